@@ -12,8 +12,8 @@ from typing import IO, Any
 from rotortwin.hil.children import child, python_module
 from rotortwin.hil.observe import Event, Snapshot, Update
 
-MAX_WAITING = 100_000
-"""Events kept for a reader that has stopped. Past this it is taken for dead."""
+MAX_WAITING = 64 << 20
+"""Bytes kept for a reader that has stopped. Past this it is taken for dead."""
 _DRAIN_TIMEOUT = 5.0
 
 
@@ -26,46 +26,55 @@ class Feed:
 
     def __init__(self, pipe: IO[bytes]) -> None:
         self.alive = True
+        self.backlog = 0
+        """Bytes that wait, a snapshot aside."""
         self._pipe = pipe
-        self._waiting: deque[object] = deque()
-        self._snapshot: Snapshot | None = None
+        self._waiting: deque[bytes] = deque()
+        self._snapshot = b""
+        self._closing = False
         self._changed = threading.Condition()
         self._writer = threading.Thread(target=self._write, daemon=True)
         self._writer.start()
 
     def __call__(self, update: object, /) -> None:
+        # Not in the thread, which would hold the interpreter for it at a time of its own choosing.
+        data = pickle.dumps(update, pickle.HIGHEST_PROTOCOL) if self.alive else b""
         with self._changed:
-            self.alive &= len(self._waiting) < MAX_WAITING
+            self.alive &= self.backlog < MAX_WAITING
             if not self.alive:
                 self._waiting.clear()
             elif isinstance(update, Snapshot):
-                self._snapshot = update
+                self._snapshot = data
             else:
                 # Before a result or a new run, the last snapshot must keep its place.
-                if self._snapshot and not isinstance(update, Event):
-                    self._waiting.append(self._snapshot)
-                    self._snapshot = None
-                self._waiting.append(update)
+                if not isinstance(update, Event):
+                    data, self._snapshot = self._snapshot + data, b""
+                self._waiting.append(data)
+                self.backlog += len(data)
             self._changed.notify()
 
     def close(self, timeout: float) -> None:
         """Send what is left, and then the end of input."""
-        self(None)
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
         self._writer.join(timeout)
 
     def _write(self) -> None:
         with suppress(OSError, ValueError), self._pipe:
-            while update := self._next():
-                self._pipe.write(pickle.dumps(update))
+            while data := self._next():
+                self._pipe.write(data)
                 self._pipe.flush()
         self.alive = False
 
-    def _next(self) -> object:
+    def _next(self) -> bytes:
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._snapshot or not self.alive)
+            while self.alive and not (self._waiting or self._snapshot or self._closing):
+                self._changed.wait()
             if self._waiting:
+                self.backlog -= len(self._waiting[0])
                 return self._waiting.popleft()
-            snapshot, self._snapshot = self._snapshot, None
+            snapshot, self._snapshot = self._snapshot, b""
             return snapshot
 
 
