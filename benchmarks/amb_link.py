@@ -21,7 +21,7 @@ from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.replay import Replay, Stretch
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.twin.machine import SAMPLES_PER_STEP, STEPS_PER_SECOND
-from rotortwin.twin.recording import RecordedMachine, Recording
+from rotortwin.twin.recording import RecordedMachine, Tape
 
 BATCH = 50
 # In steps. A run's window starts one verdict period into its slot, so that it falls due there.
@@ -40,13 +40,13 @@ def scenario_of(machine, runs):
         start, end = index * SLOT + WINDOW_START - 10, index * SLOT + WINDOW_END + 10
         stretches.append(Stretch(start, end, tuple(fault.label for fault in entry.faults)))
     names = tuple(channel.name for channel in machine.channels[:CHANNELS])
-    played = RecordedMachine(Recording(names, machine.rate, np.concatenate(signals)))
+    played = RecordedMachine(Tape.of(names, machine.rate, np.concatenate(signals)))
     steps = SLOT * len(runs)
     return Scenario(
         "test runs",
         played,
         steps / STEPS_PER_SECOND,
-        scripts=[Replay(played, 0, steps, tuple(stretches))],
+        scripts=[Replay(played, 0, played.tape, tuple(stretches))],
         expect=Expect.model_validate({"identify": "place", "settle": "0 s"}),
     )
 

@@ -78,7 +78,10 @@ class BoardPlan:
 def plan_board(name: str, baud: int | None = None) -> BoardPlan:
     """Read whatever `--board` takes. `baud` outranks a file's."""
     path = Path(name)
-    if name.startswith("exec:") or path.suffix.lower() not in (".yaml", ".yml"):
+    if name.partition(":")[0] in ("exec", "builtin", *BOARD_KINDS) or path.suffix.lower() not in (
+        ".yaml",
+        ".yml",
+    ):
         return _plan(Board(name, "port", name, baud or Board.baud), Path())
     document = Document(path)
     file = document.read(BoardFile)

@@ -11,7 +11,7 @@ import numpy as np
 
 from rotortwin.errors import BenchError
 from rotortwin.hil.messages import WRAP, Capture, Source, unwrap
-from rotortwin.scenarios.recording_table import to_si
+from rotortwin.scenarios.units import to_si
 
 _CLOCK_SLACK = 5.0
 """Seconds by which a jump of the index may outrun the host's clock, and still be a plain gap."""

@@ -30,7 +30,7 @@ from rotortwin.scenarios.machines import find_machine, load_machine
 from rotortwin.scenarios.ranges import read_range
 from rotortwin.scenarios.rehearsal import check_passable
 from rotortwin.scenarios.scenario import MAX_SEED
-from rotortwin.scenarios.units import Count, Seconds, Share, parse
+from rotortwin.scenarios.units import Count, Ratio, Seconds, Share, parse
 from rotortwin.scoring.bounds import binomial_lower, poisson_upper
 from rotortwin.twin.machine import COUNT
 
@@ -42,7 +42,7 @@ _SOAK_SECONDS = 60
 class _Expect(Expect):
     recall: Annotated[Share, Field(gt=0, lt=1)] | None = None
     detection_limit: dict[str, Any] | None = None
-    false_alarms_per_hour: Annotated[float, Field(gt=0, strict=True)] | None = None
+    false_alarms_per_hour: Annotated[Ratio, Field(gt=0)] | None = None
 
 
 class _File(Section):

@@ -39,9 +39,9 @@ def agree(
     check_identity(identity)
     if plain:
         plain.check_units(machine)
-    names = [channel.name for channel in machine.channels]
+    names = [channel.name.lower() for channel in machine.channels]
     for name, _ in identity.channels:
-        if name not in names:
+        if name.lower() not in names:
             raise BenchError(
                 f"the board asks for channel {name!r}, which this {machine.kind} does not have. "
                 f"{suggest(name, names)}"
@@ -51,7 +51,7 @@ def agree(
             f"the board asks for {identity.rate} Hz, but this {machine.kind} has only "
             f"{machine.rate:g} Hz."
         )
-    columns = tuple(names.index(name) for name, _ in identity.channels)
+    columns = tuple(names.index(name.lower()) for name, _ in identity.channels)
     full_scales = tuple(
         float(np.float32(asked or machine.channels[column].full_scale))
         for (_, asked), column in zip(identity.channels, columns, strict=True)

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from rotortwin.errors import InputError, suggest
 from rotortwin.models.files import SUFFIX, read_model
 from rotortwin.models.model import Detector, Model
+from rotortwin.scenarios.user_files import files_by_name, find_file
 
 SHIPPED = Path(__file__).parent / "shipped"
 
@@ -20,18 +21,12 @@ METHODS = {
 
 
 def shipped_models() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(SHIPPED.glob(f"*{SUFFIX}"))}
+    return files_by_name(SHIPPED, SUFFIX)
 
 
 def find_model(name: str | Path, folder: Path = Path()) -> Path:
     """Return the shipped model `name`, or that file, relative to `folder`."""
-    shipped = shipped_models()
-    path = shipped.get(str(name), folder / name)
-    if not path.is_file():
-        raise InputError(
-            f"'{name}' is neither a shipped model nor a file. {suggest(str(name), shipped)}"
-        )
-    return path
+    return find_file(name, shipped_models(), "model", folder)
 
 
 def load_model(name: str | Path) -> Model:

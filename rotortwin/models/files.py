@@ -10,10 +10,14 @@ from safetensors.numpy import save
 
 from rotortwin.errors import InputError
 from rotortwin.models.model import Model, ModelSpec
+from rotortwin.scenarios.user_files import FORMAT, check_file, check_format
 
-FORMAT = 1
+MAX_BYTES = 500_000_000
 SUFFIX = ".safetensors"
 _KEY = "rotortwin"
+_DAMAGE = (
+    OSError, SafetensorError, KeyError, ValueError, TypeError, AttributeError, RecursionError
+)  # fmt: skip
 
 
 def write_model(model: Model, path: Path) -> None:
@@ -23,14 +27,16 @@ def write_model(model: Model, path: Path) -> None:
 
 
 def read_model(path: Path) -> Model:
+    check_file(path, MAX_BYTES)
     try:
         with safe_open(path, framework="numpy") as file:
             header = json.loads((file.metadata() or {})[_KEY])
+            check_format(header.pop("format", FORMAT))
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (OSError, SafetensorError, KeyError, ValueError) as error:
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except _DAMAGE as error:
         raise InputError(f"{path}: not a rotortwin model file ({error}).") from None
-    if (version := header.pop("format", FORMAT)) != FORMAT:
-        raise InputError(f"{path}: this rotortwin reads format {FORMAT}, not {version!r}.")
     try:
         return Model(ModelSpec.model_validate(header), arrays)
     except ValidationError as error:

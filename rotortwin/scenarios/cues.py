@@ -171,7 +171,7 @@ def _check_times(cue: Cue, duration: float) -> None:
 
 def read_label(text: str, machine: Machine) -> tuple[FaultKind, tuple[str, ...]]:
     """Return the fault that `kind`, `kind/place` or `kind/first..last` names, and the places."""
-    name, slash, place = (part.strip() for part in text.partition("/"))
+    name, slash, place = (part.strip() for part in text.lower().partition("/"))
     kinds = {kind.name: kind for kind in machine.faults}
     if name not in kinds:
         advice = suggest(name, kinds)

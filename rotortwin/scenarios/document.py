@@ -3,24 +3,23 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, StreamMark, YAMLError
+from ruamel.yaml.error import StreamMark
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from rotortwin.errors import InputError, suggest
+from rotortwin.scenarios.user_files import FORMAT, LocatedError, check_format
+from rotortwin.scenarios.yaml_tree import read_yaml
 
-FORMAT = 1
 Key = str | int
 
 
 def advice_on_key(key: object, known: Sequence[str]) -> str:
-    # Between braces, YAML reads `at: 1,5 s` as `at: 1` and a key `5 s`.
-    if str(key)[:1].isdigit():
-        return "A comma ends a value: write a decimal point, and no thousands mark."
+    if ":" in str(key):
+        return "Write a space after the colon."
     return suggest(str(key), known)
 
 
@@ -31,43 +30,33 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, data: object) -> object:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in data if isinstance(data, dict) else ():
-            if key not in known:
-                context = {"key": str(key), "advice": advice_on_key(key, known)}
+    def _check_keys(cls, data: object) -> object:
+        if not isinstance(data, dict):
+            return data
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        choices = {}
+        for key, value in data.items():
+            if key not in fields:
+                context = {"key": str(key), "advice": advice_on_key(key, list(fields))}
                 raise PydanticCustomError("unknown_key", "unknown key '{key}'. {advice}", context)
-        return data
+            if isinstance(value, str) and get_origin(fields[key].annotation) is Literal:
+                choices[key] = value.lower()
+        return data | choices
 
 
 S = TypeVar("S", bound=Section)
 
 
-class LocatedError(InputError):
-    """An InputError that already names its file."""
-
-
 class Document:
-    """A YAML file that holds one mapping. `data` is that mapping, less its `format`."""
+    """A YAML file that holds one mapping. `data` is that, in lower-case keys, less `format`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        try:
-            self.source = path.read_bytes()
-            self._root = YAML(typ="safe", pure=True).compose(self.source)
-            data = YAML(typ="safe", pure=True).load(self.source)
-        except OSError as error:
-            raise LocatedError(f"{path}: {error.strerror}.") from None
-        except MarkedYAMLError as error:
-            line = error.problem_mark.line + 1
-            raise LocatedError(f"{path}:{line}: not valid YAML: {error.problem}.") from None
-        except (YAMLError, ValueError, TypeError, RecursionError) as error:
-            cause = str(error).splitlines()[0]
-            raise LocatedError(f"{path}: not a YAML file in UTF-8: {cause}.") from None
+        data, self._root = read_yaml(path)
         if not isinstance(data, dict):
             raise self.error((), "expected keys and values, such as 'duration: 20 s'.")
-        if (version := data.pop("format", FORMAT)) != FORMAT:
-            raise self.error(["format"], f"this rotortwin reads format {FORMAT}, not {version!r}.")
+        with self.at("format"):
+            check_format(data.pop("format", FORMAT))
         self.data: dict[Any, Any] = data
 
     @classmethod
@@ -75,7 +64,6 @@ class Document:
         """Return the keys that a line of Python gives, as if a file held them."""
         document = cls.__new__(cls)
         document.path, document.data = path, data
-        document.source = path.read_bytes() if path.is_file() else b""
         document._root = Node(None, None, StreamMark(None, 0, line - 1, 0), None)
         return document
 

@@ -1,7 +1,11 @@
 """Labels: `healthy`, `fault`, `kind` or `kind/place`."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+
+from rotortwin.errors import InputError
 
 HEALTHY = "healthy"
 ANY_FAULT = "fault"
@@ -18,6 +22,16 @@ _LABEL = re.compile(r"[a-z0-9_]{1,32}(/[a-z0-9_]{1,15})?")
 def is_label(text: str) -> bool:
     reserved = text == NO_ANSWER or text.startswith((f"{HEALTHY}/", f"{ANY_FAULT}/"))
     return bool(_LABEL.fullmatch(text)) and not reserved
+
+
+def _read_label(text: str) -> str:
+    if not is_label(text.lower()):
+        raise InputError(f"{LABEL_RULE}, not {text!r}.")
+    return text.lower()
+
+
+Label = Annotated[str, AfterValidator(_read_label)]
+"""A label in a user's file, in any letter case."""
 
 
 def names(said: str, actual: str, exactness: Exactness) -> bool:

@@ -3,8 +3,9 @@
 from importlib import import_module
 from pathlib import Path
 
-from rotortwin.errors import InputError, suggest
+from rotortwin.errors import suggest
 from rotortwin.scenarios.document import Document
+from rotortwin.scenarios.user_files import files_by_name, find_file
 from rotortwin.twin.machine import Machine
 
 BUILTIN_MACHINES = Path(__file__).parent / "builtin" / "machines"
@@ -13,18 +14,12 @@ KINDS = ("induction", "dc", "amb")
 
 
 def builtin_machines() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(BUILTIN_MACHINES.glob("*.yaml"))}
+    return files_by_name(BUILTIN_MACHINES, ".yaml")
 
 
 def find_machine(name: str | Path, folder: Path = Path()) -> Path:
     """Return the file of the built-in machine `name`, or that file, relative to `folder`."""
-    builtin = builtin_machines()
-    path = builtin.get(str(name), folder / name)
-    if not path.exists():
-        raise InputError(
-            f"'{name}' is neither a built-in machine nor a file. {suggest(str(name), builtin)}"
-        )
-    return path
+    return find_file(name, builtin_machines(), "machine", folder)
 
 
 def load_machine(name: str | Path, folder: Path = Path()) -> Machine:

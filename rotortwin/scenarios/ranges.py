@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from rotortwin.errors import InputError
-from rotortwin.scenarios.units import NUMBER, parse, show, show_range
+from rotortwin.scenarios.units import WRITTEN_NUMBER, parse, show, show_range
 from rotortwin.twin.machine import COUNT, Parameter
 
 
@@ -35,8 +35,8 @@ def read_range(value: object, parameter: Parameter) -> Range:
         if not dots:
             low = high = _number(value, parameter)
         else:
-            if re.fullmatch(NUMBER, first):
-                first += re.sub(NUMBER, "", last, count=1)
+            if re.fullmatch(WRITTEN_NUMBER, first):
+                first += re.sub(WRITTEN_NUMBER, "", last, count=1)
             low, high = _number(first, parameter), _number(last, parameter)
         if low > high or last.startswith("."):
             raise InputError(f"write the range {value!r} as low..high.")

@@ -1,194 +1,207 @@
-"""Opens a Parquet or MDF file as named columns, of which only the chosen ones are then read."""
+"""The columns of a recording in any format: their names, their units and what each is for."""
 
-import gc
-import logging
-import sys
+import re
+import unicodedata
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rotortwin.errors import InputError
-from rotortwin.scenarios.recording_table import Column, Table, error_at, named_column
-from rotortwin.scenarios.signal_formats import format_of, require_library
+from rotortwin.errors import InputError, suggest
+from rotortwin.scenarios.signal_formats import format_of
+from rotortwin.scenarios.units import to_si
+from rotortwin.scenarios.user_files import NOT_UTF8, LocatedError
 from rotortwin.twin.machine import Floats
 
-_SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
-_TIME_SYNC = 1
+BLOCK_VALUES = 1 << 16
+OVER_RANGE = 1e30
+"""Instruments write 9.9e37 for a value that they could not measure."""
+
+_TIME_NAME = re.compile(
+    r"t|((elapsed|relative|date)[ _/]?)?time([ _]?stamp)?|elapsed|seconds?|millis|micros"
+    r"|x-axis|x_value|zeit|temps|tiempo"
+)
+_COUNTER_NAMES = {"#", "index", "sample", "sequence", "row", "no", "no.", "nr"}
+_BRACKETED_UNIT = re.compile(r"(.*?)\s*[(\[]\s*(.*?)\s*[)\]]")
+# `_A`, `_ua` and `_uv` are no units: they are as likely to be phases.
+_TRAILING_UNIT = re.compile(
+    r"(.+?)(?:\s*/\s*|[ _]in[ _]|[ _])"
+    rf"([mkμ{NOT_UTF8}][AVsm]|u[sm]|(?-i:u[AV])|n?s|[mu]?secs?|seconds|rpm|1/min|Nm)",
+    re.IGNORECASE,
+)
+_NAMES_THAT_ARE_UNITS = {"millis": "ms", "micros": "us", "RPM": "rpm"} | {
+    unit: unit for unit in ("mA", "kA", "mV", "kV", "ms", "μs", "rpm")
+}
 
 
-class Columns:
-    """A gap is read as NaN."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.columns: list[Column] = []
-        self.prose: set[int] = set()
+@dataclass(frozen=True)
+class Column:
+    position: int
+    name: str
+    """In lower case, without its unit."""
+    unit: str = ""
 
     @property
-    def table(self) -> Table:
-        return Table("", len(self.columns), self.columns, self.prose, 0, None, iter(()))
-
-    def rows(self, signals: Sequence[Column]) -> int:
-        """Return how many samples these signals have. Call it before reading any."""
-        raise NotImplementedError
-
-    def numbers(self, column: Column) -> Floats:
-        raise NotImplementedError
-
-    def texts(self, column: Column) -> tuple[Sequence[object], NDArray[np.integer]]:
-        """Return the column's different values, and each sample's index into them."""
-        raise NotImplementedError
+    def si_unit(self) -> str | None:
+        return (to_si(self.unit) or (1, None))[1]
 
 
-@contextmanager
-def open_columns(path: Path) -> Iterator[Columns]:
-    require_library(path)
-    kind = format_of(path)
-    with path.open("rb") as file:
-        try:
-            with (_open_parquet if kind == "Parquet" else _open_mdf)(path, file) as columns:
-                if not columns.columns:
-                    raise error_at(path, 0, "there is no column of signals.")
-                yield columns
-        except InputError:
-            raise
-        except Exception as error:  # which kind depends on the byte that is damaged
-            cause = f"this is not a whole {kind} file ({str(error).strip():.120})."
-            raise error_at(path, 0, cause) from None
+def named_column(position: int, name: str, unit: str = "") -> Column:
+    """`unit` is one that the file states apart from the name."""
+    name, unit = (unicodedata.normalize("NFKC", text).strip() for text in (name, unit.strip("-")))
+    own = _NAMES_THAT_ARE_UNITS.get(name, "")
+    match = _BRACKETED_UNIT.fullmatch(name) or _TRAILING_UNIT.fullmatch(name)
+    if match and name.lower() not in ("i_s", "u_s", "v_s"):  # the stator's
+        name, own = match.groups()
+    name = name.lower()
+    if unit and own and to_si(own) and to_si(own) != to_si(unit):
+        unit = f"{own} or {unit}"
+    unit = unit or own
+    if unit == "nm":
+        unit = "Nm" if "torque" in name else "nm or N m"
+    return Column(position, name, "1/s" if unit.lower() == "hz" and "speed" in name else unit)
 
 
-def _column(position: int, name: str, unit: str) -> Column:
-    """A unit that the file states is written as MDF tools do, where `1/min` is a shaft's speed."""
-    unit = unit.strip()
-    return named_column(position, name, "rpm" if unit.lower() in ("1/min", "u/min") else unit)
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    columns: list[Column]
+    """With no names, if the file has no header."""
+    prose: set[int]
+    """The positions of the columns that hold no number, such as remarks."""
+    line: int = 0
+    interval: str | None = None
+    """The seconds between samples, where an instrument has written that apart from them."""
+    names_above: set[str] = field(default_factory=set)
+    """Those in earlier rows, which may be the true header."""
+
+    def error(self, cause: str, line: int | None = None) -> InputError:
+        """In a file that has no lines, `line` counts samples from 1."""
+        line = line or self.line
+        if format_of(self.path) == "CSV":
+            return LocatedError(f"{self.path}:{line}: {cause}")
+        return LocatedError(f"{self.path}: {f'sample {line}: ' if line else ''}{cause}")
+
+    def scale(self, column: Column) -> float:
+        if si := to_si(column.unit):
+            return si[0]
+        if NOT_UTF8 in column.unit:
+            raise self.error(f"the unit of '{column.name}' is not in UTF-8. Save as 'CSV UTF-8'.")
+        raise self.error(
+            f"unknown unit {column.unit!r:.40} in column '{column.name}'. Write one such as 'mA'."
+        )
 
 
-@contextmanager
-def _open_parquet(path: Path, file: IO[bytes]) -> Iterator[Columns]:
-    from pyarrow.parquet import ParquetFile
+@dataclass(frozen=True)
+class Roles:
+    signals: list[Column]
+    times: list[Column]
+    """Some instruments give each signal a time column of its own."""
+    counter: Column | None
+    label: Column | None
 
-    with ParquetFile(file) as parquet:
-        yield _Parquet(path, parquet)
+    @property
+    def numbers(self) -> list[Column]:
+        return [*self.signals, *self.times, *filter(None, [self.counter])]
 
 
-class _Parquet(Columns):
-    def __init__(self, path: Path, parquet: Any) -> None:
-        from pyarrow import types
+class Block(NamedTuple):
+    values: Floats
+    """A column for each of `Roles.numbers`, as written."""
+    labels: NDArray[np.object_] | None
+    lines: Sequence[int]
 
-        super().__init__(path)
-        self._file = parquet
-        self._fields = list(parquet.schema_arrow)
-        for position, field in enumerate(self._fields):
-            column = _column(
-                position, field.name, (field.metadata or {}).get(b"unit", b"").decode()
+
+class Source(ABC):
+    """An open file of signals."""
+
+    header: Header
+
+    @abstractmethod
+    def blocks(self, roles: Roles) -> Iterator[Block]:
+        """Yield the samples, which are all finite, in blocks that are not empty."""
+
+    @abstractmethod
+    def done(self) -> float:
+        """Return the share of the file that has been read."""
+
+
+def why_no_number(cell: str, name: str) -> str:
+    if not cell:
+        return f"column '{name}' is empty here. A recording cannot have gaps."
+    if re.fullmatch(r"[-+−]?\d{1,3}([\s,.'’]\d{3})+([.,]\d+)?", cell):
+        return f"{cell!r:.40} in column '{name}' has a thousands mark. Save it without."
+    return f"{cell!r:.40} in column '{name}' is not a measured number."
+
+
+def assign_roles(header: Header, channels: Sequence[str]) -> Roles:
+    wanted = {name.lower(): name for name in channels}
+    if len(wanted) < len(channels):
+        raise InputError(f"the channels of {header.path} repeat a name: {', '.join(channels)}.")
+    columns = _named(header, list(wanted))
+    first = columns[0]
+    time = _time_column(columns)
+    times = [c for c in columns if time and (c.name, c.unit) == (time.name, time.unit)]
+    counts = first.name in _COUNTER_NAMES or first.unit.lower() in _COUNTER_NAMES
+    counter = first if counts and first != time else None
+    labels = [c for c in columns if c.name == "label"]
+    if len(labels) > 1:
+        raise header.error("two columns are named 'label'.")
+    others = [c for c in columns if c not in (*times, counter, *labels)]
+    remarks = header.prose | {c.position for c in others if c.name == "verdict"}
+    signals = [c for c in others if c.position not in remarks or c.name in wanted]
+    present = {c.name for c in signals}
+    for name in wanted.keys() - present:
+        if _TIME_NAME.fullmatch(name) or name in (*_COUNTER_NAMES, "label"):
+            del wanted[name]
+    return Roles(_chosen(header, signals, wanted), times, counter, next(iter(labels), None))
+
+
+def _named(header: Header, wanted: list[str]) -> list[Column]:
+    first, *others = columns = header.columns
+    if any(column.name for column in columns):
+        # pandas leaves its index unnamed.
+        return [first if first.name else replace(first, name="index"), *others]
+    if len(wanted) != len(columns):
+        raise header.error(
+            f"there are {len(columns)} columns and no header that names as many, "
+            f"{f'but {len(wanted)} channels' if wanted else 'and no channels'} are given. "
+            "Name every column, such as 'ia, ib, ic', with 't' for a time column."
+        )
+    return [replace(column, name=name) for column, name in zip(columns, wanted, strict=True)]
+
+
+def _time_column(columns: list[Column]) -> Column | None:
+    if columns[0].si_unit == "s":
+        return columns[0]
+    named = [column for column in columns if _TIME_NAME.fullmatch(column.name)]
+    # A `T` may be a torque or a temperature.
+    named = [c for c in named if c.name != "t" or c.si_unit in ("s", "", None)]
+    return min(named, key=lambda column: column.name == "t", default=None)
+
+
+def _chosen(header: Header, signals: list[Column], wanted: dict[str, str]) -> list[Column]:
+    """Return the wanted signals, or all of them, renamed if none has a wanted name."""
+    present = [column.name for column in signals]
+    if wanted and not wanted.keys() & present:
+        if wanted.keys() & header.names_above:
+            raise header.error("this row lies under the header, but is neither samples nor units.")
+        if len(wanted) == len(signals):
+            return [replace(c, name=n) for c, n in zip(signals, wanted.values(), strict=True)]
+    for name in wanted or present:
+        if not name:
+            position = signals[present.index("")].position + 1
+            raise header.error(
+                f"column {position} has no name. Name it, or list the channels to read."
             )
-            kind = field.type
-            if types.is_timestamp(kind) or types.is_duration(kind) or types.is_time(kind):
-                column = Column(position, "t", "s")
-            elif field.name == "__index_level_0__":  # as pandas writes an index with no name
-                column = replace(column, name="t" if types.is_floating(kind) else "index")
-            elif not (types.is_floating(kind) or types.is_integer(kind) or types.is_decimal(kind)):
-                self.prose.add(position)
-            self.columns.append(column)
-        self.columns.sort(key=lambda column: column.name != "index")
-
-    def rows(self, signals: Sequence[Column]) -> int:
-        return self._file.metadata.num_rows
-
-    def numbers(self, column: Column) -> Floats:
-        from pyarrow import compute, types
-
-        values, scale = self._read(column), 1.0
-        if types.is_temporal(values.type):
-            scale = _SECONDS[values.type.unit]
-            # Nanoseconds since 1970 have more digits than a float.
-            ticks = values.cast(f"int{values.type.bit_width}")
-            values = compute.subtract(ticks, ticks[0])
-        return values.cast("float64", safe=False).to_numpy() * scale
-
-    def texts(self, column: Column) -> tuple[Sequence[object], NDArray[np.integer]]:
-        coded = self._read(column).cast("string").fill_null("").combine_chunks().dictionary_encode()
-        return coded.dictionary.to_pylist(), coded.indices.to_numpy()
-
-    def _read(self, column: Column) -> Any:
-        return self._file.read([self._fields[column.position].name]).column(0)
-
-
-@contextmanager
-def _open_mdf(path: Path, file: IO[bytes]) -> Iterator[Columns]:
-    from asammdf import MDF
-
-    # It logs a traceback before it raises.
-    logging.getLogger("asammdf").setLevel(logging.CRITICAL)
-    try:
-        mdf = MDF(file, use_display_names=False, process_bus_logging=False)
-    except Exception as error:
-        cause = str(error).replace(str(file), "it")
-        # The half-built reader prints another when it is collected.
-        hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
-    else:
-        with mdf:
-            yield _Mdf(path, mdf)
-        return
-    gc.collect()
-    sys.unraisablehook = hook
-    raise ValueError(cause)
-
-
-class _Mdf(Columns):
-    """Each channel group has times of its own. Column 0 is those of the signals that are read."""
-
-    def __init__(self, path: Path, mdf: Any) -> None:
-        super().__init__(path)
-        self._mdf = mdf
-        self._places = {}
-        self._group = 0
-        self.columns.append(Column(0, "t", "s"))
-        for group, contents in enumerate(mdf.groups):
-            for index, channel in enumerate(contents.channels):
-                if index == mdf.masters_db.get(group) or not contents.channel_group.cycles_nr:
-                    continue
-                first = mdf.get(
-                    group=group, index=index, record_count=1, ignore_invalidation_bits=True
-                )
-                position = len(self.columns)
-                self._places[position] = {"group": group, "index": index}
-                self.columns.append(_column(position, channel.name, first.unit))
-                if first.samples.dtype.kind not in "iuf" or first.samples.ndim > 1:
-                    self.prose.add(position)
-
-    def rows(self, signals: Sequence[Column]) -> int:
-        groups = {self._places[column.position]["group"]: column for column in reversed(signals)}
-        self._group, first = groups.popitem()
-        channels = self._mdf.groups[self._group].channels
-        master = self._mdf.masters_db.get(self._group)
-        if master is None or getattr(channels[master], "sync_type", _TIME_SYNC) != _TIME_SYNC:
-            raise error_at(self.path, 0, f"'{first.name}' is not sampled against time.")
-        for group, column in groups.items():
-            if not np.array_equal(self._mdf.get_master(group), self._mdf.get_master(self._group)):
-                cause = f"'{first.name}' and '{column.name}' are not sampled at the same times."
-                raise error_at(self.path, 0, f"{cause} List channels that are.")
-        return self._mdf.groups[self._group].channel_group.cycles_nr
-
-    def numbers(self, column: Column) -> Floats:
-        if column.position == 0:
-            return self._mdf.get_master(self._group)
-        signal = self._mdf.get(**self._places[column.position], ignore_invalidation_bits=True)
-        values = signal.samples.astype(np.float64)
-        if signal.invalidation_bits is not None:
-            values[np.asarray(signal.invalidation_bits)] = np.nan
-        return values
-
-    def texts(self, column: Column) -> tuple[Sequence[object], NDArray[np.integer]]:
-        """A label holds until the next, so it may be logged at times of its own."""
-        signal = self._mdf.get(**self._places[column.position], raw=True)
-        values, codes = np.unique(signal.samples, return_inverse=True)
-        values = signal.conversion.convert(values) if signal.conversion else values
-        texts = [v.decode(errors="replace") if isinstance(v, bytes) else v for v in values]
-        latest = np.searchsorted(signal.timestamps, self._mdf.get_master(self._group), "right")
-        return ["", *texts], np.concatenate([[0], codes + 1])[latest]
+        if name not in present:
+            raise header.error(f"there is no column '{wanted[name]}'. {suggest(name, present)}")
+        if present.count(name) > 1:
+            raise header.error(f"two columns are named '{name}'.")
+    if not signals:
+        raise header.error("there is no column of signals.")
+    return [replace(signals[present.index(key)], name=n) for key, n in wanted.items()] or signals

@@ -1,21 +1,22 @@
 """The `recording` and `truth` of a scenario file: a measurement in a machine's place."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from functools import partial
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from rotortwin.errors import InputError
 from rotortwin.scenarios.document import Document, Section
-from rotortwin.scenarios.labels import HEALTHY, LABEL_RULE, is_label
-from rotortwin.scenarios.recording_file import read_recording
+from rotortwin.scenarios.labels import HEALTHY, LABEL_RULE, Label, is_label
+from rotortwin.scenarios.recording_file import read_tape
 from rotortwin.scenarios.timeline import Process, Timeline, to_steps
 from rotortwin.scenarios.units import Hertz, Seconds, Share
-from rotortwin.twin.machine import STEPS_PER_SECOND, samples_before
-from rotortwin.twin.recording import RecordedMachine, Recording
+from rotortwin.twin.machine import STEPS_PER_SECOND, Floats, samples_before
+from rotortwin.twin.recording import RecordedMachine, Tape
 
 
 class RecordingSection(Section):
@@ -28,15 +29,8 @@ class RecordingSection(Section):
 class TruthEntry(Section):
     start: Annotated[Seconds, Field(ge=0, alias="from")]
     to: Seconds
-    label: str
+    label: Label
     severity: Share | None = None
-
-    @field_validator("label")
-    @classmethod
-    def _is_a_label(cls, label: str) -> str:
-        if not is_label(label):
-            raise InputError(f"{LABEL_RULE}, not {label!r}.")
-        return label
 
 
 @dataclass(frozen=True)
@@ -55,7 +49,8 @@ class Replay:
 
     machine: RecordedMachine
     reference_steps: int
-    recording_steps: int
+    recording: Tape
+    """Without the reference."""
     stretches: tuple[Stretch, ...]
 
     def __call__(self, timeline: Timeline, /) -> Process:
@@ -68,7 +63,7 @@ class Replay:
             timeline.observe(stretch.labels, stretch.severity)
             yield timeline.wait(_seconds(stretch.end - stretch.start))
             step = stretch.end
-        yield from _gap(timeline, self.recording_steps - step)
+        yield from _gap(timeline, self.recording.steps - step)
 
 
 def _gap(timeline: Timeline, steps: int) -> Process:
@@ -80,19 +75,14 @@ def _seconds(steps: int) -> float:
     return steps / STEPS_PER_SECOND
 
 
-def _whole_steps(recording: Recording) -> int:
-    return math.floor(recording.duration * STEPS_PER_SECOND + 1e-6)
-
-
 def read_replay(
     document: Document, section: RecordingSection, truth: list[TruthEntry] | None
 ) -> Replay:
     folder = document.path.parent
     with document.at("recording", "file"):
-        recording = read_recording(folder / section.file, section.rate, section.channels)
-    steps = _whole_steps(recording)
+        recording = read_tape(folder / section.file, section.rate, section.channels)
     if truth is not None:
-        stretches = _from_entries(document, truth, steps)
+        stretches = _from_entries(document, truth, recording.steps)
     elif recording.labels is not None:
         with document.at("recording", "file"):
             stretches = labelled_stretches(recording)
@@ -101,28 +91,36 @@ def read_replay(
             ["recording"], f"'truth' is missing, and {section.file} has no 'label' column."
         )
     if section.reference is None:
-        return Replay(RecordedMachine(recording), 0, steps, stretches)
+        return Replay(RecordedMachine(recording), 0, recording, stretches)
     with document.at("recording", "reference"):
-        lead_steps, lead = _reference(
-            read_recording(folder / section.reference, section.rate, section.channels), recording
-        )
-    joined = replace(recording, samples=np.concatenate([lead, recording.samples]), labels=None)
-    return Replay(RecordedMachine(joined), lead_steps, steps, stretches)
+        reference = read_tape(folder / section.reference, section.rate, section.channels)
+        steps, joined = _after_reference(reference, recording)
+    return Replay(RecordedMachine(joined), steps, recording, stretches)
 
 
-def _reference(reference: Recording, recording: Recording) -> tuple[int, np.ndarray]:
-    """Return the whole steps of a reference, and their samples in the recording's columns."""
+def _after_reference(reference: Tape, recording: Tape) -> tuple[int, Tape]:
+    """Return the whole steps of a reference, and a tape of those and then the recording."""
     if not math.isclose(reference.rate, recording.rate, rel_tol=1e-3):
         raise InputError(
             f"the reference is at {reference.rate:g} Hz and the recording at {recording.rate:g} Hz."
         )
     if missing := [name for name in recording.names if name not in reference.names]:
         raise InputError(f"the reference has no channel '{missing[0]}'.")
-    if faults := set(reference.labels or ()) - {HEALTHY, ""}:
+    if faults := {label for label, _ in reference.labels or ()} - {HEALTHY, ""}:
         raise InputError(f"the reference must be healthy, but its labels include '{min(faults)}'.")
-    steps = _whole_steps(replace(reference, rate=recording.rate))
+    steps = replace(reference, rate=recording.rate).steps
+    rows = samples_before(steps, recording.rate)
     columns = [reference.names.index(name) for name in recording.names]
-    return steps, reference.samples[: samples_before(steps, recording.rate), columns]
+    peaks = np.maximum(reference.peaks[columns], recording.peaks)
+    blocks = partial(_joined, reference, rows, columns, recording)
+    return steps, Tape(recording.names, recording.rate, rows + recording.length, peaks, blocks)
+
+
+def _joined(reference: Tape, rows: int, columns: list[int], recording: Tape) -> Iterator[Floats]:
+    for block in reference.blocks():
+        yield block[: max(rows, 0), columns]
+        rows -= len(block)
+    yield from recording.blocks()
 
 
 def _from_entries(document: Document, truth: list[TruthEntry], steps: int) -> tuple[Stretch, ...]:
@@ -145,14 +143,14 @@ def _from_entries(document: Document, truth: list[TruthEntry], steps: int) -> tu
     return tuple(stretches)
 
 
-def labelled_stretches(recording: Recording) -> tuple[Stretch, ...]:
+def labelled_stretches(recording: Tape) -> tuple[Stretch, ...]:
     """Return the truth in a `label` column. An empty cell is unlabelled; '+' joins faults."""
     stretches = []
     sample = 0
-    for text, rows in groupby(recording.labels or ()):
+    for text, rows in recording.labels or ():
         start = to_steps(sample / recording.rate)
-        sample += sum(1 for _ in rows)
-        end = min(to_steps(sample / recording.rate), _whole_steps(recording))
+        sample += rows
+        end = min(to_steps(sample / recording.rate), recording.steps)
         labels = () if text in (HEALTHY, "") else tuple(text.split("+"))
         if not all(is_label(label) and label != HEALTHY for label in labels):
             raise InputError(f"at {_seconds(start):g} s: {LABEL_RULE}, not {text!r}.")

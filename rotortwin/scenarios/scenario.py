@@ -15,6 +15,7 @@ from rotortwin.scenarios.timeline import Controls, Process, Timeline, to_steps
 from rotortwin.twin.machine import Machine
 
 MAX_SEED = 2**32 - 1
+MAX_DURATION = 30 * 24 * 3600.0
 # Keeps the timeline's draws apart from the machine's.
 _STREAM = 0x54494D45
 

@@ -8,18 +8,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from rotortwin.errors import InputError, suggest
 from rotortwin.scenarios.cues import read_cue
 from rotortwin.scenarios.document import Document, Section
 from rotortwin.scenarios.expect import Expect, TimingLimits
 from rotortwin.scenarios.machines import find_machine, load_machine
 from rotortwin.scenarios.replay import RecordingSection, TruthEntry, read_replay
-from rotortwin.scenarios.scenario import MAX_SEED, Scenario
+from rotortwin.scenarios.scenario import MAX_DURATION, MAX_SEED, Scenario
 from rotortwin.scenarios.units import Count, Seconds
+from rotortwin.scenarios.user_files import files_by_name, find_file
 from rotortwin.twin.machine import STEPS_PER_SECOND
 
 BUILTIN_SCENARIOS = Path(__file__).parent / "builtin" / "scenarios"
-MAX_DURATION = 30 * 24 * 3600.0
 
 
 class _Common(Section):
@@ -42,17 +41,12 @@ class _Recorded(_Common):
 
 
 def builtin_scenarios() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(BUILTIN_SCENARIOS.glob("*.yaml"))}
+    return files_by_name(BUILTIN_SCENARIOS, ".yaml")
 
 
 def load_scenario(name: str | Path) -> Scenario:
-    """Return the scenario in the file `name`, or else the built-in one of that name."""
-    builtin = builtin_scenarios()
-    path = Path(name) if Path(name).is_file() else builtin.get(str(name), Path(name))
-    if not path.exists():
-        advice = "" if path.suffix else f" {suggest(str(name), builtin)}"
-        raise InputError(f"'{name}' is neither a file nor a built-in scenario.{advice}")
-    return read_scenario(Document(path))
+    """Return the built-in scenario of that name, or else the one in that file."""
+    return read_scenario(Document(find_file(name, builtin_scenarios(), "scenario")))
 
 
 def read_scenario(document: Document) -> Scenario:
@@ -78,13 +72,15 @@ def read_scenario(document: Document) -> Scenario:
 
 def _digest(document: Document, file: _Common) -> str:
     """Return the SHA-256 of the scenario's bytes, followed by those of each file that it names."""
-    folder, digest = document.path.parent, hashlib.sha256(document.source)
+    folder, digest = document.path.parent, hashlib.sha256()
+    paths = [document.path] if document.path.is_file() else []  # a script may have no file
     if isinstance(file, _Simulated):
-        digest.update(find_machine(file.machine, folder).read_bytes())
+        paths.append(find_machine(file.machine, folder))
     elif isinstance(file, _Recorded):
-        for name in filter(None, (file.recording.file, file.recording.reference)):
-            with (folder / name).open("rb") as recording:
-                hashlib.file_digest(recording, lambda: digest)
+        paths += [folder / name for name in (file.recording.file, file.recording.reference) if name]
+    for path in paths:
+        with path.open("rb") as source:
+            hashlib.file_digest(source, lambda: digest)
     return digest.hexdigest()
 
 
@@ -108,7 +104,7 @@ def _recorded(document: Document, file: _Recorded) -> Scenario:
     return Scenario(
         document.path.stem,
         replay.machine,
-        (replay.reference_steps + replay.recording_steps) / STEPS_PER_SECOND,
+        (replay.reference_steps + replay.recording.steps) / STEPS_PER_SECOND,
         scripts=[replay],
         zero=replay.reference_steps / STEPS_PER_SECOND,
     )

@@ -12,11 +12,12 @@ from typing import Any
 import simpy
 
 from rotortwin.errors import InputError, suggest
-from rotortwin.scenarios.document import Document, LocatedError
+from rotortwin.scenarios.document import Document
 from rotortwin.scenarios.rig import Rig
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.scenario_file import load_scenario, read_scenario
 from rotortwin.scenarios.timeline import Process, Timeline
+from rotortwin.scenarios.user_files import LocatedError
 from rotortwin.twin.machine import Machine
 
 ScriptFunction = Callable[[Rig], Generator[simpy.Event, Any, None]]

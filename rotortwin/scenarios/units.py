@@ -13,24 +13,54 @@ from rotortwin.twin.machine import COUNT, SHARE
 if TYPE_CHECKING:
     from pint import UnitRegistry
 
-NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_QUANTITY = re.compile(rf"({NUMBER})\s*(.*)", re.DOTALL)
+NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
+_SPACED = r"\d{1,3}(?: \d{3})+(?!\d)(?:[.,]\d+)?"
+WRITTEN_NUMBER = rf"[+-]?(?:{_SPACED}|\d+,\d+|\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
+"""As people write one, with a decimal comma or with spaces between thousands."""
+COULD_BE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_QUANTITY = re.compile(rf"({WRITTEN_NUMBER}) ?(.*)")
 # Only names and small powers reach pint, which would otherwise evaluate arithmetic.
 _FACTOR = r"(?:[^\W\d_]|[%°])+(?:(?:\^|\*\*)?-?[1-4]|⁻?[¹²³⁴])?"
 _UNIT = re.compile(rf"(?:1?/)?{_FACTOR}(?:\s*[*·/ ]\s*{_FACTOR}){{0,4}}")
 # Spellings on nameplates that pint does not know, or takes for something else.
 _SPELLINGS = {
-    "Nm": "N m", "kNm": "kN m", "mNm": "mN m", "kgm": "kg m", "gmm": "g mm", "RPM": "rpm",
-    "r/min": "rpm", "rev/min": "rpm", "HP": "hp", "KW": "kW", "kw": "kW", "hz": "Hz",
-    "khz": "kHz", "KHz": "kHz", "Ohm": "ohm", "Ohms": "ohm", "VAC": "V", "VDC": "V",
-    "Volts": "V", "Amps": "A", "U/min": "rpm", "tr/min": "rpm",
+    "Nm": "N m", "NM": "N m", "kNm": "kN m", "mNm": "mN m", "kgm": "kg m", "gmm": "g mm",
+    "Kg": "kg", "KG": "kg", "r/min": "rpm", "rev/min": "rpm", "U/min": "rpm", "tr/min": "rpm",
+    "HP": "hp", "Ohm": "ohm", "Ohms": "ohm", "VAC": "V", "VDC": "V", "Vrms": "V", "Arms": "A",
 }  # fmt: skip
 _SPELLING = re.compile(rf"(?<![^\W\d])({'|'.join(_SPELLINGS)})(?![A-Za-z])")
+# These are written in any case, and nobody means megaamperes or years.
+_ANY_CASE = {
+    unit.casefold(): unit
+    for unit in ("A", "mA", "uA", "kA", "V", "mV", "uV", "kV", "W", "kW", "Hz", "kHz", "s", "ms",
+                 "us", "mm", "um", "rpm", "µA", "µV", "µs", "µm")
+} | {
+    word + plural: unit
+    for word, unit in (("amp", "A"), ("ampere", "A"), ("volt", "V"), ("watt", "W"), ("sec", "s"),
+                       ("second", "s"), ("msec", "ms"), ("usec", "us"))
+    for plural in ("", "s")
+}  # fmt: skip
+# pint takes half a second to start, which the usual units need not wait for.
+_PREFIXES = {"µ": 1e-6, "u": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9}
+_USUAL = {
+    ("min", "s"): 60.0,
+    ("rpm", "rad/s"): math.tau / 60,
+    ("deg", "rad"): math.pi / 180,
+    **{
+        (prefix + unit, unit): size
+        for prefix, size in _PREFIXES.items()
+        for unit in ("s", "Hz", "W", "V", "A", "m", "H", "ohm", "Pa", "N/m", "A/m")
+    },
+}
+_SHARES = {"%": 1e-2, "percent": 1e-2, "‰": 1e-3, "ppm": 1e-6}
+
+_SI_OF_SIGNALS = ("A", "V", "s", "m", "N m", "rad/s", "W", "N", "Pa", "m/s", "m/s^2", "rad", SHARE)
+_AS_WRITTEN = {"", "-", "count", "counts", "raw", "pu", "hz", "°c", "degc"}
 
 
 @cache
 def _registry() -> "UnitRegistry[float]":
-    from pint import UnitRegistry  # slow to import
+    from pint import UnitRegistry
 
     return UnitRegistry()
 
@@ -38,24 +68,51 @@ def _registry() -> "UnitRegistry[float]":
 @cache
 def _factor(written: str, unit: str) -> float | None:
     """Return the size of one `written` in `unit`, or None if it measures something else."""
+    if unit == SHARE:
+        return _SHARES.get(written.lower())
+    written = _ANY_CASE.get(written.casefold(), written)
+    return 1.0 if written == unit else _USUAL.get((written, unit)) or _ask_pint(written, unit)
+
+
+def _ask_pint(written: str, unit: str) -> float | None:
     from pint import PintError
 
-    if not _UNIT.fullmatch(written):
+    if len(written) > 40 or not _UNIT.fullmatch(written):
         return None
     spelt = _SPELLING.sub(lambda word: _SPELLINGS[word[0]], written)
     spelt = re.sub(r"(?<=[A-Za-z])(-?[1-4])", r"^\1", re.sub("^/", "1/", spelt))
     try:
         one = _registry().Quantity(1.0, spelt)
-        factor = float(one.to("" if unit == SHARE else unit).magnitude)
-    except PintError:
+        factor = float(one.to(unit).magnitude)
+    except (PintError, ValueError):
         return None
     # pint takes a radian for the number one, but `1445 1/min` counts turns.
     written_has_angle = "radian" in str(one.to_root_units().units)
     if unit == "rad/s" and not written_has_angle:
         return factor * math.tau
-    if written_has_angle and "rad" not in unit:
-        return None
-    return factor
+    return factor if written_has_angle == ("rad" in unit) else None
+
+
+def _split(value: object, expected: str) -> tuple[float, str]:
+    """Return the number in a value, and the unit after it."""
+    text = " ".join(str(value).replace("−", "-").split())
+    if (match := _QUANTITY.fullmatch(text)) is None:
+        raise InputError(f"expected {expected}, not {value!r:.60}.")
+    digits, written = match.groups()
+    if "," in digits and COULD_BE_THOUSANDS.fullmatch(digits):
+        raise InputError(
+            f"the comma in {text!r} could mark decimals or thousands. "
+            f"Write {digits.replace(',', '.')} or {digits.replace(',', '')}."
+        )
+    if re.match(r"[,.'’]\d", written):
+        raise InputError(f"{text!r} has a thousands mark. Write it without.")
+    if re.match(r"([/–-]|\.\.) ?\d", written):
+        raise InputError(
+            f"{text!r} is more than one number. Give one value, and write a fraction as a decimal."
+        )
+    if not abs(number := float(digits.replace(" ", "").replace(",", "."))) < 1e100:
+        raise InputError(f"expected {expected}, not {value!r:.60}.")
+    return number, written
 
 
 def parse(value: object, unit: str) -> float:
@@ -63,17 +120,8 @@ def parse(value: object, unit: str) -> float:
 
     A bare number is refused unless it is zero: `severity: 5` could be 5 % or 500 %.
     """
-    text = str(value).strip().replace("−", "-")
-    match = _QUANTITY.fullmatch(text)
-    if match is None or not math.isfinite(number := float(match[1])):
-        raise InputError(f"expected {_example(unit)}, not {value!r}.")
-    written = " ".join(match[2].split())
-    if re.match(r",\d", written):
-        raise InputError(f"{text!r} has a comma. Write a decimal point, and no thousands mark.")
-    if re.match(r"([/–-]|\.\.?) ?\d", written):
-        raise InputError(
-            f"{text!r} is more than one number. Give one value, and write a fraction as a decimal."
-        )
+    number, written = _split(value, _example(unit))
+    text = str(value).strip()
     if unit == COUNT:
         if written or number != round(number):
             raise InputError(f"expected {_example(unit)}, not {text!r}.")
@@ -84,9 +132,25 @@ def parse(value: object, unit: str) -> float:
         raise InputError(f"{text} has no unit. Write {_example(unit)}.")
     factor = _factor(written, unit)
     if factor is None:
-        raise InputError(f"{text!r} has the wrong unit. Write {_example(unit)}.")
+        raise InputError(f"{text!r:.60} has the wrong unit. Write {_example(unit)}.")
     # Rounded, so that 95 % is 0.95 and not its neighbour.
     return float(f"{number * factor:.15g}")
+
+
+def parse_ratio(value: object) -> float:
+    number, written = _split(value, "a number")
+    return parse(value, SHARE) if written else number
+
+
+@cache
+def to_si(unit: str) -> tuple[float, str] | None:
+    """Return the size of a signal's unit in SI and that SI unit, or None if it is not known."""
+    if unit.lower() in _AS_WRITTEN or (unit in _SI_OF_SIGNALS and unit != SHARE):
+        return 1.0, unit
+    if unit.lower() == "khz":
+        return 1e3, "Hz"
+    sizes = ((_factor("gravity" if unit == "g" else unit, si), si) for si in _SI_OF_SIGNALS)
+    return next(((float(f"{size:.15g}"), si) for size, si in sizes if size), None)
 
 
 def _example(unit: str) -> str:
@@ -126,3 +190,5 @@ Seconds = Annotated[float, in_unit("s")]
 Hertz = Annotated[float, in_unit("Hz")]
 Share = Annotated[float, in_unit(SHARE)]
 Count = Annotated[int, in_unit(COUNT)]
+Ratio = Annotated[float, BeforeValidator(parse_ratio)]
+"""A number that nameplates print bare, such as 0.75, or as 75 %."""

@@ -18,8 +18,7 @@ from rotortwin.hil.unattended import run_unattended
 from rotortwin.scenarios.cues import Cue
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.ranges import Range
-from rotortwin.scenarios.scenario import Scenario
-from rotortwin.scenarios.scenario_file import MAX_DURATION
+from rotortwin.scenarios.scenario import MAX_DURATION, Scenario
 from rotortwin.service.messages import Answer, Play, Steerable, Switch
 from rotortwin.twin.machine import STEPS_PER_SECOND, Machine
 from rotortwin.twin.recording import RecordedMachine

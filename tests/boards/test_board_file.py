@@ -99,7 +99,7 @@ def test_binary_replies_are_found_again_after_a_lost_byte(tmp_path):
         ({"channels": "[ia, ib]"}, "expected keys and values"),
         ({"channels": "{x1: 0.0005 m}"}, "round x1 to a few steps"),
         ({"send": "offset counts"}, "counts need 'bits'"),
-        ({"labels": "{0: Healthy}"}, "no word means 'healthy'"),
+        ({"labels": "{0: fine}"}, "no word means 'healthy'"),
         ({"labels": "{0: healthy, 1: Broken Bar}"}, "not 'Broken Bar'"),
         ({"labels": "{0..2: healthy, 1: fault}"}, "overlap"),
         ({"labels": "{false: healthy}"}, "Put it in quotes"),

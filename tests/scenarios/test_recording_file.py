@@ -90,7 +90,6 @@ REFUSALS = {
     "thousands or decimals": ("ia\tib\n1,234\t5\n999\t6\n", 1000, None, ":2: the ',' in '1,234'"),
     "two marks": ("ia;ib\n0,5;1\n1.234;2\n", 1000, None, ":3: '1.234' and '0,5' on line 2"),
     "numbered header": ("0,1,2\n" + TIMED, 1000, [*AB, "ic"], ":1: this row could be a sample"),
-    "UTF-16": (CLEAN.encode("utf-16"), None, None, ": this is not text in UTF-8"),
     "nothing": ("t,ia\n", None, None, ": found no rows of numbers"),
 }
 

@@ -165,14 +165,11 @@ def test_the_run_up_after_a_stall_is_not_judged_as_healthy(load, tmp_path):
         (timeline("at: 1 s, inject: open_phase/a", "at: 9 s, inject: open_phase/a"), 5, "still"),
         (timeline("at: 6 s, commission: 1 s", f"at: 2..15 s, {BRIEF_FAULT}"), 5, "during"),
         (timeline(f"at: 2..15 s, {BRIEF_FAULT}", f"at: 6..7 s, {BRIEF_FAULT}"), 5, "still"),
-        (timeline("at: 1,5 s, load: 50 %"), 4, "decimal point"),
-        (HEAD + "expect: {within: 1,5 s}", 3, "decimal point"),
         (timeline("at: 1 s, clear: open_phase/a"), 4, "not on"),
-        (timeline("at: 1 s, at: 2 s, load: 5 %"), 4, "duplicate key"),
+        (timeline("at: 1 s, at: 2 s, load: 5 %"), 4, "repeated"),
         (HEAD + "expect:\n  acuracy: 95 %", 4, "Did you mean 'accuracy'?"),
         (HEAD + "expect:\n  accuracy: 0.95", 4, "no unit"),
         (HEAD + "expect:\n  accuracy: 120 %", 4, "accuracy"),
-        (HEAD + "expect:\n  within: 1,5 s", 4, "comma"),
         (HEAD + "expect:\n  identify: exactly", 4, "'fault', 'kind' or 'place'"),
         (HEAD + "timing: {max_stall: 1 s}", 3, "max_stall"),
         (HEAD + "format: 2", 3, "reads format 1"),
@@ -237,7 +234,7 @@ def test_units_as_people_write_them(text, unit, value):
     assert parse(text, unit) == approx(value, rel=1e-4)
 
 
-@pytest.mark.parametrize("text", ["1,500 s", "1 500 s", "2*3 s", "5 s**9**9", "nan s", "1e999 s"])
+@pytest.mark.parametrize("text", ["1,500 s", "1 50 s", "2*3 s", "5 s**9**9", "nan s", "1e999 s"])
 def test_a_number_that_could_be_misread_is_refused(text):
     with pytest.raises(InputError):
         parse(text, "s")
@@ -269,7 +266,7 @@ def test_simulated_signals_replay_with_the_same_truth_and_values(load, tmp_path)
     [
         ("- {from: 0 s, to: 3 s, label: healthy}", 3, "past the end of the recording, 2 s"),
         ("- {from: 1 s, to: 1 s, label: healthy}", 3, "after 'from'"),
-        ("- {from: 0 s, to: 1 s, label: Healthy}", 3, "lower-case"),
+        ("- {from: 0 s, to: 1 s, label: no good}", 3, "a label is"),
         ("- {from: 0 s, to: 1 s, label: a}\n- {from: 0.5 s, to: 2 s, label: b}", 4, "overlaps"),
         ("", 1, "'truth' is missing"),
     ],

@@ -95,7 +95,7 @@ def test_a_loggers_counts_and_units_become_si(tmp_path, version):
     counts = signal("Ia", np.full(200, 300, np.int16), unit="mA", conversion={"a": 5.0, "b": 100.0})
     speed = signal("n", np.full(200, 1500.0), unit="1/min")
     torque = signal("M", np.full(200, 7.0), unit="Nm")
-    slow = signal("oil", WAVE[::10], TIME[::10], unit="furlongs of oil")
+    slow = signal("oil", WAVE[::10], TIME[::10], unit="bar")
     path = mdf(tmp_path, [slow], [counts, speed], [torque], version=version)
     recording = read_recording(path, channels=["ia", "n", "M"])
     assert recording.rate == 1000
@@ -152,6 +152,7 @@ def test_a_file_that_was_cut_off_is_refused_with_no_traceback(tmp_path, capfd, s
 )
 def test_a_missing_library_is_named_with_its_extra(tmp_path, monkeypatch, name, library, extra):
     monkeypatch.setitem(sys.modules, library, None)
+    (tmp_path / name).touch()
     for use in (read_recording, lambda path: signals_writer(path, [], []).__enter__()):
         with pytest.raises(InputError, match=rf"pip install 'rotortwin\[{extra}\]'"):
             use(tmp_path / name)

@@ -8,15 +8,22 @@ from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.messages import Identity
 from rotortwin.hil.plain.formats import Binary, Bytes, Text, Word, as_word, pattern
 from rotortwin.scenarios.document import Section
-from rotortwin.scenarios.labels import HEALTHY, LABEL_RULE, is_label
-from rotortwin.scenarios.recording_table import to_si
-from rotortwin.scenarios.units import NUMBER, Count, Hertz, Seconds
+from rotortwin.scenarios.labels import HEALTHY, Label
+from rotortwin.scenarios.units import (
+    NUMBER,
+    WRITTEN_NUMBER,
+    Count,
+    Hertz,
+    Seconds,
+    parse_ratio,
+    to_si,
+)
 from rotortwin.twin.machine import Floats, Machine
 
 _RANGE = re.compile(rf"({NUMBER})?\s*\.\.\s*({NUMBER})?")
@@ -33,16 +40,13 @@ class Scale:
 
 
 def _scale(value: object) -> Scale:
-    match = re.fullmatch(rf"(?:±|\+/?-)?\s*({NUMBER})\s*([^\d\s.,].*)", str(value).strip())
-    if not match or not (si := to_si(match[2])) or not 0 < float(match[1]) * si[0] < 1e30:
+    text = re.sub(r"^(±|\+/?-)", "", str(value).strip())
+    match = re.fullmatch(rf"\s*{WRITTEN_NUMBER}\s*([^\d\s.,].*)", text)
+    if not match or not (si := to_si(match[1])):
         raise InputError(f"expected a range with its unit, such as '20 A', not {value!r}.")
-    return Scale(float(match[1]), *si)
-
-
-def _label(text: str) -> str:
-    if not is_label(text):
-        raise InputError(f"{LABEL_RULE}, not {text!r}.")
-    return text
+    if not 0 < (number := parse_ratio(text.removesuffix(match[1]))) * si[0] < 1e30:
+        raise InputError(f"a range must be above zero, not {value!r}.")
+    return Scale(number, *si)
 
 
 def _bounds(word: str) -> tuple[float, float] | None:
@@ -69,7 +73,7 @@ class Plain(Section):
     period: _Duration | None = None
     latency: _Duration
     reports: Literal["every period", "on change"] = "every period"
-    labels: dict[str, Annotated[str, AfterValidator(_label)]]
+    labels: dict[str, Label]
     ready: Word | None = None
     alive: Word | None = None
     boot: Annotated[Seconds, Field(ge=0, le=3600)] = 2.0
@@ -90,7 +94,7 @@ class Plain(Section):
         for ((low, high), word), ((next_low, _), next_word) in pairwise(ranges):
             if next_low < high or next_low == low:
                 raise InputError(f"{word} and {next_word} overlap.")
-        if HEALTHY not in words.values():
+        if HEALTHY not in (str(label).lower() for label in words.values()):
             raise InputError("no word means 'healthy'. Write WORD: LABEL, as in 'OK: healthy'.")
         return words
 
@@ -157,7 +161,7 @@ class Plain(Section):
 
     def check_units(self, machine: Machine) -> None:
         for channel in machine.channels:
-            scale = self.channels.get(channel.name)
+            scale = self.channels.get(channel.name.lower())
             if scale and channel.unit and (to_si(channel.unit) or (1, ""))[1] != scale.si_unit:
                 raise BenchError(
                     f"the board file gives the range of {channel.name} in {scale.si_unit}, "

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from rotortwin.scenarios.document import Document, Section
 from rotortwin.scenarios.machine_files.sensors import FlawsSection, SensorsSection, up_to
-from rotortwin.scenarios.units import Count, Share, in_unit
+from rotortwin.scenarios.units import Count, Ratio, Share, in_unit
 from rotortwin.twin.dc import SENSORS, Armature, DcImperfections, DcMotor, DcNameplate
 
 
@@ -15,7 +15,7 @@ class _Nameplate(Section):
     voltage: Annotated[float, in_unit("V")] = Field(gt=0)
     current: Annotated[float, in_unit("A")] = Field(gt=0)
     speed: Annotated[float, in_unit("rad/s")] = Field(gt=0)
-    service_factor: float = Field(1.2, ge=1, le=1.5)
+    service_factor: Ratio = Field(1.2, ge=1, le=1.5)
 
 
 class _VoltageRange(Section):

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 from rotortwin.errors import InputError
 from rotortwin.scenarios.document import Document, Section
 from rotortwin.scenarios.machine_files.sensors import FlawsSection, SensorsSection, up_to
-from rotortwin.scenarios.units import Count, Hertz, Share, in_unit, parse
+from rotortwin.scenarios.units import Count, Hertz, Ratio, Share, in_unit
 from rotortwin.twin.induction import (
     SENSORS,
     Circuit,
@@ -17,24 +17,15 @@ from rotortwin.twin.induction import (
     Nameplate,
     typical_efficiency,
 )
-from rotortwin.twin.machine import SHARE
 
-_CONNECTIONS = {"y": "star", "wye": "star", "d": "delta", "δ": "delta"}
+_CONNECTIONS = {"y": "star", "wye": "star", "d": "delta", "δ": "delta", "∆": "delta"}
 _USUAL_POWER_FACTOR = 0.85
-
-
-def _ratio(value: object) -> object:
-    """Read a number that nameplates print bare, such as 0.75, or as 75 %."""
-    if isinstance(value, str):
-        return parse(value, SHARE) if value.endswith("%") or "," in value else value
-    return value
 
 
 def _connection(value: object) -> object:
     return _CONNECTIONS.get(value.lower(), value.lower()) if isinstance(value, str) else value
 
 
-Ratio = Annotated[float, BeforeValidator(_ratio)]
 Ohms = Annotated[float, in_unit("ohm")]
 Henries = Annotated[float, in_unit("H")]
 
