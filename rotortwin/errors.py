@@ -1,7 +1,11 @@
 """The errors that users see. Each message says where, what, and what to do."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+"""A full disk is the bench's error, where a folder that cannot be written at all is bad input."""
 
 
 class InputError(ValueError):

@@ -40,7 +40,7 @@ def rescore(
     result = stored.score(stored.info.expect.replaced(changes))
     if out:
         check_free(out)
-        result = RunFolder(out, result.info).finish(result, folder)
+        result = RunFolder(out, result.info, folder).finish(result)
     if junit:
         write_junit([result], junit)
     console = Console(highlight=False)

@@ -1,5 +1,6 @@
 """The records of `journal.jsonl`, one JSON object a line. docs/run-folder.md describes them."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
@@ -13,7 +14,11 @@ FORMAT = 1
 Record = dict[str, Any]
 
 
-def records(update: Update | Page) -> Iterator[Record]:
+def journal_lines(update: Update | Page) -> str:
+    return "".join(f"{json.dumps(each, default=float)}\n" for each in _records(update))
+
+
+def _records(update: Update | Page) -> Iterator[Record]:
     match update:
         case RunInfo():
             yield _run(update)

@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 from rich.console import Console
 
 from rotortwin import __version__
-from rotortwin.errors import BenchError
 from rotortwin.hil.observe import Result
 from rotortwin.report.closing_table import closing_table, outcome_line
 from rotortwin.report.words import printable
+from rotortwin.scenarios.signal_writers import written_aside
 
 _TAGS = {"fail": "failure", "error": "error"}
 
@@ -64,11 +64,9 @@ def write_junit(results: Sequence[Result], path: Path) -> None:
         else:
             ElementTree.SubElement(case, "system-out").text = as_text(result)
     ElementTree.indent(root)
-    try:
+    with written_aside(path) as draft:
         path.parent.mkdir(parents=True, exist_ok=True)
-        ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
-    except OSError as error:
-        raise BenchError(f"cannot write {path}: {error.strerror}.") from None
+        ElementTree.ElementTree(root).write(draft, encoding="utf-8", xml_declaration=True)
 
 
 def _counts(results: Sequence[Result]) -> dict[str, str]:

@@ -3,7 +3,6 @@
 If it cannot, it says why on standard output and exits with 1.
 """
 
-import json
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -12,7 +11,7 @@ from pathlib import Path
 from rotortwin.hil.feed import updates
 from rotortwin.hil.journal import Page
 from rotortwin.hil.observe import Update
-from rotortwin.report.journal_file import records
+from rotortwin.report.journal_file import journal_lines
 from rotortwin.report.run_folder import BOARD_BYTES, JOURNAL, LOG, SAMPLES
 from rotortwin.report.words import log_lines
 
@@ -21,17 +20,12 @@ def record(folder: Path, stream: Iterator[Update | Page]) -> None:
     with ExitStack() as stack:
         # In this order, so that the journal never speaks of samples that are not on the disk.
         names = (SAMPLES, BOARD_BYTES, LOG, JOURNAL)
-        files = [stack.enter_context((folder / name).open("wb")) for name in names]
+        files = [stack.enter_context((folder / name).open("ab")) for name in names]
         for update in stream:
             page = update if isinstance(update, Page) else Page()
             log = "".join(f"{line}\n" for line in log_lines(update))
-            journal = "".join(f"{json.dumps(each, default=float)}\n" for each in records(update))
-            parts = (
-                bytes(page.sample_words),
-                bytes(page.from_board),
-                log.encode(),
-                journal.encode(),
-            )
+            journal = journal_lines(update).encode()
+            parts = (bytes(page.sample_words), bytes(page.from_board), log.encode(), journal)
             for file, data in zip(files, parts, strict=True):
                 file.write(data)
                 file.flush()

@@ -2,15 +2,18 @@
 
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
 
-from rotortwin.errors import BenchError, InputError
+from rotortwin.errors import NO_ROOM, BenchError, InputError
 from rotortwin.hil.conclusion import UNFINISHED, not_run
 from rotortwin.hil.observe import Outcome, Result, RunInfo
+from rotortwin.report.journal_file import journal_lines
 from rotortwin.report.result_json import result_json
 
 RESULT = "result.json"
@@ -36,40 +39,65 @@ def check_free(folder: Path) -> None:
 
 
 class RunFolder:
-    """Its result says `error` from the start, so that a killed run never leaves a pass."""
+    """Its result says `error` from the start. Replacing that file is what makes an outcome stand.
 
-    def __init__(self, path: Path, info: RunInfo) -> None:
+    `stored` is the folder that holds the run's journal, if it is not this one.
+    """
+
+    def __init__(self, path: Path, info: RunInfo, stored: Path | None = None) -> None:
         self.path = path
+        self._stored = stored or path
+        first = {RESULT: _text(not_run(info, UNFINISHED))}
+        if not stored:
+            first[JOURNAL] = journal_lines(info)
+        made = []
         try:
             path.mkdir(parents=True, exist_ok=True)
-            with (path / RESULT).open("x", encoding="utf-8") as file:
-                file.write(_text(not_run(info, UNFINISHED)))
+            for name, text in first.items():
+                with (path / name).open("xb") as file:
+                    made.append(path / name)
+                    file.write(text.encode())
         except OSError as error:
-            raise InputError(f"cannot keep a run in {path}: {error.strerror}.") from None
+            _discard(*made)
+            kind = BenchError if error.errno in NO_ROOM else InputError
+            raise kind(f"cannot keep a run in {path}: {error.strerror}.") from None
 
-    def finish(self, result: Result, stored: Path | None = None) -> Result:
-        """Write the report, the metrics and, last, the result, which is returned as written.
-
-        `stored` is the folder that holds the run's journal, if it is not this one.
-        """
+    def finish(self, result: Result) -> Result:
+        """Write the result, the metrics and the report. Return the result as it then stands."""
         from rotortwin.report.html.page import report_html
         from rotortwin.report.metrics import metrics_text
 
-        report = self.path / REPORT
+        drafts = {name: self.path / f"{name}.part" for name in (RESULT, METRICS, REPORT)}
+        pages: dict[str, Callable[[Result], str]] = {
+            REPORT: partial(report_html, folder=self._stored),
+            METRICS: metrics_text,
+        }
+        for name, text_of in pages.items():
+            try:
+                drafts[name].write_bytes(text_of(result).encode())
+            except OSError as error:
+                _discard(*drafts.values())  # they may speak of a pass, and their room is needed
+                result = with_bench_error(result, self._cannot_write(name, error))
         try:
-            report.write_text(report_html(result, stored or self.path), encoding="utf-8")
+            drafts[RESULT].write_bytes(_text(result).encode())
+            # All has found room by now. The result goes first: nothing may speak of a pass sooner.
+            for name, draft in drafts.items():
+                if draft.exists():
+                    draft.replace(self.path / name)
         except OSError as error:
-            _discard(report)
-            result = with_bench_error(result, f"cannot write {report}: {error.strerror}.")
-        try:
-            (self.path / METRICS).write_text(metrics_text(result), encoding="utf-8", newline="\n")
-            draft = self.path / f"{RESULT}.part"
-            draft.write_text(_text(result), encoding="utf-8")
-            draft.replace(self.path / RESULT)
-        except OSError as error:
-            _discard(report, self.path / METRICS)  # they may speak of a pass
-            raise BenchError(f"cannot write the result to {self.path}: {error.strerror}.") from None
+            _discard(*drafts.values(), self.path / METRICS)
+            return self._abandon(result, self._cannot_write(RESULT, error))
         return result
+
+    def _cannot_write(self, name: str, error: OSError) -> str:
+        return f"cannot write {self.path / name}: {error.strerror}."
+
+    def _abandon(self, result: Result, reason: str) -> Result:
+        """Put the reason over the first result, where it needs no new room on the disk."""
+        with suppress(OSError), (self.path / RESULT).open("r+b") as file:
+            file.write(_text(not_run(result.info, reason)).encode())
+            file.truncate()
+        return with_bench_error(result, reason)
 
 
 def with_bench_error(result: Result, reason: str) -> Result:

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from rotortwin.errors import InputError
+from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.conclusion import UNFINISHED, Standing, conclude, not_run
 from rotortwin.hil.messages import Identity
 from rotortwin.hil.observe import Board, Event, MachineInfo, Result, RunInfo
 from rotortwin.hil.plain.answers import PlainScorer
 from rotortwin.hil.plain.description import Plain
 from rotortwin.report.journal_file import FORMAT, Record
-from rotortwin.report.run_folder import JOURNAL, SAMPLES
+from rotortwin.report.run_folder import JOURNAL, RESULT, SAMPLES, with_bench_error
 from rotortwin.scenarios.expect import Expect
 from rotortwin.scenarios.truth import Episode, Truth
 from rotortwin.scoring.scorer import OnWindow, Scorer
@@ -40,16 +40,20 @@ class StoredRun:
         self.format: AdcFormat | None = None
         """None if the board never got as far as samples."""
         self.standing: Standing | None = None
-        self._error = UNFINISHED
+        self._end: Record | None = None
         self._whole_lines = 0
         try:
             self._read()
         except OSError as error:
-            raise InputError(f"{folder} is no run folder: {JOURNAL}: {error.strerror}.") from None
+            if not (isinstance(error, FileNotFoundError) and self._unkept() == UNFINISHED):
+                cause = f"{JOURNAL}: {error.strerror}"
+                raise InputError(f"{folder} is no run folder: {cause}.") from None
+        except InputError:
+            raise
         except (LookupError, TypeError, ValueError, AttributeError) as error:
-            if isinstance(error, InputError):
-                raise
-            raise InputError(f"{folder / JOURNAL} is damaged: {error!r:.200}.") from None
+            raise self._damaged(error) from None
+        if not hasattr(self, "info"):
+            raise BenchError(f"{folder} holds nothing to score: the run was ended at once.")
 
     @property
     def samples_sent(self) -> int:
@@ -95,12 +99,36 @@ class StoredRun:
     def score(self, expect: Expect | None = None, on_window: OnWindow | None = None) -> Result:
         """Return the result under `expect`, by default the run's own."""
         info = replace(self.info, expect=expect or self.info.expect)
-        if not (info.identity and self.standing):
-            return not_run(info, self._error)
+        standing, unkept = self.standing, self._unkept()
+        if not (info.identity and standing):
+            ended = self._end and self._end["outcome"] == "error" and self._end["reasons"][-1]
+            return not_run(info, ended or unkept or UNFINISHED)
+        if unkept and standing.error == UNFINISHED:
+            standing, unkept = replace(standing, error=unkept), None
+        result = conclude(info, self._scorer(info, standing, on_window), standing)
+        return with_bench_error(result, unkept) if unkept else result
+
+    def _unkept(self) -> str | None:
+        """Return why the folder was not completed, which its journal cannot know."""
+        try:
+            kept = json.loads((self.folder / RESULT).read_bytes())
+            outcome, reasons = kept["outcome"], kept["reasons"]
+            added = reasons != self._end["reasons"] if self._end else outcome == "error"
+            return str(reasons[-1]) if added else None
+        except (FileNotFoundError, NotADirectoryError):
+            return UNFINISHED if self.standing and not self._end else None
+        except (OSError, LookupError, TypeError, ValueError):
+            return UNFINISHED
+
+    def _damaged(self, error: Exception) -> InputError:
+        return InputError(f"{self.folder / JOURNAL} is damaged: {error!r:.200}.")
+
+    def _scorer(self, info: RunInfo, standing: Standing, on_window: OnWindow | None) -> Scorer:
+        assert info.identity
         grid = Grid(info.identity.rate, info.identity.window, info.identity.period)
         terms = (self.truth, info.expect, grid, info.board.latches)
         if plain := info.board.plain:
-            total = self.standing.total_samples
+            total = standing.total_samples
             scorer: Scorer = PlainScorer(*terms, plain.latency, plain.on_change, total)
         else:
             scorer = Scorer(*terms)
@@ -108,8 +136,8 @@ class StoredRun:
         try:
             self._replay(scorer)
         except (LookupError, TypeError) as error:
-            raise InputError(f"{self.folder / JOURNAL} is damaged: {error!r:.200}.") from None
-        return conclude(info, scorer, self.standing)
+            raise self._damaged(error) from None
+        return scorer
 
     def _replay(self, scorer: Scorer) -> None:
         sent = 0
@@ -147,10 +175,10 @@ class StoredRun:
                 spans.append(fields)
             elif kind == "standing":
                 standing, whole_spans, self._whole_lines = fields, len(spans), number
-            elif kind == "end" and fields["outcome"] == "error":
-                self._error = fields["reasons"][-1]
+            elif kind == "end":
+                self._end = {"outcome": fields["outcome"], "reasons": list(fields["reasons"])}
         if not hasattr(self, "info"):
-            raise InputError(f"{self.folder} holds nothing to score: the run was ended at once.")
+            return
         self.standing = _typed(Standing, standing) if standing else None
         self.truth = Truth(0.0 - self.info.start)
         episodes: dict[tuple[str, float], Episode] = {}

@@ -27,7 +27,8 @@ class Careless(Honest):
             self.say(first, "overload" if first == 1200 else label)
 
 
-def keep(folder, board, text=FAULTS, clock="lockstep"):
+def keep(folder, board, text=FAULTS, clock="lockstep", **options):
     with listening(board) as url:
         scenario = load_scenario(write(folder, text))
-        return run_and_keep(scenario, plan_board(url), folder / "run", RunOptions(clock, 1))
+        options = RunOptions(clock, 1, **options)
+        return run_and_keep(scenario, plan_board(url), folder / "run", options)

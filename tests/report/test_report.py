@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 
 from rotortwin import api
 from rotortwin.cli.app import app
-from rotortwin.errors import BenchError
 from rotortwin.hil.lateness import Lateness
 from rotortwin.report.html.page import report_html
 from rotortwin.report.run_folder import RunFolder
@@ -120,16 +119,14 @@ def test_scoring_again_reports_the_new_expectations(run, tmp_path):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full for a full disk")
-@pytest.mark.parametrize("full", ["report.html", "result.json.part"])
+@pytest.mark.parametrize("full", ["report.html", "metrics.prom", "result.json"])
 def test_a_disk_that_fills_at_the_end_leaves_no_pass(run, tmp_path, full):
     passed = api.rescore(run, {"false_alarms": 1, "no_answer": "5 %"})
-    folder = RunFolder(tmp_path, passed.info)
-    (tmp_path / full).symlink_to("/dev/full")
-    if full == "report.html":
-        assert "No space left" in folder.finish(passed, run).reasons[0]
-    else:
-        with pytest.raises(BenchError, match="No space left"):
-            folder.finish(passed, run)
+    folder = RunFolder(tmp_path, passed.info, run)
+    (tmp_path / f"{full}.part").symlink_to("/dev/full")
+    result = folder.finish(passed)
+    assert result.outcome == "error" and "No space left" in result.reasons[0]
+    assert result_in(tmp_path)["reasons"] == list(result.reasons)
     assert (passed.outcome, result_in(tmp_path)["outcome"]) == ("pass", "error")
     assert not (tmp_path / "report.html").exists()
 

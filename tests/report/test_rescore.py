@@ -8,18 +8,15 @@ from xml.etree import ElementTree
 import pytest
 
 from rotortwin import api
-from rotortwin.bench import run_and_keep
-from rotortwin.boards.attach import plan_board
 from rotortwin.errors import InputError
 from rotortwin.hil.observe import Event
-from rotortwin.hil.run import RunOptions
 from rotortwin.report.junit import write_junit
 from rotortwin.report.result_json import result_json
 from rotortwin.report.stored_run import StoredRun
-from rotortwin.scenarios.scenario_file import load_scenario
 from tests.cli.command import result_in, rotortwin
-from tests.hil.exam import BRIEF, TWO_FAULTS, write
-from tests.hil.page_board import SAMPLES, Honest, Slow, listening
+from tests.hil.exam import BRIEF, TWO_FAULTS
+from tests.hil.page_board import SAMPLES, Honest, Slow
+from tests.report.kept import keep
 
 
 class Restless(Honest):
@@ -34,18 +31,10 @@ class Restless(Honest):
             self.say(first, "overload" if first == 1200 else label, severity=1.5)
 
 
-def keep(folder, board, text=TWO_FAULTS, clock="lockstep", **options):
-    with listening(board) as url:
-        scenario = load_scenario(write(folder, text))
-        return run_and_keep(
-            scenario, plan_board(url), folder / "run", RunOptions(clock, 1, **options)
-        )
-
-
 @pytest.fixture(scope="module")
 def kept(tmp_path_factory):
     folder, board = tmp_path_factory.mktemp("kept"), Honest()
-    assert keep(folder, board).outcome == "pass"
+    assert keep(folder, board, TWO_FAULTS).outcome == "pass"
     return folder / "run", board
 
 
@@ -65,7 +54,7 @@ def test_a_stored_run_gives_the_same_result(tmp_path, board, text, clock, outcom
 def test_an_interrupted_run_gives_the_same_error(tmp_path):
     stop = threading.Event()
     observers = [lambda update: isinstance(update, Event) and update.time > 9 and stop.set()]
-    assert keep(tmp_path, Honest(), stop=stop, observers=observers).outcome == "error"
+    assert keep(tmp_path, Honest(), TWO_FAULTS, stop=stop, observers=observers).outcome == "error"
     assert result_json(api.rescore(tmp_path / "run")) == result_in(tmp_path / "run")
 
 
@@ -128,7 +117,8 @@ def test_the_command_judges_anew_and_leaves_the_run_as_it_was(kept, tmp_path):
 
 def test_junit_tells_a_boards_failure_from_the_benchs_and_keeps_text_as_text(kept, tmp_path):
     missing = api.run("som-tour", str(tmp_path / "ttyUSB9"))
-    write_junit([api.rescore(kept[0]), keep(tmp_path, Restless()), missing], tmp_path / "j.xml")
+    failed = keep(tmp_path, Restless(), TWO_FAULTS)
+    write_junit([api.rescore(kept[0]), failed, missing], tmp_path / "j.xml")
     root = ElementTree.parse(tmp_path / "j.xml").getroot()
     assert [root.get(key) for key in ("tests", "failures", "errors")] == ["3", "1", "1"]
     assert [case[0].tag for case in root.iter("testcase")] == ["system-out", "failure", "error"]

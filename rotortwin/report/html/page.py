@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from rotortwin import __version__
-from rotortwin.errors import InputError
+from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.observe import Result
 from rotortwin.report.closing_table import figure_rows, severity_text
 from rotortwin.report.html import charts
@@ -50,7 +50,7 @@ def report_html(result: Result, folder: Path) -> str:
     drawn = _Drawn()
     try:
         _draw(drawn, result, StoredRun(folder), episodes)
-    except (InputError, OSError) as error:
+    except (BenchError, InputError, OSError) as error:
         drawn.trouble = str(error)
     if any(result.timing.histogram):
         drawn.plots["lateness"] = charts.lateness(result.timing)
