@@ -1,5 +1,7 @@
 """The `rotortwin` command."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -29,7 +31,7 @@ from rotortwin.cli import (
     train_stator,
 )
 from rotortwin.cli.exits import BAD_INPUT, BENCH_ERROR
-from rotortwin.errors import BenchError, InputError
+from rotortwin.errors import NO_ROOM, BenchError, InputError
 
 app = typer.Typer(
     help="Test a fault detector against a real-time twin of a motor or a magnetic bearing.",
@@ -84,13 +86,18 @@ def _options(
 def main() -> None:
     # The work here is small matrices, and idle library threads would spin beside the clock.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Full collections would walk the imports' objects again and again, and once more at the exit.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="rotortwin")
     except InputError as error:
         _fail(str(error), BAD_INPUT)
     except BenchError as error:
         _fail(str(error), BENCH_ERROR)
-    except Exception:
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            _fail(f"cannot write {error.filename or 'a file'}: {error.strerror}.", BENCH_ERROR)
         # Python would exit with 1, which here says that the board failed.
         sys.excepthook(*sys.exc_info())
         _fail("This is a fault in rotortwin, not in your board.", BENCH_ERROR)

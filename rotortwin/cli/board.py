@@ -1,6 +1,5 @@
 """`rotortwin board`."""
 
-import asyncio
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +15,8 @@ def board(
 ) -> None:
     """Act as a board: serve a model on a port, until Ctrl-C."""
     with stop_on_signal() as stop:
+        import asyncio
+
         from rotortwin.boards.serving import serve_model
         from rotortwin.models.catalogue import load_model
         from rotortwin.report.words import printable

@@ -72,9 +72,12 @@ class Adc:
 
 @cache
 def _low_pass(rate_ratio: float) -> Floats:
-    from scipy.signal import butter  # slow to import
-
-    return butter(ANTI_ALIAS_ORDER, 2 * ANTI_ALIAS_CORNER * rate_ratio, output="sos")
+    """Return the sections, by the bilinear transform. SciPy's take most of a second to import."""
+    k = math.tan(math.pi * ANTI_ALIAS_CORNER * rate_ratio)
+    angles = np.arange(ANTI_ALIAS_ORDER - 1, 0, -2) * math.pi / (2 * ANTI_ALIAS_ORDER)
+    dampings = 2 * k * np.sin(angles)
+    rows = [[k**2, 2 * k**2, k**2, 1 + d + k**2, 2 * k**2 - 2, 1 - d + k**2] for d in dampings]
+    return np.array([np.divide(row, row[3]) for row in rows])
 
 
 @njit(cache=True)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.signal import butter, sosfilt
 
 from rotortwin.twin.adc import Adc
 from rotortwin.twin.adc_format import AdcFormat
@@ -30,6 +31,14 @@ def test_a_rate_that_does_not_divide_the_machines_samples_the_same_wave(rate):
     time = np.arange(rate) / rate - 3e-4
     values = convert(tone(450), rate=rate, anti_alias=False)
     assert values[5:] == approx(np.cos(2 * np.pi * 450 * time)[5:], abs=1e-4)
+
+
+@pytest.mark.parametrize("rate", [100, 1000, 5000])
+def test_the_filter_is_scipys_butterworth(rate):
+    noise = np.random.default_rng(1).normal(0, 0.3, (10_000, 1))
+    noise[0] = 0
+    expected = sosfilt(butter(8, 0.4 * rate, fs=10_000, output="sos"), noise[:, 0])
+    assert convert(noise, rate=rate) == approx(expected[:: 10_000 // rate], abs=2 / 2**16 + 1e-12)
 
 
 def test_without_its_filter_a_high_tone_aliases_and_with_it_the_tone_is_gone():
