@@ -11,10 +11,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from rotortwin.boards.export import Files, project, write_files
 from rotortwin.boards.targets import ARM_TOOLCHAIN, EMULATOR, HOST_TOOLCHAIN
+from rotortwin.caches import cache_folder
 from rotortwin.errors import BenchError
 from rotortwin.models.files import read_model
 
@@ -37,15 +36,11 @@ def board_command(kind: str, model: Path) -> list[str]:
     return [emulator, *EMULATOR[1:], str(build(files, [compiler, *ARM_TOOLCHAIN.flags], ".elf"))]
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("ROTORTWIN_CACHE") or user_cache_path("rotortwin")) / "firmware"
-
-
 def build(files: Files, compiler: Sequence[str], suffix: str) -> Path:
     """Compile the C among `files`, unless this compiler has built these very files before."""
     version = _run([*compiler, "--version"])
     key = hashlib.sha256(json.dumps([compiler, version, dict(files)]).encode()).hexdigest()
-    program = cache_folder().absolute() / f"{key[:32]}{suffix}"
+    program = cache_folder() / "firmware" / f"{key[:32]}{suffix}"
     if program.is_file():
         return program
     try:

@@ -13,7 +13,8 @@ import pytest
 from benchmarks.firmware_boards import TOURS
 from benchmarks.scenarios import model_for
 from rotortwin.boards.attach import plan_board
-from rotortwin.boards.build import board_command, cache_folder
+from rotortwin.boards.build import board_command
+from rotortwin.caches import cache_folder
 from rotortwin.errors import BenchError
 from rotortwin.hil.messages import Decoder, Hello
 from rotortwin.hil.run import RunOptions, run
@@ -83,7 +84,7 @@ def test_a_build_is_made_once_even_by_two_at_once_and_again_for_other_weights(
     write_model(model, path)
     with ThreadPoolExecutor(2) as pool:
         one, other = pool.map(board_command, ["native"] * 2, [path] * 2)
-    assert one == other and list(cache_folder().iterdir()) == [Path(one[0])]
+    assert one == other and list(cache_folder().glob("*/*")) == [Path(one[0])]
     assert [each.name for each in Decoder().messages(talk(one, Hello().encode()))] == ["my model"]
 
     built = Path(one[0]).stat().st_mtime_ns
@@ -116,7 +117,7 @@ def test_a_compiler_that_fails_is_quoted_and_leaves_nothing_in_the_cache(tmp_pat
     monkeypatch.setenv("CC", "cc -include absent.h")
     with pytest.raises(BenchError, match=r"(?s)could not build the firmware:.*absent\.h"):
         plan_board("native:som")
-    assert list(cache_folder().iterdir()) == []
+    assert list(cache_folder().glob("*/*")) == []
 
 
 def test_a_cache_that_cannot_be_written_is_named(monkeypatch):
