@@ -1,8 +1,10 @@
 """The OPC UA server: asyncua's, with each of its unsafe defaults closed."""
 
 import asyncio
+import ctypes
 import gc
 import logging
+import platform
 import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -116,11 +118,15 @@ async def sweep() -> None:
     """Free what clients have left. Freeze the standard nodes first, or each pass takes long.
 
     A lost connection lies in reference cycles, with its buffers and waveforms. In a steady state
-    Python's own full collections come only after hundreds of those.
+    Python's own full collections come only after hundreds of those. And glibc keeps the holes that
+    they leave in its heap, which then grows with every new peak, unless it is told to return them.
     """
+    glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
     while True:
         await asyncio.sleep(SWEEP_INTERVAL)
         gc.collect()
+        if glibc:
+            glibc.malloc_trim(0)
 
 
 async def _last_words(iserver: Server) -> None:
