@@ -1,5 +1,6 @@
 """Starts the service process, feeds it, and starts it again if it dies."""
 
+import logging
 import pickle
 import subprocess
 import threading
@@ -26,6 +27,7 @@ __all__ = ["ServiceOptions", "Services", "services"]
 
 _RESTART_PAUSE = 1.0
 _DRAIN_TIMEOUT = 5.0
+_log = logging.getLogger(__name__)
 
 
 class Services:
@@ -93,6 +95,7 @@ class Services:
         return process.stdout
 
     def _keep(self, output: IO[bytes] | None) -> None:
+        told = ""
         while True:
             while output and (command := _read(output)):
                 self._obey(command)
@@ -101,9 +104,12 @@ class Services:
                 return
             self._running.close()
             try:
-                output = self._start()
-            except (BenchError, InputError, OSError):
-                output = None
+                output, told = self._start(), ""
+                _log.warning("The service process had ended, and has been started again.")
+            except (BenchError, InputError, OSError) as error:
+                if str(error) != told and not self._closing.is_set():
+                    _log.warning("The service process has ended, and cannot start again: %s", error)
+                output, told = None, str(error)
 
     def _end_input(self) -> None:
         with self._lock:

@@ -54,7 +54,7 @@ def scrape_until(served, holds):
     raise TimeoutError
 
 
-def test_a_service_sees_a_run_and_its_death_costs_the_next_run_nothing():
+def test_a_service_sees_a_run_and_its_death_costs_the_next_run_nothing(caplog):
     scenario, board = load_scenario("som-tour"), plan_board("builtin:som")
 
     def play(*observers):
@@ -76,5 +76,5 @@ def test_a_service_sees_a_run_and_its_death_costs_the_next_run_nothing():
 
         unwatched = play(served, kill)
         assert (unwatched.outcome, unwatched.score) == ("pass", watched.score)
-        scrape_until(served, lambda _: served.pid != first)
+        scrape_until(served, lambda _: served.pid != first and "started again" in caplog.text)
     assert served._process.returncode is not None
