@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numba import njit
 
 from rotortwin.twin.machine import Channel, Floats
 
@@ -16,10 +17,25 @@ class Sensors:
     def __init__(self, channels: Sequence[Channel], seed: int) -> None:
         self._random = np.random.default_rng([seed, _STREAM])
         gain, offset = self._random.uniform(-1, 1, (2, len(channels)))
-        self._gain = 1 + gain * [c.flaws.gain for c in channels]
-        self._offset = offset * [c.flaws.offset * c.rated for c in channels]
-        self._noise = np.array([c.flaws.noise * c.rated for c in channels])
+        self._flaws = np.array(
+            [
+                1 + gain * [c.flaws.gain for c in channels],
+                offset * [c.flaws.offset * c.rated for c in channels],
+                [c.flaws.noise * c.rated for c in channels],
+            ]
+        )
+        self.measure(np.empty((0, len(channels))))  # compiles, before any clock runs
 
     def measure(self, signals: Floats) -> Floats:
-        noise = self._random.standard_normal(signals.shape)
-        return signals * self._gain + self._offset + noise * self._noise
+        measured = self._random.standard_normal(signals.shape)
+        # Any other type or layout would be compiled for in the middle of a run.
+        _add_signals(measured, np.require(signals, np.float64, ["C", "W"]), self._flaws)
+        return measured
+
+
+@njit(cache=True)
+def _add_signals(noise: Floats, signals: Floats, flaws: Floats) -> None:
+    gain, offset, deviation = flaws[0], flaws[1], flaws[2]
+    for row in range(len(signals)):
+        for c in range(len(gain)):
+            noise[row, c] = signals[row, c] * gain[c] + offset[c] + noise[row, c] * deviation[c]
