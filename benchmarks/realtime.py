@@ -1,11 +1,14 @@
 """How well real time is kept, beside a timer loop that does nothing else.
 
-python benchmarks/realtime.py [--seconds 60] [--model som]
+    python -m benchmarks.realtime [--seconds 60] [--model som]
+
+A virtual board, a run folder, both services, a subscriber and a scraper. Linux only.
 """
 
 import argparse
 import asyncio
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,9 +19,11 @@ from urllib.request import urlopen
 
 from asyncua.sync import Client
 
+from benchmarks.processes import cpu_seconds, megabytes, service_of
 from rotortwin.hil.lateness import Lateness
 from rotortwin.hil.realtime import STEP, wait_until
 from rotortwin.hil.run import new_loop
+from rotortwin.hil.scheduling import ahead_of_the_rest
 
 SCENARIO = """
 machine: induction-1.1kw
@@ -36,36 +41,39 @@ def bare_loop(seconds):
             lateness.add(await wait_until(begin + step * STEP))
         return lateness.timing(steps)
 
-    with asyncio.Runner(loop_factory=new_loop) as runner:
+    with asyncio.Runner(loop_factory=new_loop) as runner, ahead_of_the_rest():
         timing = runner.run(tick())
     return timing.steps, timing.late_steps, timing.quantile(0.99), timing.max_lateness
 
 
 class Subscriber:
-    changes = 0
+    def __init__(self):
+        self.offsets = []
+        """The wall clock less the machine's time."""
 
-    def datachange_notification(self, *_):
-        self.changes += 1
+    def datachange_notification(self, node, value, data):
+        if node.nodeid.Identifier == "Twin.Simulation.Time" and value:
+            self.offsets.append(data.monitored_item.Value.SourceTimestamp.timestamp() - value)
+
+    def drift(self):
+        return statistics.median(self.offsets[-100:]) - statistics.median(self.offsets[:100])
 
 
-def watch(opcua_url, http_url, seconds):
+def watch(opcua_url, http_url, seconds, pid):
     """Subscribe over OPC UA, and scrape once a second."""
     with Client(opcua_url) as client:
         space, subscriber = client.get_namespace_index("urn:rotortwin"), Subscriber()
         names = ("Simulation.Time", "Machine.Speed", "Truth.Label", "Board.Verdict")
         nodes = [client.get_node(f"ns={space};s=Twin.{name}") for name in names]
         client.create_subscription(100, subscriber).subscribe_data_change(nodes)
-        for _ in range(seconds):
+        began = time.monotonic()
+        for second in range(1, seconds + 1):
             urlopen(f"{http_url.rstrip('/')}/metrics").read()
-            time.sleep(1)
-    print(f"The client saw {subscriber.changes} changes, and scraped {seconds} times.")
-
-
-def cpu_seconds(pid):
-    """Return a process's CPU time on Linux, and NaN elsewhere."""
-    stat = Path(f"/proc/{pid}/stat")
-    fields = stat.read_text().rpartition(")")[2].split() if stat.exists() else None
-    return (int(fields[11]) + int(fields[12])) / 100 if fields else float("nan")
+            time.sleep(max(0, began + second - time.monotonic()))
+            if second in (seconds // 10, seconds):
+                sizes = megabytes(pid), megabytes(service_of(pid))
+                print("After {} s: run {:.1f} MB, service {:.1f} MB.".format(second, *sizes))
+    print(f"Over {seconds} s the machine fell {1e3 * subscriber.drift():+.3f} ms behind the wall.")
 
 
 def whole_product(seconds, model, folder):
@@ -79,7 +87,7 @@ def whole_product(seconds, model, folder):
         process.stderr.readline()
         threading.Thread(target=process.stderr.read, daemon=True).start()
         began, cpu = time.perf_counter(), cpu_seconds(process.pid)
-        watch(*urls, int(0.95 * seconds) - 2)
+        watch(*urls, seconds - 8, process.pid)
         share = (cpu_seconds(process.pid) - cpu) / (time.perf_counter() - began)
         process.stdout.read()
     result = json.loads((folder / "run" / "result.json").read_text())

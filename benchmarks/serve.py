@@ -16,8 +16,8 @@ import secrets
 import sys
 import tempfile
 from contextlib import asynccontextmanager
-from pathlib import Path
 
+from benchmarks.processes import cpu_seconds, megabytes, service_of
 from benchmarks.serve_clients import SUBSCRIBERS, Crowd, scrape
 
 WARM_UP = 10
@@ -42,27 +42,6 @@ async def served_twin(password):
             process.terminate()
             await process.wait()
             print(f"The twin reported {(await journal).count(b'the host stalled')} stalls.")
-
-
-def processes(pid):
-    """Return the ids of the run's process and of the service's."""
-    tasks = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [child for file in tasks for child in file.read_text().split()]
-    (service,) = [
-        c for c in children if "service.process" in Path(f"/proc/{c}/cmdline").read_text()
-    ]
-    return {"run": pid, "service": int(service)}
-
-
-def megabytes(pid):
-    """Its own memory, swapped or not. Pages of files come and go as the kernel pleases."""
-    sizes = re.findall(r"(?:RssAnon|VmSwap):\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return sum(map(int, sizes)) * 1024e-6
-
-
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 async def lateness(title, seconds, http_url, pids):
@@ -93,7 +72,8 @@ async def main(what, seconds):
     password = secrets.token_urlsafe()
     async with served_twin(password) as (pid, opcua_url, http_url):
         os.nice(19)
-        pids, crowd = processes(pid), Crowd(opcua_url, http_url, password)
+        pids = {"run": pid, "service": service_of(pid)}
+        crowd = Crowd(opcua_url, http_url, password)
         os.sched_setaffinity(0, os.sched_getaffinity(pids["service"]))
         if what == "timing":
             await lateness("No client", seconds, http_url, pids)
