@@ -12,6 +12,7 @@ from multiprocessing import get_context, parent_process
 from typing import Any
 
 from rotortwin import __version__
+from rotortwin.cluster_watch import watching
 from rotortwin.errors import BenchError, InputError
 
 # A worker has one core's work, and its library's idle threads would spin on the others.
@@ -85,7 +86,8 @@ def _cluster_pool() -> Iterator[tuple[Executor, int]]:
     client = _client.get()
     executor = client.get_executor(pure=False)
     try:
-        yield executor, sum(client.nthreads().values()) or 1
+        with watching(client, executor, _WORKER_TIMEOUT):
+            yield executor, sum(client.nthreads().values()) or 1
     except KilledWorker as error:
         raise BenchError(f"a job ended every worker that tried it: {error}") from None
     except (CancelledError, ClosedClientError):

@@ -15,7 +15,7 @@ from rotortwin.boards.attach import plan_board
 from rotortwin.campaign.campaign_file import read_campaign
 from rotortwin.campaign.folder import _fingerprint, run_campaign
 from rotortwin.campaign.trials import Station, _kept
-from rotortwin.errors import InputError
+from rotortwin.errors import BenchError, InputError
 from rotortwin.models.catalogue import load_model
 from rotortwin.models.files import write_model
 from rotortwin.models.parallel import parallel_map
@@ -107,6 +107,18 @@ def test_a_dask_cluster_that_loses_a_worker_agrees(reference, tmp_path):
         output = process.communicate(timeout=300)
     assert process.returncode == 0, output
     assert trials_in(tmp_path / "dask") == trials_in(one)
+
+
+def test_work_for_a_cluster_whose_last_worker_has_gone_ends_in_an_error(monkeypatch):
+    distributed = pytest.importorskip("distributed", reason="needs the 'cluster' extra")
+    monkeypatch.setattr("rotortwin.workers._WORKER_TIMEOUT", 1)
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+    lone = distributed.LocalCluster(n_workers=1, processes=False, **local)
+    with lone, on_cluster(lone.scheduler_address):
+        assert parallel_map(abs, [-1, -2], "") == [1, 2]
+        lone.sync(lone.workers[0].close)
+        with pytest.raises(BenchError, match="no worker for 1 s"):
+            parallel_map(abs, [-1, -2], "")
 
 
 def degraded():
