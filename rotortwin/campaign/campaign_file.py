@@ -29,13 +29,14 @@ from rotortwin.scenarios.expect import Expect
 from rotortwin.scenarios.machines import find_machine, load_machine
 from rotortwin.scenarios.ranges import read_range
 from rotortwin.scenarios.rehearsal import check_passable
-from rotortwin.scenarios.scenario import MAX_SEED
+from rotortwin.scenarios.scenario import MAX_DURATION, MAX_SEED
 from rotortwin.scenarios.units import Count, Ratio, Seconds, Share, parse
 from rotortwin.scoring.bounds import binomial_lower, poisson_upper
 from rotortwin.twin.machine import COUNT
 
 DEFAULT_RUNS = 30
 MAX_RUNS = 1_000_000
+MAX_COMBINATIONS = 2000
 _SOAK_SECONDS = 60
 
 
@@ -74,6 +75,7 @@ def read_campaign(path: Path) -> Campaign:
         if getattr(asked, key) in (None, {}):  # or else the gate would demand nothing, and be green
             raise document.error(["expect", key], f"'{key}' is empty. Give a value, or remove it.")
     expect = Expect.model_construct(**{key: getattr(asked, key) for key in Expect.model_fields})
+    _check_size(document, file)
     conditions = list(_conditions(document, file))
     digest = hashlib.sha256(repr((expect.shown(digits=15), file.commission)).encode())
     for name in _each(file.machine):
@@ -100,6 +102,16 @@ def read_campaign(path: Path) -> Campaign:
     demands = _demands(document, asked, campaign)
     controls = _controls(campaign, conditions) if demands.of_catching else ()
     return replace(campaign, studies=(*campaign.studies, *controls), demands=demands)
+
+
+def _check_size(document: Document, file: _File) -> None:
+    sweeps = [file.machine, *(file.settings or {}).values()]
+    conditions = math.prod(len(sweep) for sweep in sweeps if isinstance(sweep, list))
+    severities = (entry.get("severity") for entry in file.faults or ())
+    faults = sum(len(sweep) if isinstance(sweep, list) else 1 for sweep in severities)
+    if (count := conditions * max(faults, 1)) > MAX_COMBINATIONS:
+        cause = f"the lists make {count:,} combinations, and the limit is {MAX_COMBINATIONS:,}."
+        raise document.error((), f"{cause} Write a range, such as '50..100 %', in place of a list.")
 
 
 def _controls(campaign: Campaign, conditions: list[Condition]) -> Iterator[Soak]:
@@ -137,6 +149,7 @@ def _studies(entry: dict[Any, Any], condition: Condition, at: Any) -> Iterator[S
             with at(key):
                 raise InputError(f"{kind.name} takes no '{key}'. {suggest(str(key), known)}")
     keys = {key: value for key, value in entry.items() if key not in own}
+    keys["inject"] = keys["inject"].lower()
 
     def subject(severity: object) -> Subject:
         given = {"at": 0, **keys} | ({} if severity is None else {"severity": severity})
@@ -170,6 +183,8 @@ def _rehearse(campaign: Campaign, study: Study) -> str:
         ends = (study.levels[0], study.levels[-1])
         trials = [campaign.fault_trial(study.subject, level, "search", 0) for level in ends]
     for trial in trials:
+        if trial.scenario.duration > MAX_DURATION:
+            raise InputError(f"a run would last over the limit of {MAX_DURATION / 86400:g} days.")
         check_passable(trial.scenario)
     if isinstance(study, Search):
         return f"{study.subject.condition.name} {study.subject.fault} {study.negative}"

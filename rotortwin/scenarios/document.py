@@ -108,6 +108,8 @@ def explain(error: ErrorDetails) -> tuple[Sequence[Key], str]:
     keys = error["loc"]
     name = next((key for key in reversed(keys) if isinstance(key, str)), None)
     prefix = f"{name}: " if name else ""
+    if name and error["input"] is None:
+        return keys, f"'{name}' is empty."
     match error["type"]:
         case "unknown_key":
             return (*keys, error["ctx"]["key"]), error["msg"]

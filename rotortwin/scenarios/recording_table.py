@@ -18,7 +18,7 @@ Row = tuple[int, list[str]]
 _DELIMITERS = ";\t,| "
 # What stands for a number counts as one, so that a damaged sample is never taken for a header.
 _NUMERIC = re.compile(
-    r"[-+−]?[.,]?\d[\d.,]*(e[-+−]?\d+)?|[-+]?\d{1,3}([\xa0\u202f'’]\d{3})+([.,]\d+)?"
+    r"[-+−]?[.,]?\d[\d.,]*(?<!,)(e[-+−]?\d+)?|[-+]?\d{1,3}([\xa0\u202f'’]\d{3})+([.,]\d+)?"
     r"|[-+]?(nan|inf|infinity|∞)|n/a|null|#[A-Z/0]+[!?]|#N/A",
     re.IGNORECASE,
 )
@@ -120,7 +120,8 @@ def _split(path: Path, rows: list[Row]) -> tuple[list[Row], list[Row], int]:
         raise LocatedError(f"{path}: found no rows of numbers at the top of this file.")
     # The later half, because a long preamble has numbers too.
     usual = Counter(numeric[len(numeric) // 2 :]).most_common(1)[0][0]
-    start = shapes.index(usual)
+    whole = (True,) * len(usual)
+    start = next(n for n, s in enumerate(shapes) if s == usual or shapes[n : n + 2] == [whole] * 2)
     # A damaged first sample must be reported, not taken for a header or a title.
     while start and any(shape := shapes[start - 1]):
         row = rows[start - 1][1]

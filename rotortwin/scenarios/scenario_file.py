@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from rotortwin.errors import InputError
 from rotortwin.scenarios.cues import read_cue
 from rotortwin.scenarios.document import Document, Section
 from rotortwin.scenarios.expect import Expect, TimingLimits
@@ -21,6 +22,12 @@ from rotortwin.twin.machine import STEPS_PER_SECOND
 BUILTIN_SCENARIOS = Path(__file__).parent / "builtin" / "scenarios"
 
 
+def _within_limits(duration: float) -> float:
+    if not 1 / STEPS_PER_SECOND <= duration <= MAX_DURATION:
+        raise InputError(f"{duration:g} s is outside 1 ms to {MAX_DURATION / 86400:g} days.")
+    return duration
+
+
 class _Common(Section):
     description: str = ""
     seed: Annotated[Count, Field(ge=0, le=MAX_SEED)] | None = None
@@ -30,7 +37,7 @@ class _Common(Section):
 
 class _Simulated(_Common):
     machine: str
-    duration: Annotated[Seconds, Field(ge=1 / STEPS_PER_SECOND, le=MAX_DURATION)]
+    duration: Annotated[Seconds, AfterValidator(_within_limits)]
     start: Literal["settled", "standstill"] = "settled"
     timeline: list[dict[Any, Any]] | None = None
 
