@@ -1,6 +1,5 @@
 """The process that shows a run on the terminal: `python -m ...`, fed by a `Feed`."""
 
-import math
 import time
 from collections import deque
 from contextlib import suppress
@@ -14,6 +13,7 @@ from rich.text import Text
 
 from rotortwin.hil.feed import updates
 from rotortwin.hil.observe import Event, RunInfo, Snapshot, Update
+from rotortwin.report.signal_levels import levels
 from rotortwin.report.words import event_line, headline, percent, printable, seconds
 from rotortwin.scenarios.labels import HEALTHY
 
@@ -89,20 +89,20 @@ class RunView:
         for name, strip in self._strips.items():
             label = Text(labels[name], self._colours.get(labels[name], ""), no_wrap=True)
             grid.add_row(name, strip.draw(width, self._colours), label)
-        for channel, values in list(zip(info.machine.channels, now.signals.T, strict=True))[
-            :_TRACES
-        ]:
-            level = f"{math.sqrt(np.mean(values**2)):.4g} {channel.unit} rms"
-            trace = _trace(values, channel.rated, width)
-            grid.add_row(Text(printable(channel.name)), Text(trace, "dim"), level)
+        shown = now.signals[:, :_TRACES]
+        for channel, values, level in zip(
+            info.machine.channels, shown.T, levels(shown), strict=False
+        ):
+            trace = Text(_trace(values, channel.rated, width), "dim")
+            grid.add_row(Text(printable(channel.name)), trace, Text(level.reading(channel.unit)))
         events = (Text(event_line(event), "dim", no_wrap=True) for event in self._events)
         return Group(title, grid, status(now), *events)
 
 
 def _trace(values: np.ndarray, rated: float, width: int) -> str:
     shown = values[np.linspace(len(values) // 2, len(values) - 1, width).astype(int)]
-    levels = np.clip((shown / (2 * rated) + 1) / 2 * len(_BARS), 0, len(_BARS) - 1)
-    return "".join(_BARS[int(level)] for level in levels)
+    heights = np.clip((shown / (2 * rated) + 1) / 2 * len(_BARS), 0, len(_BARS) - 1)
+    return "".join(_BARS[int(height)] for height in heights)
 
 
 def status(now: Snapshot) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rotortwin.scenarios.units import show
 from rotortwin.twin.machine import Floats
 
 
@@ -12,6 +13,11 @@ class Level:
     mean: float
     rms: float
     peak_to_peak: float
+
+    def reading(self, unit: str) -> str:
+        """Return what a meter would show: the mean, or the RMS of a signal that alternates."""
+        steady = abs(self.mean) >= 0.9 * self.rms
+        return show(self.mean, unit) if steady else f"{show(self.rms, unit)} rms"
 
 
 def levels(signals: Floats) -> list[Level]:

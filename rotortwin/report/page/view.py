@@ -194,9 +194,7 @@ def _readings(info: RunInfo, snapshot: Snapshot) -> Iterator[Figure]:
         if (value := snapshot.settings.get(setting.name)) is not None:
             yield f"set {setting.name.replace('_', ' ')}", show(value, setting.unit), False
     for channel, level in zip(info.machine.channels, levels(snapshot.signals), strict=False):
-        steady = abs(level.mean) > 0.9 * level.rms
-        amount = show(level.mean if steady else level.rms, channel.unit)
-        yield _text(channel.name), amount if steady else f"{amount} rms", False
+        yield _text(channel.name), level.reading(channel.unit), False
 
 
 def _timing(latest: Snapshot | Result) -> Iterator[Figure]:
