@@ -14,6 +14,7 @@ from rotortwin.identify.misfit import Misfit
 from rotortwin.identify.phases import Vectors
 from rotortwin.identify.unknowns import Candidate, Known, Unknowns
 from rotortwin.report.progress import OnProgress, quiet
+from rotortwin.scenarios.labels import HEALTHY
 from rotortwin.twin.induction import InductionMotor
 from rotortwin.twin.induction.steady import LoadLaw
 from rotortwin.twin.machine import SHARE, Floats
@@ -70,12 +71,13 @@ def identify(
 ) -> Fit:
     """Fit the circuit, the inertia and the load. The recording's channels decide the mode."""
     plate, known = guess.nameplate, known or Known()
-    measured = measure(_healthy_part(recording, guess), plate) if recording else None
+    healthy, notes = _healthy_part(recording) if recording else (None, [])
+    measured = measure(healthy, plate) if healthy else None
     if measured and measured.has_voltages and known.voltage:
         raise InputError("it has voltages of its own, so leave --voltage out.")
     unknowns = Unknowns(guess, measured, known)
     misfit = Misfit(plate, guess.load_law, measured, known)
-    notes = list(measured.notes if measured else ())
+    notes += measured.notes if measured else ()
 
     x = _polish(unknowns, misfit, _evolve(unknowns, misfit, seed, on_progress)).x
     rival = x
@@ -105,15 +107,16 @@ def identify(
     return Fit(mode, best, misfit.load_law, estimates, measured, voltage, tuple(notes))
 
 
-def _healthy_part(recording: Recording, motor: InductionMotor) -> Recording:
-    kinds = {"fault", *(kind.name for kind in motor.faults)}
-    faults = {label for label in set(recording.labels or ()) if label.split("/")[0] in kinds}
-    if not (recording.labels and faults):
-        return recording
-    end = min(map(recording.labels.index, faults))
+def _healthy_part(recording: Recording) -> tuple[Recording, list[str]]:
+    """Return what comes before the first label of any fault, and a note if that is not all."""
+    labels = recording.labels or ()
+    end = next((n for n, label in enumerate(labels) if label not in (HEALTHY, "")), None)
+    if end is None:
+        return recording, []
     if end < 0.1 * recording.rate:
-        raise InputError(f"it begins with '{recording.labels[end]}'. Record a healthy motor.")
-    return replace(recording, samples=recording.samples[:end], labels=None)
+        raise InputError(f"it begins with {labels[end]!r}. Record a healthy motor.")
+    note = f"From {end / recording.rate:.2f} s it is labelled {labels[end]!r}, and was not used."
+    return replace(recording, samples=recording.samples[:end], labels=None), [note]
 
 
 def _measured_voltage(measured: Measurement) -> float:

@@ -1,7 +1,7 @@
 """Turns three measured phases into one space vector, whatever their sensors' gains and wiring."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ LINE_VOLTAGES = (("vab", "vbc", "vca"), ("uab", "ubc", "uca"), ("u12", "u23", "u
 
 _AXES = np.exp(1j * math.tau / 3 * np.arange(3))
 _WIDEST_GAIN_RATIO = 2.0
+_NOTED_GAIN_RANGE = 0.03
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Phases:
     frequency: float
     """Of the strongest line, to about a tenth of the record's resolution."""
     gain_spread: float
-    """The standard deviation of the three sensors' gains."""
+    """The standard deviation of the sensors' gains."""
     notes: tuple[str, ...]
 
 
@@ -43,24 +44,55 @@ def column(recording: Recording, name: str) -> Floats | None:
 def read_phases(recording: Recording, spellings: tuple[tuple[str, ...], ...]) -> Phases | None:
     """Return the first set of which the recording has two or three phases."""
     for names in spellings:
-        found = [column(recording, name) for name in names]
-        present = [signal for signal in found if signal is not None]
-        if len(present) >= 2:
-            third = -present[0] - present[1]
-            samples = np.column_stack([third if signal is None else signal for signal in found])
-            return _combine(samples, names, recording.rate)
+        found = {name: signal for name in names if (signal := column(recording, name)) is not None}
+        if len(found) == 3:
+            return _combine(np.column_stack([*found.values()]), names, recording.rate)
+        if len(found) == 2:
+            return _from_two(found, names, recording.rate)
     return None
 
 
-def _combine(samples: Floats, names: tuple[str, ...], rate: float) -> Phases:
+def _from_two(found: dict[str, Floats], names: tuple[str, ...], rate: float) -> Phases:
+    """Two phases have no sum to check them by, but they are equally large and 120° apart."""
+    (first, a), (second, b) = found.items()
+    band, _ = _strongest_line(np.column_stack([a, b]))
+    sizes = np.linalg.norm(band, axis=0)
+    if sizes.max() >= _WIDEST_GAIN_RATIO * sizes.min():
+        raise InputError(
+            f"{first} and {second} are not two phases of one motor: one is far larger than the "
+            "other, or both are dead. Check the sensors and the channels."
+        )
+    gains, notes = sizes / sizes.mean(), []
+    if np.vdot(band[:, 0], band[:, 1]).real > 0:
+        b = -b
+        notes.append(f"{first} or {second} is upside down, so {second} was turned over.")
+    # The supply's own unbalance parts two currents by a few per cent.
+    if np.ptp(gains) > 2 * _NOTED_GAIN_RANGE:
+        a, b = a / gains[0], b / gains[1]
+        notes.append(_uneven(tuple(found), gains))
+    signals = {first: a, second: b}
+    phases = _combine(np.column_stack([signals.get(name, -a - b) for name in names]), names, rate)
+    return replace(phases, gain_spread=float(gains.std(ddof=1)), notes=(*notes, *phases.notes))
+
+
+def _strongest_line(samples: Floats) -> tuple[Vectors, float]:
+    """Return each column's spectrum around that line, and its cycles per sample."""
     length = max(len(samples), 1 << 16)
     spectra = np.fft.rfft(samples - samples.mean(axis=0), length, axis=0)
     peak = int(np.argmax(np.sum(np.abs(spectra) ** 2, axis=1)))
-    band = spectra[round(0.98 * peak) : round(1.02 * peak) + 1]
+    return spectra[round(0.98 * peak) : round(1.02 * peak) + 1], peak / length
 
+
+def _uneven(names: tuple[str, ...], gains: Floats) -> str:
+    listed = ", ".join(f"{abs(gain):.2f}" for gain in gains)
+    return f"{', '.join(names)} have gains of {listed}; their mean was taken as true."
+
+
+def _combine(samples: Floats, names: tuple[str, ...], rate: float) -> Phases:
+    band, cycles = _strongest_line(samples)
     # Three wires sum to zero, so the weights that cancel them undo the sensors' relative gains.
     null = np.linalg.eigh((band.conj().T @ band).real).eigenvectors[:, 0]
-    if peak == 0 or np.abs(null).max() >= _WIDEST_GAIN_RATIO * np.abs(null).min():
+    if cycles == 0 or np.abs(null).max() >= _WIDEST_GAIN_RATIO * np.abs(null).min():
         raise InputError(
             f"{', '.join(names)} are not three phases of one motor: no plausible gains make them "
             "sum to zero. Check the sensors and the channels. Two good phases are enough."
@@ -72,10 +104,8 @@ def _combine(samples: Floats, names: tuple[str, ...], rate: float) -> Phases:
         for name, gain in zip(names, gains, strict=True)
         if gain < 0
     ]
-    if np.ptp(np.abs(gains)) > 0.03:
-        listed = ", ".join(f"{abs(gain):.2f}" for gain in gains)
-        notes.append(f"{', '.join(names)} have gains of {listed}; their mean was taken as true.")
-
+    if np.ptp(np.abs(gains)) > _NOTED_GAIN_RANGE:
+        notes.append(_uneven(names, gains))
     vector = space_vector(samples / gains)
     if names in LINE_VOLTAGES:
         vector /= 1 - _AXES[2]
@@ -83,7 +113,7 @@ def _combine(samples: Floats, names: tuple[str, ...], rate: float) -> Phases:
         vector = vector.conj()
         notes.append(f"{', '.join(names)} are in reverse phase order, and were swapped.")
     spread = float(np.abs(gains).std(ddof=1))
-    return Phases(vector, peak * rate / length, spread, tuple(notes))
+    return Phases(vector, cycles * rate, spread, tuple(notes))
 
 
 def means_between(times: Floats, values: Vectors, edges: Floats) -> Vectors:

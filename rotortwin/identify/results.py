@@ -15,8 +15,8 @@ from ruamel.yaml import YAML
 from rotortwin.identify.fit import PINNED_DOWN, Estimate, Fit
 from rotortwin.identify.replay import Comparison
 from rotortwin.report.plots import write_page
-from rotortwin.scenarios.document import FORMAT
 from rotortwin.scenarios.units import show
+from rotortwin.scenarios.user_files import FORMAT
 from rotortwin.twin.induction import Circuit
 from rotortwin.twin.machine import SHARE
 

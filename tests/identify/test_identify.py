@@ -83,10 +83,19 @@ def test_a_steady_state_shows_the_load_but_not_the_inertia():
     labels = ("healthy",) * 6000 + ("voltage_sag/a",) * 4000
     recording.samples[6000:, 0] = 0
     fit = identify(motor, replace(recording, labels=labels))
+    assert "From 0.60 s it is labelled 'voltage_sag/a'" in fit.notes[0]
     assert fit.estimates["load"].value == approx(0.6, abs=0.03)
     assert fit.estimates["inertia"].value == approx(motor.inertia, rel=0.01)
     assert fit.estimates["inertia"].verdict == "not pinned down"
     assert not pinned(fit) & set(CIRCUIT)
+
+
+@pytest.mark.parametrize("label", ["broken_bar+eccentricity", "misalignment"])
+def test_no_label_of_a_fault_passes_for_a_healthy_motor(label):
+    motor = load_machine("induction-2.2kw")
+    recording = record(motor, 1, 0.6, seconds=0.5, standstill=False)
+    with pytest.raises(InputError, match="Record a healthy motor"):
+        identify(motor, replace(recording, labels=(label,) * 5000))
 
 
 def test_a_nameplate_and_its_catalogue_ratios_are_met():
