@@ -4,7 +4,8 @@ import atexit
 import gc
 import os
 import sys
-from typing import Annotated
+from contextlib import AbstractContextManager
+from typing import Annotated, Any
 
 import typer
 
@@ -32,6 +33,7 @@ from rotortwin.cli import (
 )
 from rotortwin.cli.exits import BAD_INPUT, BENCH_ERROR
 from rotortwin.errors import NO_ROOM, BenchError, InputError
+from rotortwin.scenarios.user_files import reading_progress
 
 app = typer.Typer(
     help="Test a fault detector against a real-time twin of a motor or a magnetic bearing.",
@@ -89,6 +91,7 @@ def main() -> None:
     # Full collections would walk the imports' objects again and again, and once more at the exit.
     gc.set_threshold(*gc.get_threshold()[:2], 100)
     atexit.register(gc.freeze)
+    reading_progress.set(_progress_bars)
     try:
         app(prog_name="rotortwin")
     except InputError as error:
@@ -101,6 +104,12 @@ def main() -> None:
         # Python would exit with 1, which here says that the board failed.
         sys.excepthook(*sys.exc_info())
         _fail("This is a fault in rotortwin, not in your board.", BENCH_ERROR)
+
+
+def _progress_bars() -> AbstractContextManager[Any]:
+    from rotortwin.report.progress import progress_bars
+
+    return progress_bars()
 
 
 def _fail(message: str, code: int) -> None:

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from rotortwin.cli.options import Force, check_writable
+from rotortwin.cli.values import names_in, quantity
 from rotortwin.errors import InputError
 
 
@@ -15,7 +17,10 @@ def _ratio(of: str) -> Any:
 def identify(
     machine: Annotated[str, typer.Argument(help="A machine file with a nameplate, or a built-in.")],
     out: Annotated[
-        Path, typer.Option("--out", "-o", help="The machine file to write. Plots go beside it.")
+        Path,
+        typer.Option(
+            "--output", "--out", "-o", help="The machine file to write. Plots go beside it."
+        ),
     ],
     recording: Annotated[
         Path | None,
@@ -40,7 +45,7 @@ def identify(
     starting_torque: Annotated[float | None, _ratio("torque")] = None,
     breakdown_torque: Annotated[float | None, _ratio("torque")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Of the search.")] = 0,
-    force: Annotated[bool, typer.Option("--force", help="Overwrite the files.")] = False,
+    force: Force = False,
 ) -> None:
     """Fit an induction motor to a recorded start or steady state, or to its nameplate alone."""
     from rich.console import Console
@@ -50,14 +55,14 @@ def identify(
     from rotortwin.identify.unknowns import Known
     from rotortwin.report.progress import progress_bars
     from rotortwin.scenarios.document import Document
-    from rotortwin.scenarios.machines import builtin_machines, load_machine
+    from rotortwin.scenarios.machines import find_machine, load_machine
     from rotortwin.scenarios.recording_file import read_recording
     from rotortwin.twin.induction import InductionMotor
 
     guess = load_machine(machine)
     if not isinstance(guess, InductionMotor):
         raise InputError(f"identify fits induction motors, and '{machine}' is not one.")
-    original = Document(builtin_machines().get(machine, Path(machine))).data
+    original = Document(find_machine(machine)).data
     page = _check_outputs(out, force)
     if recording is None and (rate or channels or load or voltage or uncalibrated):
         raise InputError(
@@ -66,16 +71,15 @@ def identify(
         )
     rated = guess.nameplate.voltage
     known = Known(
-        _quantity("--load", load, "%", 0, 1.5),
-        _quantity("--voltage", voltage, "V", 0.7 * rated, 1.25 * rated),
+        _given("--load", load, "%", 0, 1.5),
+        _given("--voltage", voltage, "V", 0.7 * rated, 1.25 * rated),
         uncalibrated,
         starting_current,
         starting_torque,
         breakdown_torque,
     )
-    names = channels.replace(",", " ").split() if channels else None
-    hertz = _quantity("--rate", rate, "Hz", 1, 1e9)
-    signals = read_recording(recording, hertz, names) if recording else None
+    hertz = _given("--rate", rate, "Hz", 1, 1e9)
+    signals = read_recording(recording, hertz, names_in(channels)) if recording else None
 
     try:
         with progress_bars() as on_progress:
@@ -102,26 +106,13 @@ def _check_outputs(out: Path, force: bool) -> Path:
     """Return the path of the plots, before any time is spent."""
     if out.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(
-            f"--out is a machine file: give it a name that ends in .yaml, not '{out}'."
+            f"the output is a machine file: give it a name that ends in .yaml, not '{out}'."
         )
-    if not out.parent.is_dir():
-        raise InputError(f"{out.parent}: there is no such folder.")
     page = out.with_suffix(".html")
     for path in (out, page):
-        if path.exists() and not force:
-            raise InputError(f"{path} exists. Choose another name, or add --force.")
+        check_writable(path, force)
     return page
 
 
-def _quantity(option: str, text: str | None, unit: str, low: float, high: float) -> float | None:
-    from rotortwin.scenarios.units import parse, show
-
-    if text is None:
-        return None
-    try:
-        value = parse(text, unit)
-    except InputError as error:
-        raise InputError(f"{option}: {error}") from None
-    if not low <= value <= high:
-        raise InputError(f"{option}: expected {show(low, unit)} to {show(high, unit)}, not {text}.")
-    return value
+def _given(option: str, text: str | None, unit: str, low: float, high: float) -> float | None:
+    return None if text is None else quantity(option, text, unit, (low, high))

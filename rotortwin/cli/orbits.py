@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rotortwin.cli.options import Force, check_writable
-from rotortwin.cli.train_amb import MachineName
-from rotortwin.cli.train_options import machine_of_kind
+from rotortwin.cli.values import AmbName, machine_of_kind
 from rotortwin.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ def orbits(
         str | None, typer.Argument(help="Such as sensor_gain/1. Leave it out for a healthy rotor.")
     ] = None,
     severity: Annotated[str | None, typer.Option(help="Such as '-20 %' or '3 um'.")] = None,
-    machine: MachineName = "amb-compressor",
+    machine: AmbName = "amb-compressor",
     speed: Annotated[str | None, typer.Option(help="Such as '7000 rpm'.")] = None,
     seed: Annotated[int, typer.Option(min=0, help="Draws the tolerances and the noise.")] = 0,
     output: Annotated[Path, typer.Option("--output", "-o")] = Path("orbits.html"),

@@ -6,7 +6,6 @@ from pathlib import Path
 from rotortwin.boards.attach import plan_board
 from rotortwin.campaign.campaign_file import read_campaign
 from rotortwin.campaign.studies import runs_expected
-from rotortwin.errors import InputError, suggest
 from rotortwin.models.catalogue import load_model, make_detector, shipped_models
 from rotortwin.models.files import SUFFIX
 from rotortwin.scenarios.document import Document
@@ -16,25 +15,24 @@ from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.scenario_file import builtin_scenarios, read_scenario
 from rotortwin.scenarios.scripts import load_scenarios
 from rotortwin.scenarios.units import show
+from rotortwin.scenarios.user_files import find_file
 from rotortwin.twin.machine import Machine
 
 
 def summarise(name: str) -> Iterator[str]:
     """Yield lines on a file or a built-in name. Raises InputError if it is not valid."""
-    builtin = builtin_scenarios() | builtin_machines() | shipped_models()
-    path = Path(name) if Path(name).is_file() else builtin.get(name, Path(name))
-    if not path.exists() and not path.suffix:
-        raise InputError(f"'{name}' is neither a file nor built in. {suggest(name, builtin)}")
     if name.partition("::")[0].endswith(".py"):
         for scenario in load_scenarios(name):
             yield f"{scenario.name}: {scenario.description}"
             yield from _scenario(scenario)
         return
-    if path.suffix == SUFFIX:
+    builtin = builtin_scenarios() | builtin_machines() | shipped_models()
+    path = find_file(name, builtin, "name")
+    if path.suffix.lower() == SUFFIX:
         yield from _model(path)
         return
     document = Document(path)
-    if {"kind", "nameplate"} & document.data.keys():
+    if is_machine_file(document):
         machine = read_machine(document)
         with document.at():
             machine.check(machine.default_settings(), [])
@@ -46,6 +44,10 @@ def summarise(name: str) -> Iterator[str]:
         yield from plan_board(str(path)).facts()
     else:
         yield from _scenario(read_scenario(document))
+
+
+def is_machine_file(document: Document) -> bool:
+    return bool({"kind", "nameplate"} & document.data.keys())
 
 
 def machine_facts(machine: Machine) -> Iterator[str]:

@@ -1,14 +1,13 @@
 """`rotortwin train amb` and `rotortwin train amb-cnn`."""
 
-from pathlib import Path
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from rotortwin.cli.options import Force, Scheduler, Workers
-from rotortwin.cli.train_options import Epochs, Output, Seed, machine_of_kind, save
+from rotortwin.cli.training import Epochs, Job, trains
+from rotortwin.cli.values import AmbName, machine_of_kind
 
-MachineName = Annotated[str, typer.Option(help="A built-in machine or a file, of kind amb.")]
 Runs = Annotated[
     int,
     typer.Option(min=10, help="Runs of each fault. There are 2.8 times as many healthy ones."),
@@ -16,34 +15,27 @@ Runs = Annotated[
 Rate = Annotated[int, typer.Option(min=500, max=10_000, help="The board's samples per second.")]
 
 
+@trains("amb")
 def amb(
-    machine: MachineName = "amb-compressor",
-    output: Output = Path("amb.safetensors"),
+    job: Job,
+    machine: AmbName = "amb-compressor",
     runs: Runs = 2000,
     rate: Rate = 2000,
     epochs: Epochs = 30,
-    seed: Seed = 0,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    force: Force = False,
 ) -> None:
     """Train the compact classifier of a magnetic bearing's faults, for a microcontroller."""
-    from rotortwin.models.card import check_destination, train_command
     from rotortwin.models.orbit.compact_training import train_compact
-    from rotortwin.report.progress import progress_bars
     from rotortwin.twin.amb import AmbMachine
 
     bearing = machine_of_kind(machine, AmbMachine)
-    check_destination(output, force)
-    command = train_command("amb", machine=machine, runs=runs, rate=rate, epochs=epochs, seed=seed)
-    with progress_bars() as progress:
-        model = train_compact(bearing, runs, rate, epochs, seed, workers, command, progress)
-    save(model, output)
+    command = job.command(machine=machine, runs=runs, rate=rate, epochs=epochs)
+    job.run(partial(train_compact, bearing, runs, rate, epochs, job.seed, job.workers, command))
 
 
+@trains("amb-cnn")
 def amb_cnn(
-    machine: MachineName = "amb-compressor",
-    output: Output = Path("amb-cnn.safetensors"),
+    job: Job,
+    machine: AmbName = "amb-compressor",
     size: Annotated[
         int,
         typer.Option(
@@ -53,25 +45,16 @@ def amb_cnn(
     runs: Runs = 2000,
     rate: Rate = 2000,
     epochs: Epochs = 5,
-    seed: Seed = 0,
     device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    force: Force = False,
 ) -> None:
     """Train the convolutional network on images of a magnetic bearing's orbits."""
-    from rotortwin.models.card import check_destination, train_command
     from rotortwin.models.orbit.cnn_training import train_cnn
-    from rotortwin.report.progress import progress_bars
     from rotortwin.twin.amb import AmbMachine
 
     bearing = machine_of_kind(machine, AmbMachine)
-    check_destination(output, force)
-    command = train_command(
-        "amb-cnn", machine=machine, size=size, runs=runs, rate=rate, epochs=epochs, seed=seed
-    )
-    with progress_bars() as progress:
-        model = train_cnn(
-            bearing, size, runs, rate, epochs, seed, device, workers, command, progress
+    command = job.command(machine=machine, size=size, runs=runs, rate=rate, epochs=epochs)
+    job.run(
+        partial(
+            train_cnn, bearing, size, runs, rate, epochs, job.seed, device, job.workers, command
         )
-    save(model, output)
+    )

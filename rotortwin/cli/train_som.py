@@ -1,23 +1,19 @@
 """`rotortwin train som` and `rotortwin train som-dc`."""
 
-import shlex
-from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from rotortwin.cli.options import Force, Scheduler, Workers
-from rotortwin.cli.train_options import (
+from rotortwin.cli.training import Command, Job, trains
+from rotortwin.cli.values import (
     Channels,
-    Output,
     RecordingRate,
     Recordings,
-    Seed,
     names_in,
     quantity,
     read_recordings,
-    save,
+    refuse_machines,
 )
 from rotortwin.errors import InputError
 
@@ -56,11 +52,11 @@ Smoothing = Annotated[
 ]
 
 
-def _command(name: str, usual_machine: str, summary: str) -> Callable[..., None]:
+def _command(name: str, usual_machine: str, summary: str) -> Command:
     def train(
+        job: Job,
         recordings: Recordings = None,
         machine: MachineName = None,
-        output: Output = Path(f"{name}.safetensors"),
         healthy_only: HealthyOnly = False,
         channels: Channels = None,
         recording_rate: RecordingRate = None,
@@ -68,64 +64,56 @@ def _command(name: str, usual_machine: str, summary: str) -> Callable[..., None]
         runs: Runs = None,
         window: Window = "0.2 s",
         smoothing: Smoothing = None,
-        seed: Seed = 0,
-        workers: Workers = None,
-        scheduler: Scheduler = None,
-        force: Force = False,
     ) -> None:
-        from rotortwin.models.card import check_destination, train_command
         from rotortwin.models.som.plots import draw_map
         from rotortwin.models.som.training import Choices, train_on_recordings, train_on_twin
-        from rotortwin.report.progress import progress_bars
         from rotortwin.scenarios.labels import HEALTHY
         from rotortwin.scenarios.machines import load_machine
 
+        refuse_machines(recordings)
         if recordings and (machine, faults, runs) != (None, None, None):
             raise InputError("--machine, --faults and --runs are for a twin, not for recordings.")
         if recording_rate and not recordings:
             raise InputError("--recording-rate is for recordings, and none are given.")
         machine = None if recordings else machine or usual_machine
-        given = {
-            "machine": machine,
-            "channels": channels,
-            "recording_rate": recording_rate,
-            "faults": faults,
-            "runs": runs,
-            "window": window,
-            "smoothing": smoothing,
-            "seed": seed,
-        }
-        command = train_command(name, **{k: v for k, v in given.items() if v is not None})
-        rest = ["--healthy-only"] * healthy_only + [str(path) for path in recordings or ()]
+        command = job.command(
+            *recordings or (),
+            machine=machine,
+            channels=channels,
+            recording_rate=recording_rate,
+            faults=faults,
+            runs=runs,
+            window=window,
+            smoothing=smoothing,
+            healthy_only=healthy_only or None,
+        )
         choices = Choices(
             names_in(channels),
             healthy_only,
             quantity("--window", window, "s"),
             None if smoothing is None else quantity("--smoothing", smoothing, "s"),
-            seed,
-            f"{command} {shlex.join(rest)}".strip(),
+            job.seed,
+            command,
         )
-        check_destination(output, force)
-        page = output.with_suffix(".html")
-        if page.is_dir() or (page.exists() and not force):
+        page = job.output.with_suffix(".html")
+        if page.is_dir() or (page.exists() and not job.force):
             raise InputError(f"{page} exists. Choose another name, or pass --force.")
-
-        with progress_bars() as progress:
-            if machine:
-                motor = load_machine(machine)
-                model = train_on_twin(motor, choices, names_in(faults), runs, workers, progress)
-            else:
-                unlabelled = HEALTHY if healthy_only else None
-                scenarios = read_recordings(recordings or (), recording_rate, channels, unlabelled)
-                model = train_on_recordings(scenarios, choices, progress)
+        if machine:
+            motor = load_machine(machine)
+            model = job.run(
+                partial(train_on_twin, motor, choices, names_in(faults), runs, job.workers)
+            )
+        else:
+            unlabelled = HEALTHY if healthy_only else None
+            scenarios = read_recordings(recordings or (), recording_rate, channels, unlabelled)
+            model = job.run(partial(train_on_recordings, scenarios, choices))
         if not model.spec.training["evaluations"]:
             typer.echo("It is untested: that takes three recordings with the same labels.")
-        save(model, output)
         draw_map(model, page)
         typer.echo(f"Drew the map in {page}.")
 
-    train.__name__, train.__doc__ = name, summary
-    return train
+    train.__doc__ = summary
+    return trains(name)(train)
 
 
 som = _command(

@@ -1,22 +1,20 @@
 """`rotortwin train stator`."""
 
-import shlex
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rotortwin.cli.options import Force, Scheduler, Workers
-from rotortwin.cli.train_options import (
+from rotortwin.cli.training import Epochs, Job, trains
+from rotortwin.cli.values import (
     Channels,
-    Epochs,
-    Output,
     RecordingRate,
-    Seed,
     machine_of_kind,
+    quantity,
     read_recordings,
-    save,
+    refuse_machines,
 )
 from rotortwin.errors import InputError
 
@@ -30,7 +28,9 @@ class Connection(StrEnum):
     delta = "delta"
 
 
+@trains("stator")
 def stator(
+    job: Job,
     recordings: Annotated[
         list[Path] | None,
         typer.Argument(
@@ -57,50 +57,37 @@ def stator(
         str,
         typer.Option(help="The rms change of the supply's unbalance that must raise no alarm."),
     ] = "0.2 %",
-    output: Output = Path("stator.safetensors"),
     motors: Annotated[int, typer.Option(min=10, help="Motors or specimens to simulate.")] = 500,
     epochs: Epochs = 30,
     recording_rate: RecordingRate = None,
     channels: Channels = None,
-    seed: Seed = 0,
-    workers: Workers = None,
-    scheduler: Scheduler = None,
-    force: Force = False,
 ) -> None:
     """Train the model that finds shorted turns in three currents at 1 kHz, on the twin alone."""
-    from rotortwin.models.card import check_destination, train_command
     from rotortwin.models.stator.training import train_stator
-    from rotortwin.report.progress import progress_bars
 
-    fleet = _fleet(machine, connection, _share("--supply-drift", supply_drift, 0.02), seed)
+    refuse_machines(recordings)
+    drift = quantity("--supply-drift", supply_drift, "%", (0, 0.02))
+    fleet = _fleet(machine, connection, drift, job.seed)
     highest_load = fleet.motor.nameplate.service_factor if fleet.motor else 1.2
-    load_share = _share("--load", load, highest_load)
+    load_share = quantity("--load", load, "%", (0, highest_load))
     if recordings and not machine:
         raise InputError("recordings calibrate the twin of one motor: give it with --machine.")
     if (recording_rate or channels) and not recordings:
         raise InputError("--recording-rate and --channels are for recordings, and none are given.")
     shorts = _measure(recordings or [], severity or [], recording_rate, channels)
-    check_destination(output, force)
-    given = {
-        "machine": machine,
-        "connection": connection,
-        "recording_rate": recording_rate,
-        "channels": channels,
-    }
-    command = train_command(
-        "stator",
-        **{name: value for name, value in given.items() if value},
+    command = job.command(
+        *recordings or (),
+        machine=machine,
+        connection=connection,
+        recording_rate=recording_rate,
+        channels=channels,
         load=load,
         supply_drift=supply_drift,
         motors=motors,
         epochs=epochs,
-        seed=seed,
+        severity=severity,
     )
-    severities = [word for share in severity or [] for word in ("--severity", share)]
-    command = f"{command} {shlex.join([*severities, *map(str, recordings or [])])}".rstrip()
-    with progress_bars() as progress:
-        model = train_stator(fleet, motors, epochs, load_share, shorts, workers, command, progress)
-    save(model, output)
+    job.run(partial(train_stator, fleet, motors, epochs, load_share, shorts, job.workers, command))
 
 
 def _fleet(machine: str | None, connection: Connection | None, drift: float, seed: int) -> "Fleet":
@@ -123,9 +110,10 @@ def _fleet(machine: str | None, connection: Connection | None, drift: float, see
 def _measure(
     paths: list[Path], severities: list[str], rate: str | None, channels: str | None
 ) -> "list[MeasuredShort]":
+    from rotortwin.models.recordings import is_scenario_file
     from rotortwin.models.stator.severity import measure_shorts
     from rotortwin.models.stator.training import SAMPLING
-    from rotortwin.models.windows import is_scenario_file, play
+    from rotortwin.models.windows import play
     from rotortwin.twin.induction.faults import MAX_SHORT
 
     tables = [path for path in paths if not is_scenario_file(path)]
@@ -134,23 +122,10 @@ def _measure(
             f"give one --severity for each CSV file: there are {len(tables)}, and "
             f"{len(severities)} severities. A scenario file has its own, in its 'truth'."
         )
-    shares = [_share("--severity", text, MAX_SHORT) for text in severities]
+    shares = [quantity("--severity", text, "%", (0, MAX_SHORT)) for text in severities]
     turns = dict(zip(tables, shares, strict=True))
     return [
         short
         for path, scenario in zip(paths, read_recordings(paths, rate, channels), strict=True)
         for short in measure_shorts(play(scenario, SAMPLING, settle=0.0), turns.get(path))
     ]
-
-
-def _share(option: str, text: str, highest: float) -> float:
-    from rotortwin.scenarios.units import parse, show
-    from rotortwin.twin.machine import SHARE
-
-    try:
-        share = parse(text, SHARE)
-    except InputError as error:
-        raise InputError(f"{option}: {error}") from None
-    if not 0 <= share <= highest + 1e-9:
-        raise InputError(f"{option} must be from 0 to {show(highest, SHARE)}, not {text}.")
-    return share

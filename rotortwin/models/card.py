@@ -98,10 +98,20 @@ def evaluate(
     return Evaluation(title=title, confusion=confusion.tolist(), by_severity=by_severity)
 
 
-def train_command(method: str, **options: object) -> str:
-    """Return the command line for a card, with every option that shapes the model."""
-    words = [w for name, value in options.items() for w in (f"--{name.replace('_', '-')}", value)]
-    return shlex.join(["rotortwin", "train", method, *map(str, words)])
+def train_command(method: str, *recordings: Path, **options: object) -> str:
+    """Return the command line for a card, with every option that shapes the model.
+
+    An option that is None is left out, a truth value is a flag, and a list is repeated.
+    """
+    words = ["rotortwin", "train", method]
+    for name, value in options.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif value is not None:
+            values = value if isinstance(value, list) else [value]
+            words += [word for each in values for word in (f"--{flag}", str(each))]
+    return shlex.join([*words, *map(str, recordings)])
 
 
 def check_destination(path: Path, overwrite: bool) -> None:

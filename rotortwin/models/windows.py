@@ -3,12 +3,10 @@
 Windows of one run are not independent, so they stay with their run, and splits take whole runs.
 """
 
-import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,16 +17,12 @@ from rotortwin.errors import InputError, suggest
 from rotortwin.models.model import Input, ModelSpec
 from rotortwin.scenarios.labels import HEALTHY
 from rotortwin.scenarios.player import Player
-from rotortwin.scenarios.recording_file import read_recording
-from rotortwin.scenarios.replay import Replay, Stretch, labelled_stretches
 from rotortwin.scenarios.scenario import Scenario
-from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.scenarios.timeline import Process, Timeline
 from rotortwin.scenarios.truth import TICK, Truth
 from rotortwin.twin.adc import Adc
 from rotortwin.twin.adc_format import AdcFormat
-from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, Floats, Machine, samples_before
-from rotortwin.twin.recording import RecordedMachine
+from rotortwin.twin.machine import Fault, Floats, Machine
 
 _BLOCK_STEPS = 1000
 
@@ -188,72 +182,6 @@ def _label(
         np.array(severities, float),
         np.array(references, np.intp),
     )
-
-
-def load_recordings(
-    paths: Sequence[Path],
-    rate: float | None = None,
-    channels: Sequence[str] | None = None,
-    unlabelled: str | None = None,
-) -> list[Scenario]:
-    """Read a user's data: scenario files, and CSV files with a `label` column.
-
-    `rate` and `channels` are those of `read_recording`. A CSV file with no `label` column is
-    `unlabelled` throughout, or is refused. A CSV file has no time to settle.
-    """
-    scenarios = []
-    seen: dict[Path | bytes, Path] = {}
-    for path in paths:
-        if is_scenario_file(path):
-            scenario = load_scenario(path)
-        else:
-            scenario = _csv_scenario(path, rate, channels, unlabelled)
-        if (source := _digest_of_recording(scenario) or path.resolve()) in seen:
-            raise InputError(
-                f"{path} repeats {seen[source]}. Data that is given twice could be both trained "
-                "and tested on: leave one out."
-            )
-        seen[source] = path
-        scenarios.append(scenario)
-    return scenarios
-
-
-def _digest_of_recording(scenario: Scenario) -> bytes | None:
-    """Leave out the reference, which recordings may share. A twin's scenario has no digest."""
-    for script in scenario.scripts:
-        if isinstance(script, Replay):
-            recording = script.machine.recording
-            first = samples_before(script.reference_steps, recording.rate)
-            return hashlib.sha256(recording.samples[first:].tobytes()).digest()
-    return None
-
-
-def is_scenario_file(path: Path) -> bool:
-    return path.suffix.lower() in (".yaml", ".yml")
-
-
-def _csv_scenario(
-    path: Path, rate: float | None, channels: Sequence[str] | None, unlabelled: str | None
-) -> Scenario:
-    recording = read_recording(path, rate, channels)
-    steps = math.floor(recording.duration * STEPS_PER_SECOND + 1e-6)
-    if not steps:
-        raise InputError(f"{path} lasts less than a millisecond.")
-    if recording.labels is not None:
-        try:
-            stretches = labelled_stretches(recording)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-    elif unlabelled is not None:
-        stretches = (Stretch(0, steps, () if unlabelled == HEALTHY else (unlabelled,)),)
-    else:
-        raise InputError(
-            f"{path} has no 'label' column. Add one, or give a scenario file with its 'truth'."
-        )
-    machine = RecordedMachine(recording)
-    replay = Replay(machine, 0, steps, stretches)
-    scenario = Scenario(path.stem, machine, steps / STEPS_PER_SECOND, (), [replay], path=str(path))
-    return replace(scenario, expect=scenario.expect.model_copy(update={"settle": 0.0}))
 
 
 def split_runs(

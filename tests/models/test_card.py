@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -62,6 +64,13 @@ def test_neither_a_model_nor_a_card_is_replaced_unasked(tmp_path, existing):
     with pytest.raises(InputError, match=f"{existing} exists"):
         check_destination(tmp_path / "x.safetensors", overwrite=False)
     check_destination(tmp_path / "x.safetensors", overwrite=True)
+
+
+def test_a_command_spells_flags_and_repeated_options_as_the_command_line_takes_them():
+    options = {"supply": None, "vary": False, "healthy_only": True, "machine": ["a", "b c"]}
+    assert train_command("x", Path("r.csv"), **options) == (
+        "rotortwin train x --no-vary --healthy-only --machine a --machine 'b c' r.csv"
+    )
 
 
 def test_a_path_that_cannot_hold_a_model_is_refused(tmp_path):

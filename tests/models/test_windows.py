@@ -5,11 +5,11 @@ import pytest
 
 from rotortwin.errors import InputError
 from rotortwin.models.model import Input
+from rotortwin.models.recordings import load_recordings
 from rotortwin.models.windows import (
     Sampling,
     Stage,
     labels_of,
-    load_recordings,
     play,
     split_runs,
     staged,

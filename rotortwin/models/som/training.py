@@ -12,6 +12,7 @@ from rotortwin.errors import InputError, suggest
 from rotortwin.models.card import Card, Evaluation, evaluate
 from rotortwin.models.model import Input, Model
 from rotortwin.models.parallel import parallel_map
+from rotortwin.models.recordings import is_scenario_file
 from rotortwin.models.som import lessons, wording
 from rotortwin.models.som.detector import SomDetector
 from rotortwin.models.som.learning import NODES, Examples, learn_healthy, learn_labelled
@@ -19,7 +20,6 @@ from rotortwin.models.som.map import running_rms
 from rotortwin.models.windows import (
     LabelledRun,
     Sampling,
-    is_scenario_file,
     labels_of,
     play,
     split_runs,

@@ -95,6 +95,12 @@ def test_bad_input_is_named_and_nothing_is_written(tmp_path, labels, options, me
     assert not list(tmp_path.glob("model.*"))
 
 
+def test_a_machine_file_in_place_of_recordings_is_pointed_to_its_option(tmp_path):
+    (pump := tmp_path / "pump.yaml").write_text("kind: induction\nnameplate: {power: 4 kW}")
+    with pytest.raises(InputError, match=r"is a machine, not a recording: write --machine .*pump"):
+        train(pump, "--runs", 3)
+
+
 def test_inference_needs_no_torch():
     code = (
         "import sys, numpy; sys.modules['torch'] = None\n"

@@ -85,8 +85,9 @@ def test_the_command_calibrates_a_model_for_a_machine(tmp_path):
     [
         (["--machine", "dc-motor"], "kind dc"),
         (["--machine", "induction-1.1kw", "--connection", "star"], "is in delta, not star"),
-        (["--load", "150 %"], "--load must be from 0 to 120 %"),
+        (["--load", "150 %"], "--load must be from 0 % to 120 %"),
         (["--supply-drift", "2"], "--supply-drift: 2 has no unit"),
+        (["induction-4kw"], "write --machine induction-4kw"),
         (["short.csv"], "give it with --machine"),
         (["--channels", "ia,ib,ic"], "for recordings, and none are given"),
         (["short.csv", *TABLE], "one --severity for each CSV file"),
