@@ -1,6 +1,6 @@
 """Time and memory of the whole fault dictionary: 37,600 runs, from the twin to their signatures.
 
-    python benchmarks/amb_dictionary.py --workers 2 [--images 224]
+    python -m benchmarks.amb_dictionary --workers 2 [--images 224]
 
 Memory is the peak of this process plus, for each worker, that of the largest. POSIX only.
 """

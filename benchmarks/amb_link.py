@@ -1,12 +1,13 @@
 """Plays test runs of the dictionary through the serial link, beside their offline figure.
 
-    python benchmarks/amb_link.py [--model amb] [--board builtin] [--runs 500] [--varied]
+    python -m benchmarks.amb_link [--model amb] [--board builtin] [--runs 500] [--varied]
 
 Each run's 10 kHz signals go through the bench's converter, frames, board and scorer, in lockstep.
 """
 
 import argparse
 import random
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,8 +21,10 @@ from rotortwin.scenarios.expect import Expect
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.replay import Replay, Stretch
 from rotortwin.scenarios.scenario import Scenario
-from rotortwin.twin.machine import SAMPLES_PER_STEP, STEPS_PER_SECOND
+from rotortwin.twin.amb import AmbMachine
+from rotortwin.twin.machine import SAMPLES_PER_STEP, STEPS_PER_SECOND, SensorFlaws
 from rotortwin.twin.recording import RecordedMachine, Tape
+from rotortwin.twin.sensors import Sensors
 
 BATCH = 50
 # In steps. A run's window starts one verdict period into its slot, so that it falls due there.
@@ -34,6 +37,8 @@ def scenario_of(machine, runs):
     padding = WINDOW_START - LEAD_IN
     for index, entry in enumerate(runs):
         samples = machine.settled(entry.seed, entry.settings, entry.faults).advance(SLOT - padding)
+        if machine.design.current_flaws != SensorFlaws():
+            samples = Sensors(machine.channels, entry.seed).measure(samples)
         signals.append(
             np.pad(samples[:, :CHANNELS], ((padding * SAMPLES_PER_STEP, 0), (0, 0)), "edge")
         )
@@ -57,19 +62,29 @@ def main():
     parser.add_argument("--board", default="builtin", help="builtin, native or qemu")
     parser.add_argument("--runs", type=int, default=500)
     parser.add_argument("--varied", action="store_true", help="vary speed and unbalance")
+    parser.add_argument(
+        "--current-error",
+        type=float,
+        default=0,
+        help="the current sensors' gain and offset, as a share",
+    )
     options = parser.parse_args()
 
-    machine, model = load_machine("amb-compressor"), load_model(options.model)
+    flaws = SensorFlaws(gain=options.current_error, offset=options.current_error)
+    machine = AmbMachine(replace(load_machine("amb-compressor").design, current_flaws=flaws))
+    model = load_model(options.model)
     detector = make_detector(model)
     planned = dictionary.plan_runs(machine, varied=options.varied)
     runs = random.Random(0).sample([r for r in planned if r.split == dictionary.TEST], options.runs)
-    offline = linked = judged = 0
+    offline = linked = judged = alarms = 0
     with plan_board(f"{options.board}:{options.model}").attach() as board, progress_bars() as show:
         for first in range(0, len(runs), BATCH):
             batch = runs[first : first + BATCH]
             for r in batch:
                 window, _ = dictionary.measure(machine, model.spec, r.seed, r.settings, r.faults)
-                offline += detector.judge(window).label == r.label
+                right = detector.judge(window).label == r.label
+                offline += right
+                alarms += not (right or r.faults)
             result = run(scenario_of(machine, batch), board, RunOptions("lockstep"))
             assert result.outcome != "error", result.reasons
             linked += result.score.windows.correct
@@ -78,7 +93,8 @@ def main():
     assert judged == len(runs), judged
     print(
         f"{options.model}, {judged} simulated test runs: {offline / judged:.1%} right offline, "
-        f"{linked / judged:.1%} through the link to a virtual board ({options.board})."
+        f"{linked / judged:.1%} through the link to a virtual board ({options.board}). "
+        f"Offline, {alarms} of {sum(not r.faults for r in runs)} healthy runs raise an alarm."
     )
 
 

@@ -2,7 +2,7 @@
 
 ROSS needs an environment of its own, with Python 3.12: `pip install ross-rotordynamics==3.0.0`.
 
-    python benchmarks/amb_twin.py --peer path/to/that/python
+    python -m benchmarks.amb_twin --peer path/to/that/python
 """
 
 import argparse

@@ -4,7 +4,7 @@ The detector is on paper: its verdicts go through the real timeline, scorer and 
 twin or port. It sees a short's severity with a Gaussian error that is fixed for a run, alarms above
 a threshold, and in healthy time alarms on each window with a fixed chance.
 
-python benchmarks/campaign_bounds.py [--seeds 200]
+python -m benchmarks.campaign_bounds [--seeds 200]
 """
 
 import argparse

@@ -1,12 +1,13 @@
 """The detection limits of the shipped models: a campaign for each, from benchmarks/limits/.
 
-python benchmarks/detection_limits.py [--out runs/limits] [MODEL...]
+python -m benchmarks.detection_limits [--out DIR] [MODEL...]
 
-It goes on from what `--out` already holds.
+With `--out` the campaigns are kept, and go on from what it holds. Without, all is measured anew.
 """
 
 import argparse
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rotortwin.campaign.campaign_file import read_campaign
 from rotortwin.campaign.folder import run_campaign
@@ -20,16 +21,19 @@ MODELS = ("som", "som-dc", "stator", "amb", "spectral", "amb-cnn")
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=MODELS)
-    parser.add_argument("--out", type=Path, default=Path("runs/limits"))
+    parser.add_argument("--out", type=Path)
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
-    for model in options.models:
+    with TemporaryDirectory() as scratch:
+        report(options.models, options.out or Path(scratch), options.workers)
+
+
+def report(models, folder, workers):
+    for model in models:
         campaign = read_campaign(FILES / f"{model.removesuffix('-cnn')}.yaml")
-        board, out = f"builtin:{model}", options.out / model
+        board, out = f"builtin:{model}", folder / model
         with progress_bars() as progress:
-            summary = run_campaign(
-                campaign, [board], out, workers=options.workers, progress=progress
-            )
+            summary = run_campaign(campaign, [board], out, workers=workers, progress=progress)
         print(f"\n## `{model}`")
         for table in tables(summary):
             lines = [table.header, ["---"] * len(table.header), *table.rows]

@@ -1,6 +1,6 @@
 """How often the C firmware gives Python's label, over all classes of each shipped model.
 
-python benchmarks/firmware_agreement.py [--board native|qemu] [--size N] [MODEL...]
+python -m benchmarks.firmware_agreement [--board native|qemu] [--size N] [MODEL...]
 
 Both boards get the very same bytes. The windows are simulated, and their faults are drawn as
 training draws them, down to the edge of what can be told, so that close calls are among them.

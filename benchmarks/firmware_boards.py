@@ -1,6 +1,6 @@
 """Each shipped model in C: its size, its instructions, and whether it keeps up in real time.
 
-python benchmarks/firmware_boards.py [sizes] [realtime] [scenarios]
+python -m benchmarks.firmware_boards [sizes] [realtime] [scenarios]
 
 `sizes` is the same on any computer with the same compiler. `realtime` runs each model's tour on
 the native: and qemu: boards, for about six minutes, and wants a quiet machine.
@@ -10,13 +10,15 @@ the native: and qemu: boards, for about six minutes, and wants a quiet machine.
 import os
 import subprocess
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.scenarios import model_for
 from rotortwin.boards.attach import plan_board
 from rotortwin.boards.build import board_command
 from rotortwin.boards.c_model import translate
-from rotortwin.boards.export import kibibytes
-from rotortwin.boards.targets import TARGETS, Memory
+from rotortwin.boards.export import kibibytes, link_library, write_project
+from rotortwin.boards.targets import ARM_TOOLCHAIN, TARGETS, Memory
 from rotortwin.hil.run import RunOptions, run
 from rotortwin.models.catalogue import find_model, load_model
 from rotortwin.scenarios.scenario_file import builtin_scenarios, load_scenario
@@ -32,8 +34,22 @@ TOURS = {
 
 def image_size(name: str) -> Memory:
     """Of the Cortex-M4F's image, with its stack."""
-    image = board_command("qemu", find_model(name))[-1]
-    said = subprocess.check_output(["arm-none-eabi-size", image], text=True)
+    return size_of(board_command("qemu", find_model(name))[-1])
+
+
+def library_size() -> Memory:
+    """Of the link library on a Cortex-M4F, with one link."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        write_project(link_library(), folder, False)
+        (folder / "one.c").write_text('#include "rotortwin.c"\nrtwin_link one;\n', "utf-8")
+        command = [ARM_TOOLCHAIN.compiler, *ARM_TOOLCHAIN.flags, "-c", "one.c"]
+        subprocess.run(command, cwd=folder, check=True)
+        return size_of(folder / "one.o")
+
+
+def size_of(file) -> Memory:
+    said = subprocess.check_output(["arm-none-eabi-size", file], text=True)
     text, data, bss = map(int, said.splitlines()[1].split()[:3])
     return Memory(text + data, data + bss)
 
@@ -54,6 +70,8 @@ def heading(*cells) -> None:
 
 
 def sizes() -> None:
+    library = library_size()
+    print(f"The link library: {library.flash:,} bytes of flash, and {library.ram} of RAM a link.")
     heading("model", "flash", "RAM", "a verdict", "its reception", "a second")
     for name, tour in TOURS.items():
         size, spec, link = (

@@ -1,6 +1,6 @@
 """The induction motor's speed on one core, beside motulator's, in one run.
 
-python benchmarks/induction.py --peer PYTHON
+python -m benchmarks.induction --peer PYTHON
 
 PYTHON is an interpreter, 3.12 or later, that has motulator 0.18. Speeds are simulated seconds per
 CPU second, the best of three. The twin has its imperfections on; motulator has no faults.

@@ -1,6 +1,6 @@
 """Prints the tables of docs/induction-validation.md: the twin beside measurements and a peer.
 
-python benchmarks/induction_validation.py
+python -m benchmarks.induction_validation
 
 The tests of tests/twin/induction hold the same comparisons to their limits.
 """

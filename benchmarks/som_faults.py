@@ -1,6 +1,6 @@
 """What the shipped maps say of every fault, taught or not, and how their weight planes correlate.
 
-    python benchmarks/som_faults.py --runs 20
+    python -m benchmarks.som_faults --runs 20
 
 Every run is another simulated specimen, with imperfections and sensor flaws.
 """

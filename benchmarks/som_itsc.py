@@ -1,6 +1,6 @@
 """A healthy-only map on measured shorts: what it catches, and its false alarms.
 
-    ROTORTWIN_ITSC=FOLDER python benchmarks/som_itsc.py
+    ROTORTWIN_ITSC=FOLDER python -m benchmarks.som_itsc
 
 `rotortwin train` sees the healthy files alone, and sets the threshold from them. Every faulty file
 is then replayed to the built-in board, through the link and the scorer.
@@ -11,8 +11,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import itsc
-
+from benchmarks import itsc
 from rotortwin.boards.attach import plan_board
 from rotortwin.hil.run import RunOptions, run
 from rotortwin.scenarios.scenario_file import load_scenario

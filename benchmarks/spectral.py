@@ -1,6 +1,6 @@
 """Tests a spectral model on a simulated motor that it was not trained on.
 
-python benchmarks/spectral.py [--model spectral] [--machine induction-1.1kw] [--specimens 50]
+python -m benchmarks.spectral [--model spectral] [--machine induction-1.1kw] [--specimens 50]
 
 Each specimen is commissioned at 60, 80, 100 and 120 % load, as one board would be. Each condition
 then gives two windows that do not overlap, at each load, and each is judged alone, with no vote.

@@ -1,6 +1,6 @@
 """A stator model on the five built-in motors, which its training never saw. All simulated.
 
-    python benchmarks/stator.py [MODEL] [--seeds N]
+    python -m benchmarks.stator [MODEL] [--seeds N]
 
 Windows go through the sensors and the ADC to the detector, with no link. Shorts have the twin's
 default fault resistance.

@@ -1,6 +1,6 @@
 """The shipped stator model on measured shorts, through the serial link in lockstep.
 
-    ROTORTWIN_ITSC=FOLDER python benchmarks/stator_itsc.py [--linked N] [--choices N]
+    ROTORTWIN_ITSC=FOLDER python -m benchmarks.stator_itsc [--linked N] [--choices N]
 
 First healthy or phase, with each healthy file in turn as the reference. Then phase and severity,
 after three recordings have calibrated the twin's fault resistance. No calibrated model is kept.
@@ -13,9 +13,9 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import itsc
 import numpy as np
 
+from benchmarks import itsc
 from rotortwin.boards.attach import plan_board
 from rotortwin.errors import InputError
 from rotortwin.hil.run import RunOptions, run

@@ -1,0 +1,93 @@
+"""Every benchmark, with the page that has its figures and what it needs to run."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from benchmarks import itsc
+
+
+@dataclass(frozen=True)
+class Need:
+    is_met: Callable[[], object]
+    otherwise: str
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    command: str
+    """A module of this folder, and its arguments."""
+    page: str
+    """Under docs/."""
+    needs: tuple[Need, ...] = ()
+    peer: str | None = None
+    """The variable that names an interpreter with the peer."""
+
+    @property
+    def module(self) -> str:
+        return self.command.split()[0]
+
+    def lacks(self) -> list[str]:
+        return [need.otherwise for need in self.needs if not need.is_met()]
+
+
+def _programs(*names: str) -> Need:
+    return Need(lambda: all(map(shutil.which, names)), f"it needs {' and '.join(names)}")
+
+
+LINUX = Need(lambda: sys.platform == "linux", "it needs Linux")
+ITSC = Need(itsc.find_folder, itsc.MISSING)
+TORCH = Need(lambda: find_spec("torch"), "it needs the 'train' extra")
+CC = _programs(os.environ.get("CC", "cc").split()[0])
+QEMU = _programs("arm-none-eabi-gcc", "qemu-system-arm")
+
+GROUPS = {
+    "timing": [
+        Benchmark("realtime", "performance.md", (LINUX,)),
+        Benchmark("serve timing", "performance.md", (LINUX,)),
+        Benchmark("firmware_boards realtime", "performance.md", (LINUX, CC, QEMU)),
+        Benchmark("start_up", "performance.md"),
+    ],
+    "speed": [
+        Benchmark("step", "performance.md", (LINUX, CC)),
+        Benchmark("induction", "performance.md", peer="MOTULATOR_PYTHON"),
+        Benchmark("amb_twin", "performance.md", peer="ROSS_PYTHON"),
+        Benchmark("amb_dictionary --workers 2", "performance.md", (LINUX,)),
+    ],
+    "endurance": [
+        Benchmark("link_faults", "link-faults.md"),
+        Benchmark("long_recordings", "limits.md", (LINUX,)),
+        Benchmark("long_runs", "performance.md", (LINUX, CC)),
+        Benchmark("serve memory", "performance.md", (LINUX,)),
+    ],
+    "measured": [
+        Benchmark("induction_validation", "induction-validation.md"),
+        Benchmark("som_itsc", "models/som.md", (ITSC,)),
+        Benchmark("stator_itsc", "models/stator.md", (ITSC, TORCH)),
+    ],
+    "accuracy": [
+        Benchmark("spectral", "models/spectral.md"),
+        Benchmark("stator", "models/stator.md"),
+        Benchmark("som_faults", "models/som.md"),
+        Benchmark("amb_link", "magnetic-bearing.md"),
+        Benchmark("amb_link --current-error 0.001", "magnetic-bearing.md"),
+        Benchmark("identify", "identify.md"),
+        Benchmark("scenarios som-tour --seeds 50", "models/som.md"),
+        Benchmark("scenarios --model som-dc --seeds 15", "models/som-dc.md"),
+        Benchmark("scenarios --model spectral --seeds 15", "models/spectral.md"),
+        Benchmark("scenarios --model amb --seeds 15", "magnetic-bearing.md"),
+    ],
+    "firmware": [
+        Benchmark("firmware_boards sizes", "firmware.md", (QEMU,)),
+        Benchmark("firmware_agreement", "firmware.md", (CC,)),
+    ],
+    "campaigns": [
+        Benchmark("campaign_bounds", "campaigns.md"),
+        Benchmark("detection_limits", "models/detection-limits.md", (TORCH,)),
+    ],
+    "training": [Benchmark("cards", "models.md", (TORCH,))],
+}
+BENCHMARKS = [benchmark for group in GROUPS.values() for benchmark in group]
