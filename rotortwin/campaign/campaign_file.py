@@ -71,9 +71,9 @@ def read_campaign(path: Path) -> Campaign:
     for key, instead in (("accuracy", "recall"), ("false_alarms", "false_alarms_per_hour")):
         if key in asked.model_fields_set:
             raise document.error(["expect", key], f"'{key}' is for one run. Demand '{instead}'.")
-    for key in sorted(asked.model_fields_set):
-        if getattr(asked, key) in (None, {}):  # or else the gate would demand nothing, and be green
-            raise document.error(["expect", key], f"'{key}' is empty. Give a value, or remove it.")
+    if asked.detection_limit == {}:  # or else the gate would demand nothing, and be green
+        cause = "'detection_limit' is empty. Give a value, or remove it."
+        raise document.error(["expect", "detection_limit"], cause)
     expect = Expect.model_construct(**{key: getattr(asked, key) for key in Expect.model_fields})
     _check_size(document, file)
     conditions = list(_conditions(document, file))

@@ -15,11 +15,12 @@ from rotortwin.scenarios.user_files import FORMAT, LocatedError, check_format
 from rotortwin.scenarios.yaml_tree import read_yaml
 
 Key = str | int
+_SPACE_ADVICE = "Write a space after the colon."
 
 
 def advice_on_key(key: object, known: Sequence[str]) -> str:
     if ":" in str(key):
-        return "Write a space after the colon."
+        return _SPACE_ADVICE
     return suggest(str(key), known)
 
 
@@ -57,7 +58,17 @@ class Document:
             raise self.error((), "expected keys and values, such as 'duration: 20 s'.")
         with self.at("format"):
             check_format(data.pop("format", FORMAT))
+        self._refuse_empty_values(data, ())
         self.data: dict[Any, Any] = data
+
+    def _refuse_empty_values(self, value: object, keys: tuple[Key, ...]) -> None:
+        """A default in the place of a forgotten value would pass unseen."""
+        if isinstance(value, dict | list):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                if item is None and isinstance(value, dict):
+                    advice = _SPACE_ADVICE if ":" in str(key) else "Give a value, or remove it."
+                    raise self.error((*keys, key), f"'{key}' is empty. {advice}")
+                self._refuse_empty_values(item, (*keys, key))
 
     @classmethod
     def of_code(cls, path: Path, line: int, data: dict[str, Any]) -> "Document":
@@ -108,8 +119,6 @@ def explain(error: ErrorDetails) -> tuple[Sequence[Key], str]:
     keys = error["loc"]
     name = next((key for key in reversed(keys) if isinstance(key, str)), None)
     prefix = f"{name}: " if name else ""
-    if name and error["input"] is None:
-        return keys, f"'{name}' is empty."
     match error["type"]:
         case "unknown_key":
             return (*keys, error["ctx"]["key"]), error["msg"]

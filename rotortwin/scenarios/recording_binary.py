@@ -54,14 +54,14 @@ def open_binary(path: Path) -> Iterator[Source]:
 
 
 class _Binary(Source):
-    _rows = 1
+    rows: int = 1
     _read = 0
 
     @abstractmethod
     def _batches(self, roles: Roles) -> Iterator[_Batch]: ...
 
     def done(self) -> float:
-        return self._read / self._rows
+        return self._read / self.rows
 
     def blocks(self, roles: Roles) -> Iterator[Block]:
         for column in roles.numbers:
@@ -90,7 +90,7 @@ class _Parquet(_Binary):
     def __init__(self, path: Path, parquet: Any) -> None:
         from pyarrow import types
 
-        self._file, self._rows = parquet, parquet.metadata.num_rows
+        self._file, self.rows = parquet, parquet.metadata.num_rows
         self._names = parquet.schema_arrow.names
         self._first_ticks: dict[int, Any] = {}
         columns, prose = [], set()
@@ -185,7 +185,7 @@ class _Mdf(_Binary):
         channels, master = self._mdf.groups[group].channels, self._mdf.masters_db.get(group)
         if master is None or getattr(channels[master], "sync_type", _TIME_SYNC) != _TIME_SYNC:
             raise self.header.error(f"'{first.name}' is not sampled against time.")
-        self._rows = self._length(group)
+        self.rows = self._length(group)
         changes = self._label_changes(roles.label) if roles.label else None
         for part in self._parts(group):
             times = self._mdf.get_master(group, **part)
@@ -200,7 +200,7 @@ class _Mdf(_Binary):
     ) -> Floats:
         place = self._places[column.position]
         signal = self._mdf.get(**place, **part, ignore_invalidation_bits=True)
-        same_length = self._length(place["group"]) == self._rows
+        same_length = self._length(place["group"]) == self.rows
         if not same_length or not np.array_equal(signal.timestamps, times, equal_nan=True):
             cause = f"'{first.name}' and '{column.name}' are not sampled at the same times."
             raise self.header.error(f"{cause} List channels that are.")

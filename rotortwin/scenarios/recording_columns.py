@@ -33,6 +33,12 @@ _TRAILING_UNIT = re.compile(
     rf"([mkμ{NOT_UTF8}][AVsm]|u[sm]|(?-i:u[AV])|n?s|[mu]?secs?|seconds|rpm|1/min|Nm)",
     re.IGNORECASE,
 )
+# Elsewhere in a name, only what can be nothing but a unit.
+_INNER_UNIT = re.compile(
+    rf"(?<![^\W\d_])([mkuμ{NOT_UTF8}][AV]|(?i:rpm|milli(amp|ampere|volt)s?))(?![^\W_])"
+    rf"|(?<=[(\[{{<])(?i:[mkuμ{NOT_UTF8}][avsm])(?=[)\]}}>])"
+)
+_NO_CURRENT = re.compile(r"[uv]_?[abcuvw]|speed|torque")
 _NAMES_THAT_ARE_UNITS = {"millis": "ms", "micros": "us", "RPM": "rpm"} | {
     unit: unit for unit in ("mA", "kA", "mV", "kV", "ms", "μs", "rpm")
 }
@@ -57,6 +63,12 @@ def named_column(position: int, name: str, unit: str = "") -> Column:
     match = _BRACKETED_UNIT.fullmatch(name) or _TRAILING_UNIT.fullmatch(name)
     if match and name.lower() not in ("i_s", "u_s", "v_s"):  # the stator's
         name, own = match.groups()
+    elif not own and (inner := _INNER_UNIT.search(name)):
+        own = inner[0].lower() if len(inner[0]) > 2 else inner[0]
+        sides = name[: inner.start()].rstrip("([{< _.-"), name[inner.end() :].lstrip(")]}> _.-")
+        name = " ".join(filter(None, sides)) or name
+    elif not (own or unit) and name.endswith(("mA", "mV")):  # `IamA`, or `ArmA`?
+        own = f"{name[-2:]} or none"
     name = name.lower()
     if unit and own and to_si(own) and to_si(own) != to_si(unit):
         unit = f"{own} or {unit}"
@@ -120,6 +132,8 @@ class Source(ABC):
     """An open file of signals."""
 
     header: Header
+    rows: int | None = None
+    """Known from the first block on, in a format that states it."""
 
     @abstractmethod
     def blocks(self, roles: Roles) -> Iterator[Block]:
@@ -184,13 +198,27 @@ def _time_column(columns: list[Column]) -> Column | None:
     return min(named, key=lambda column: column.name == "t", default=None)
 
 
+def _as_asked(column: Column, wanted: dict[str, str], signals: list[Column]) -> Column:
+    """`I_b` is the `ib` that is wanted, wherever it stands, unless there is an `ib` too."""
+    name = re.sub(r"[ _-]", "", column.name)
+    is_meant = column.name not in wanted and name in wanted
+    return (
+        replace(column, name=name) if is_meant and all(c.name != name for c in signals) else column
+    )
+
+
 def _chosen(header: Header, signals: list[Column], wanted: dict[str, str]) -> list[Column]:
     """Return the wanted signals, or all of them, renamed if none has a wanted name."""
+    signals = [_as_asked(column, wanted, signals) for column in signals]
     present = [column.name for column in signals]
     if wanted and not wanted.keys() & present:
         if wanted.keys() & header.names_above:
             raise header.error("this row lies under the header, but is neither samples nor units.")
-        if len(wanted) == len(signals):
+        renames_no_current = any(
+            _NO_CURRENT.fullmatch(old) and new.startswith("i")
+            for old, new in zip(present, wanted, strict=False)
+        )
+        if len(wanted) == len(signals) and not renames_no_current:
             return [replace(c, name=n) for c, n in zip(signals, wanted.values(), strict=True)]
     for name in wanted or present:
         if not name:

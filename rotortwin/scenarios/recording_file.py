@@ -20,10 +20,11 @@ from rotortwin.scenarios.units import show
 from rotortwin.scenarios.user_files import LocatedError, check_file, reading_progress
 from rotortwin.twin.recording import Recording, Tape
 
-MAX_BYTES = 50_000_000_000
 MAX_VALUES = 2_000_000_000
 """18 hours of three channels at 10 kHz."""
 MAX_VALUES_IN_MEMORY = 100_000_000
+BYTES_PER_VALUE = 10
+"""About what CSV takes. The limit on size follows from it, and needs no reading."""
 MAX_LABEL_CHANGES = 100_000
 SLOWEST_RATE, FASTEST_RATE = 1.0, 1e8
 _LONG_READ_BYTES = 20_000_000
@@ -51,7 +52,7 @@ def read_tape(path: Path, rate: float | None = None, channels: Sequence[str] | N
 
 
 def _read(path: Path, rate: float | None, channels: Sequence[str], most_values: int) -> Tape:
-    check_file(path, MAX_BYTES)
+    check_file(path, BYTES_PER_VALUE * most_values)
     if rate is not None:
         _check_rate(path, rate)
     is_csv = format_of(path) == "CSV"
@@ -103,9 +104,9 @@ def _scan(
         samples = block.values[:, :width] * scales
         peaks = np.maximum(peaks, np.abs(samples).max(axis=0))
         spool.append(samples)
-        if spool.length * width > most_values:
+        if (source.rows or spool.length) * width > most_values:
             cause = f"the limit is {most_values:,} values. Split the recording, or pick channels."
-            raise header.error(cause, block.lines[-1])
+            raise LocatedError(f"{header.path}: {cause}")
         if on_progress:
             on_progress(f"Reading {header.path.name}", source.done())
     if spool.length < 2:

@@ -19,10 +19,15 @@ _DELIMITERS = ";\t,| "
 # What stands for a number counts as one, so that a damaged sample is never taken for a header.
 _NUMERIC = re.compile(
     r"[-+−]?[.,]?\d[\d.,]*(?<!,)(e[-+−]?\d+)?|[-+]?\d{1,3}([\xa0\u202f'’]\d{3})+([.,]\d+)?"
-    r"|[-+]?(nan|inf|infinity|∞)|n/a|null|#[A-Z/0]+[!?]|#N/A",
+    r"|[-+]?(nan|inf|infinity|∞|over|ovld)|n/a|null|#[A-Z/0]+[!?]|#N/A",
     re.IGNORECASE,
 )
 _CLOCK = re.compile(r"([\d./-]+[T ])?\d\d?:\d\d:\d\d[\d.,:+Z-]*")
+_WITH_UNIT = re.compile(r"[-+−]?[\d.,]+ ?(\D+)")
+_REMARKS = re.compile(r"|.*(comment|remark|note|event|marker|kommentar|bemerkung).*")
+# Not after a number: `500 mV` is an instrument's setting.
+_LONE_UNIT = re.compile(r"(?<!\d)(?<!\d )\b[mkuµμ][AV]\b(?!/)")
+_RIGOL_INTERVAL = re.compile(r"tInc ?= ?(\S+?) ?s?")
 _TEKTRONIX_GROUP = 6
 
 
@@ -60,12 +65,35 @@ def find_table(path: Path, head: list[str], single_column: bool) -> Table:
         cause = "this row could be a sample or a header that numbers the columns. Add a header."
         raise LocatedError(f"{path}:{first_line}: {cause}")
     header = _header(path, above, width, first_line)
-    used = {n for _, row in data for n, cell in enumerate(row) if _is_value(cell)}
+    # A spreadsheet's margin, or LabVIEW's with no times.
+    margin = min(next(n for n, cell in enumerate(row) if cell) for _, row in data)
+    if all(column.name in ("", "x_value") for column in header.columns[:margin]):
+        header = replace(header, columns=header.columns[margin:])
     if any(column.name for column in header.columns):
-        header = replace(header, prose={column.position for column in header.columns} - used)
-    if 0 not in used and header.columns[0].name == "x_value":  # LabVIEW, with no time column
-        header = replace(header, columns=header.columns[1:])
+        header = replace(header, prose={c.position for c in header.columns if _is_prose(c, data)})
+    _refuse_stray_unit(header, above)
     return Table(header, delimiter, first_line, width)
+
+
+def _is_prose(column: Column, data: list[Row]) -> bool:
+    """An empty or damaged signal is none: it must be reported, not left out."""
+    cells = {cell for _, row in data for cell in row[column.position : column.position + 1]} - {""}
+    if column.unit and column.si_unit is not None:
+        return False
+    if not cells:
+        return bool(_REMARKS.fullmatch(column.name))
+    quantities = filter(None, map(_WITH_UNIT.fullmatch, cells))
+    return not (any(map(_is_value, cells)) or any(to_si(match[1]) for match in quantities))
+
+
+def _refuse_stray_unit(header: Header, above: list[Row]) -> None:
+    """A title such as `Currents in mA` does not say which columns it is for."""
+    if any(column.unit and column.si_unit != "s" for column in header.columns):
+        return
+    for line, row in above:
+        if line != header.line and (unit := _LONE_UNIT.search(", ".join(row))):
+            cause = f"this line says {unit[0]}, but the columns have no unit."
+            raise header.error(f"{cause} Write it in a header, as in 'ia ({unit[0]})'.", line)
 
 
 def csv_rows(path: Path, lines: Iterable[str], delimiter: str, first: int = 1) -> Iterator[Row]:
@@ -153,6 +181,9 @@ def _header(path: Path, above: list[Row], width: int, first_line: int) -> Header
     if len(above) > 1 and [cell.lower() for cell in above[-2][1][width:]] == ["start", "increment"]:
         intervals = {above[-1][1][-1]}  # Rigol
         above = [(line, row[:width]) for line, row in above]
+    elif stated_interval := _RIGOL_INTERVAL.fullmatch(above[-1][1][-1]):
+        intervals = {stated_interval[1]}
+        above = [(line, row[:width]) for line, row in above]
     if len(intervals) > 1:
         raise unnamed.error("the channels are not sampled at the same rate. Save them apart.")
 
@@ -180,7 +211,7 @@ def _names_and_units(above: list[Row], width: int) -> tuple[int, list[str], list
     if len(above) > 1 and len(before := _uncommented(above[-2][1])) >= width:
         is_setting = len(before) == 2 and _is_value(before[1]) and not _whole(before[1])
         if len(before) >= len(units) and not is_setting and _mostly_units(given):
-            return above[-2][0], before, units
+            return above[-2][0], before, [u if u != "Value" else "" for u in units]  # Siglent
         if len(before) <= len(last) and all(to_si(cell) for cell in _bare(before)):
             return line, last, _bare(before)
     if len(set(given)) < len(given) and _mostly_units(given):

@@ -1,13 +1,15 @@
 """The `recording` and `truth` of a scenario file: a measurement in a machine's place."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import partial
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from rotortwin.errors import InputError
 from rotortwin.scenarios.document import Document, Section
@@ -17,6 +19,16 @@ from rotortwin.scenarios.timeline import Process, Timeline, to_steps
 from rotortwin.scenarios.units import Hertz, Seconds, Share
 from rotortwin.twin.machine import STEPS_PER_SECOND, Floats, samples_before
 from rotortwin.twin.recording import RecordedMachine, Tape
+
+_COULD_MEAN_HEALTHY = re.compile(r"0|false|ok|okay|good|normal|nominal|none|no_?fault|health.*")
+
+
+def _unmistakable(label: str) -> str:
+    """Every label but `healthy` is a fault, so a board that always alarms would be right."""
+    is_misspelt = label != "unhealthy" and get_close_matches(label, [HEALTHY], cutoff=0.8)
+    if label != HEALTHY and (is_misspelt or _COULD_MEAN_HEALTHY.fullmatch(label)):
+        raise InputError(f"'{label}' would count as a fault. If it is none, write '{HEALTHY}'.")
+    return label
 
 
 class RecordingSection(Section):
@@ -29,7 +41,7 @@ class RecordingSection(Section):
 class TruthEntry(Section):
     start: Annotated[Seconds, Field(ge=0, alias="from")]
     to: Seconds
-    label: Label
+    label: Annotated[Label, AfterValidator(_unmistakable)]
     severity: Share | None = None
 
 
@@ -154,6 +166,7 @@ def labelled_stretches(recording: Tape) -> tuple[Stretch, ...]:
         labels = () if text in (HEALTHY, "") else tuple(text.split("+"))
         if not all(is_label(label) and label != HEALTHY for label in labels):
             raise InputError(f"at {_seconds(start):g} s: {LABEL_RULE}, not {text!r}.")
+        labels = tuple(map(_unmistakable, labels))
         if text and end > start:
             stretches.append(Stretch(start, end, labels))
     return tuple(stretches)

@@ -27,6 +27,7 @@ _SPELLINGS = {
     "Nm": "N m", "NM": "N m", "kNm": "kN m", "mNm": "mN m", "kgm": "kg m", "gmm": "g mm",
     "Kg": "kg", "KG": "kg", "r/min": "rpm", "rev/min": "rpm", "U/min": "rpm", "tr/min": "rpm",
     "HP": "hp", "Ohm": "ohm", "Ohms": "ohm", "VAC": "V", "VDC": "V", "Vrms": "V", "Arms": "A",
+    "mil": "thou", "mils": "thou", "Min": "min",
 }  # fmt: skip
 _SPELLING = re.compile(rf"(?<![^\W\d])({'|'.join(_SPELLINGS)})(?![A-Za-z])")
 # These are written in any case, and nobody means megaamperes or years.

@@ -55,7 +55,8 @@ def test_a_trial_is_repeated_by_the_scenario_that_is_kept_with_it(tmp_path):
 @pytest.mark.parametrize(
     "text, line, cause",
     [
-        (HEAD, 1, "nothing would run"),
+        (HEAD, 2, "'faults' is empty"),
+        (HEAD.replace("faults:", ""), 1, "nothing would run"),
         (HEAD + "- {inject: broken_bars, severity: 1}", 3, "Did you mean 'broken_bar'?"),
         (HEAD + "- {inject: broken_bar, severity: 1, run: 3}", 3, "Did you mean 'runs'?"),
         (HEAD + "- {inject: broken_bar, severity: 1, runs: 0}", 3, "runs"),

@@ -55,6 +55,17 @@ FORMS = {
     "milliseconds with no unit": ("time,ia,ib\n" + COUNTED, 1000, None),
     "clock times": (CLEAN.replace("\n0", "\n2024-05-31 14:03:00"), None, None),
     "remarks": ("ia,ib,remark\n1.5,-2.25,\n0.5,3,switched on\n-1,0.125,\n", 1000, None),
+    "UTF-16 with tabs": (CLEAN.replace(",", "\t").encode("utf-16"), None, None),
+    "old Mac line ends": (CLEAN.replace("\n", "\r"), None, None),
+    "bars": (CLEAN.replace(",", "|"), None, None),
+    "typographic minus": (CLEAN.replace("-", "−"), None, None),
+    "a spreadsheet's margin": (",,,\n," + CLEAN.replace("\n", "\n,"), None, None),
+    "units inside names": ("t (ms),Current (mA) - Plot 0,Ib_mA_raw\n" + MILLI, None, AB),
+    "units in other brackets": ("t{ms},Ia{mA},Ib <mA>\n" + MILLI, None, None),
+    "units after other marks": ("t_ms,Ia-mA,ib.mA\n" + MILLI, None, None),
+    "units in words": ("t in ms,ia_milliamps,ib (milliampere)\n" + MILLI, None, None),
+    "units after a channel's number": ("t_ms,CH1mV,CH2mV\n" + MILLI, None, AB),
+    "other spelling and order": ("I_B,I_A\n-2.25,1.5\n3,0.5\n0.125,-1\n", 1000, AB),
     "unread columns": ("note,ib,ia\nx,-2.25,1.5\ny,3,0.5\n,0.125,-1\n", 1000, AB),
 }
 
@@ -90,6 +101,20 @@ REFUSALS = {
     "thousands or decimals": ("ia\tib\n1,234\t5\n999\t6\n", 1000, None, ":2: the ',' in '1,234'"),
     "two marks": ("ia;ib\n0,5;1\n1.234;2\n", 1000, None, ":3: '1.234' and '0,5' on line 2"),
     "numbered header": ("0,1,2\n" + TIMED, 1000, [*AB, "ic"], ":1: this row could be a sample"),
+    "infinity": (CLEAN.replace("0.5", "-inf"), None, None, ":3: '-inf' in column 'ia'"),
+    "empty column": ("ia,ib\n1,\n2,\n", 1000, None, ":2: column 'ib' is empty"),
+    "column over range": ("ia,ib\n1,OVER\n2,OVER\n", 1000, None, ":2: 'OVER' in column 'ib'"),
+    "units in cells": ("ia,speed\n1,9 rpm\n2,9 rpm\n", 1000, None, ":2: '9 rpm' in column"),
+    "unit in the title": ("Ströme in mA\n" + CLEAN, None, None, ":1: this line says mA, but"),
+    "unit in doubt": ("IamA,IbmA\n" + BARE, 1000, AB, ":1: unknown unit 'mA or none'"),
+    "two units": ("ia (A),ib\nmA,mA\n" + BARE, 1000, None, ":1: unknown unit 'A or mA'"),
+    "µ in Windows-1252": ("x (µm)\n1\n2\n".encode("cp1252"), 1000, None, ":1: the unit of 'x' is"),
+    "voltages for currents": ("va,vb\n" + BARE, 1000, AB, ":1: there is no column 'ia'"),
+    "thousands mark": ('ia,ib\n"1,500.5",1\n2,3\n', 1000, None, ":2: '1,500.5' in column 'ia' has"),
+    "date in doubt": (CLEAN.replace("\n0", "\n01/02/2024 14:03:00"), None, None, ":2: '01/02/"),
+    "second header": (CLEAN + CLEAN, None, None, ":5: 'ia' in column 'ia'"),
+    "totals": (CLEAN + "Total,1,0.875\n", None, None, ":5: 'Total' in column 't'"),
+    "workbook": (b"PK\x03\x04\x14\0\0\0", None, None, ":1: this is not text. Save a workbook"),
     "nothing": ("t,ia\n", None, None, ": found no rows of numbers"),
 }
 
@@ -100,6 +125,27 @@ def test_a_damaged_or_ambiguous_file_is_refused_with_line_and_cause(tmp_path, fo
     with pytest.raises(InputError) as refusal:
         read(tmp_path, *arguments)
     assert f"run.csv{message}" in str(refusal.value)
+
+
+@pytest.mark.parametrize("cell", ["", "NaN", "inf", "9.9e37", "#N/A", "1_0", "1,2", '"1'])
+def test_damage_far_into_a_file_is_found_on_its_line(tmp_path, cell):
+    rows = [f"{n / 1000},{cell if n == 20_000 else 0.5},1\n" for n in range(21_000)]
+    with pytest.raises(InputError, match=r"run\.csv:20002: "):
+        read(tmp_path, "t,ia,ib\n" + "".join(rows))
+
+
+@pytest.mark.parametrize(
+    "unit, size",
+    [
+        *[("kA", 1e3), ("µA", 1e-6), ("uA", 1e-6), ("mV", 1e-3), ("Volt", 1), ("mm/s", 1e-3)],
+        *[("µm", 1e-6), ("μm", 1e-6), ("mil", 25.4e-6), ("g", 9.80665), ("Nm", 1), ("kW", 1e3)],
+        *[(turns, math.tau / 60) for turns in ("RPM", "1/min", "U/min", "min-1")],
+    ],
+)
+def test_a_unit_scales_its_column_from_the_header_or_from_a_row(tmp_path, unit, size):
+    for header in (f"t,x ({unit})", f"t,x\ns,{unit}"):
+        samples = read(tmp_path, f"{header}\n0,1\n0.001,2\n").samples
+        assert samples[:, 0] == approx([size, 2 * size], rel=1e-9)
 
 
 def test_labels_come_one_per_sample_and_are_no_channel(tmp_path):

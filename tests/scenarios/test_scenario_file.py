@@ -268,7 +268,7 @@ def test_simulated_signals_replay_with_the_same_truth_and_values(load, tmp_path)
         ("- {from: 1 s, to: 1 s, label: healthy}", 3, "after 'from'"),
         ("- {from: 0 s, to: 1 s, label: no good}", 3, "a label is"),
         ("- {from: 0 s, to: 1 s, label: a}\n- {from: 0.5 s, to: 2 s, label: b}", 4, "overlaps"),
-        ("", 1, "'truth' is missing"),
+        ("", 2, "'truth' is empty"),
     ],
 )
 def test_a_recordings_bad_truth_names_its_line(load, tmp_path, truth, line, cause):
