@@ -1,7 +1,7 @@
 """Turns what `--board` says into a port that the run loop can open."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
@@ -12,10 +12,11 @@ from rotortwin.boards.build import BOARD_KINDS, board_command
 from rotortwin.boards.process_port import behind_a_port
 from rotortwin.boards.program import find_command, program_on_a_port, split_command
 from rotortwin.boards.reset import Reset, ResetSection
+from rotortwin.boards.virtual_power import VirtualPower
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.agreement import budget
 from rotortwin.hil.children import python_module
-from rotortwin.hil.observe import Board
+from rotortwin.hil.observe import Board, Power
 from rotortwin.hil.plain.description import Plain
 from rotortwin.models.catalogue import find_model, load_model, make_detector
 from rotortwin.scenarios.document import Document, Section
@@ -46,14 +47,20 @@ class BoardPlan:
         """Yield the board, for one run. A virtual one is a fresh process, ended afterwards."""
         if self.reset:
             self.reset.before_opening()
-        if self.board.kind == "exec":
-            with program_on_a_port(self.command, self.folder) as (url, program):
-                yield replace(self.board, url=url, power=program)
-        elif self.command:
-            with behind_a_port(self.command) as url:
-                yield replace(self.board, url=url)
+        if self.command:
+            with closing(VirtualPower(self._process)) as power:
+                yield replace(self.board, url=power.url, power=power)
         else:
             yield replace(self.board, power=self.reset or self.board.power)
+
+    @contextmanager
+    def _process(self) -> Iterator[tuple[str, Power]]:
+        if self.board.kind == "exec":
+            with program_on_a_port(self.command, self.folder) as started:
+                yield started
+        else:
+            with behind_a_port(self.command) as url:
+                yield url, Power()
 
     def facts(self) -> Iterator[str]:
         """Yield what was understood of the board, in words."""
@@ -95,7 +102,8 @@ def plan_board(name: str, baud: int | None = None) -> BoardPlan:
     if file.reset is None:
         return plan
     with document.at("reset"):
-        return replace(plan, reset=Reset(file.reset, path.parent, plan.board))
+        reset = Reset(file.reset, path.parent, plan.board)
+    return replace(plan, board=replace(plan.board, resettable=True), reset=reset)
 
 
 def _check_plain(board: Board, plain: Plain, baud: int | None) -> None:

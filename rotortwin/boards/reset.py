@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from rotortwin.boards.program import Command, find_command
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.observe import Board, Power
+from rotortwin.hil.transport import reopen_port
 from rotortwin.scenarios.document import Section
 from rotortwin.scenarios.units import Seconds
 
@@ -59,6 +60,16 @@ class Reset(Power):
         elif not self._comes_first:
             self._run_command()
         time.sleep(self._section.wait)
+
+    def restart(self, port: serial.SerialBase) -> None:
+        if self._section.line:
+            self._pulse(port)
+        elif self._comes_first:
+            port.close()
+            self._run_command()
+            reopen_port(port)
+        else:
+            self._run_command()
 
     def _pulse(self, port: serial.SerialBase) -> None:
         # An ESP32 is held in reset while RTS alone is asserted, and boots its firmware if DTR is

@@ -9,6 +9,7 @@ from rotortwin.campaign.studies import runs_expected
 from rotortwin.models.catalogue import load_model, make_detector, shipped_models
 from rotortwin.models.files import SUFFIX
 from rotortwin.scenarios.document import Document
+from rotortwin.scenarios.link_faults import draw_link_faults
 from rotortwin.scenarios.machines import builtin_machines, read_machine
 from rotortwin.scenarios.rehearsal import check_passable, truth_of_seed
 from rotortwin.scenarios.scenario import Scenario
@@ -71,6 +72,10 @@ def _scenario(scenario: Scenario) -> Iterator[str]:
         ]
         said = ", ".join(filter(None, [span.label, *severities, span.unscored]))
         yield f"{span.start - scenario.zero:9.3f} s  {said}"
+    if scenario.link:
+        yield f"its link faults with seed {seed}:"
+    for fault in draw_link_faults(scenario.link, seed):
+        yield f"{fault.start:9.3f} s  {fault.label} {fault.detail}".rstrip()
     yield "expect: " + ", ".join(f"{key} {value}" for key, value in scenario.expect.shown().items())
     yield from notes
 

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from rotortwin.hil.lateness import Timing
 from rotortwin.hil.observe import LinkCounts, Outcome, Result, RunInfo
 from rotortwin.scenarios.truth import TICK
-from rotortwin.scoring.outcome import failures
+from rotortwin.scoring.outcome import failures, untested_for_link_faults
 from rotortwin.scoring.score import Score
 from rotortwin.scoring.scorer import Scorer
 
 UNFINISHED = "the run did not finish: it is still going, or it was killed."
+_RUSHED = (
+    "the board lost samples that went out in a rush after the host had stalled, and would "
+    "otherwise have met the scenario. Close other programs, or use the lockstep clock."
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,14 @@ def conclude(info: RunInfo, scorer: Scorer, standing: Standing) -> Result:
         notes.append("The clock was lockstep: the board's compute time was not tested.")
     if not score.false_alarms.healthy_time:
         notes.append("No healthy time was shown, so nothing is known of false alarms.")
+    if score.windows.no_answer and (noise := _noise(info, standing.link)):
+        notes.append(noise)
+    if finished:
+        error = error or untested_for_link_faults(scorer)
+    rushed = scorer.after_stalls.no_answer and standing.link.frames_lost
+    if reasons and rushed and not failures(scorer, total, finished, pardon_stalls=True):
+        reasons = list(standing.violations)
+        error = error or _RUSHED
     if standing.gave_up_at is not None:
         reasons.insert(0, f"The board stopped answering at {standing.gave_up_at:g} s.")
     if info.board.plain and len(reasons) == _late_by_a_stall(score, standing.timing) > 0:
@@ -59,6 +71,13 @@ def conclude(info: RunInfo, scorer: Scorer, standing: Standing) -> Result:
     return Result(
         info, outcome, tuple(reasons), tuple(notes), score, standing.timing, standing.link
     )
+
+
+def _noise(info: RunInfo, link: LinkCounts) -> str | None:
+    damaged = link.frames_damaged + link.frames_damaged_at_board
+    if info.link_faults or info.board.virtual or not damaged:
+        return None
+    return f"{damaged} frames were damaged. Check the cable, the baud rate and the board's buffer."
 
 
 def _late_by_a_stall(score: Score, timing: Timing) -> int:

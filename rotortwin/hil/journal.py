@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from rotortwin.hil.conclusion import Standing
 from rotortwin.scenarios.truth import Span, Truth
+from rotortwin.scoring.harm import Harm
 from rotortwin.scoring.windows import Verdict
 from rotortwin.twin.adc_format import AdcFormat
 
 _PAGE_SECONDS = 0.5
 _PAGE_BYTES = 1 << 18
+MAX_BOARD_BYTES = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Page:
     format: AdcFormat | None = None
     """On the first page."""
     spans: list[Span] = field(default_factory=list)
-    heard: list[Heard] = field(default_factory=list)
+    heard: list[Heard | Harm] = field(default_factory=list)
     from_board: bytearray = field(default_factory=bytearray)
     sample_words: bytearray = field(default_factory=bytearray)
     standing: Standing | None = None
@@ -38,13 +40,14 @@ class Journal:
 
     def __init__(self, keep: Callable[[Page], None] | None) -> None:
         self.page = Page()
+        self.board_bytes = 0
         self._keep = keep
         self._spans_kept = 0
         self._turn_at = 0.0
 
     def received(self, data: bytes) -> None:
-        # A board that floods the port fills a page, and no more.
-        if len(self.page.from_board) < 4 * _PAGE_BYTES:
+        self.board_bytes += len(data)
+        if self.board_bytes <= MAX_BOARD_BYTES and len(self.page.from_board) < 4 * _PAGE_BYTES:
             self.page.from_board += data
 
     def sent(self, words: bytes) -> None:
@@ -52,6 +55,13 @@ class Journal:
 
     def hear(self, heard: Heard) -> None:
         self.page.heard.append(heard)
+
+    def harm(self, harm: Harm) -> None:
+        last = self.page.heard[-1] if self.page.heard else None
+        if isinstance(last, Harm) and last.cause == harm.cause and last.end >= harm.first:
+            harm = Harm(harm.cause, min(last.first, harm.first), max(last.end, harm.end))
+            self.page.heard.pop()
+        self.page.heard.append(harm)
 
     def is_due(self) -> bool:
         return time.perf_counter() > self._turn_at or len(self.page.sample_words) > _PAGE_BYTES

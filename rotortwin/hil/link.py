@@ -43,6 +43,7 @@ class Link:
         self.on_arrival: Callable[[], None] = lambda: None
         self.on_bytes: Callable[[bytes], None] = lambda _: None
         self.bytes_read = 0
+        self._port = port
         self._name = port.port
         self._check_stop = check_stop
         self._counts = LinkCounts()
@@ -51,9 +52,10 @@ class Link:
         self._arrived = asyncio.Event()
         self._session = 0
         self._token = 0
-        self._syncs: deque[tuple[int, int, float]] = deque(maxlen=64)
+        self._syncs: deque[tuple[int, int, int, float]] = deque(maxlen=64)
         self._received_before_reset = self._damaged_before_reset = 0
-        self._transport = connect(port, self._receive)
+        self._destroyed_when_confirmed = 0
+        self._connect()
 
     def close(self) -> None:
         self._transport.close()
@@ -75,7 +77,7 @@ class Link:
         return message
 
     def send(self, message: Message) -> None:
-        self._transport.write(message.encode())
+        self._write(message.encode())
 
     def encode(self, samples: Samples) -> bytes:
         return samples.encode()
@@ -103,13 +105,22 @@ class Link:
     def new_session(self, next_end: int, full_scales: tuple[float, ...]) -> Start:
         # Not from the seed, which the board must not learn. A reset board gets the same one.
         self._session = self._session or 1 + secrets.randbelow(WRAP - 1)
-        self._received_before_reset = self._counts.frames_received
-        self._damaged_before_reset = self._counts.frames_damaged_at_board
         return Start(self._session, next_end % WRAP, full_scales)
+
+    def board_was_reset(self) -> None:
+        """Its counts begin again, so what it got since it last gave them will never be known."""
+        counts = self._counts
+        destroyed = counts.frames_destroyed - self._destroyed_when_confirmed
+        counts.frames_unknown += counts.frames_sent - counts.frames_confirmed - destroyed
+        counts.frames_confirmed = counts.frames_sent
+        self._destroyed_when_confirmed = counts.frames_destroyed
+        self._received_before_reset = counts.frames_received
+        self._damaged_before_reset = counts.frames_damaged_at_board
 
     def next_sync(self) -> Sync:
         self._token = (self._token + 1) % WRAP
-        self._syncs.append((self._token, self._counts.frames_sent, time.perf_counter()))
+        sent, destroyed = self._counts.frames_sent, self._counts.frames_destroyed
+        self._syncs.append((self._token, sent, destroyed, time.perf_counter()))
         return Sync(self._token)
 
     async def synchronise(self, timeout: float, on_other: Callable[[Message], None]) -> bool:
@@ -133,7 +144,7 @@ class Link:
         while True:
             if question and waited >= ask_at:
                 # The zero byte ends whatever noise the board has in its buffer.
-                self._transport.write(DELIMITER + question.encode())
+                self._write(DELIMITER + question.encode())
                 ask_at = waited + _REPEAT
             while message := self.take():
                 if answers(message):
@@ -150,6 +161,12 @@ class Link:
             # Time in which the host itself stood still is not held against the board.
             waited, last = waited + min(now - last, 2 * _POLL), now
 
+    def _connect(self) -> None:
+        self._transport = connect(self._port, self._receive)
+
+    def _write(self, data: bytes) -> None:
+        self._transport.write(data)
+
     def _receive(self, data: bytes) -> None:
         self.bytes_read += len(data)
         self.on_bytes(data)
@@ -162,11 +179,11 @@ class Link:
 
     def _account(self, ack: Ack) -> None:
         counts = self._counts
-        for token, frames_sent, sent_at in self._syncs:
+        for token, frames_sent, destroyed, sent_at in self._syncs:
             if token == ack.token and frames_sent >= counts.frames_confirmed:
                 since_reset = unwrap(ack.frames_received, frames_sent - self._received_before_reset)
                 received = self._received_before_reset + since_reset
-                counts.frames_confirmed = frames_sent
+                counts.frames_confirmed, self._destroyed_when_confirmed = frames_sent, destroyed
                 counts.frames_received = max(counts.frames_received, min(received, frames_sent))
                 counts.frames_damaged_at_board = self._damaged_before_reset + ack.frames_damaged
                 counts.round_trip = time.perf_counter() - sent_at

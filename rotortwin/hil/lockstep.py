@@ -22,6 +22,7 @@ class Lockstep:
         most = max(1, min(rate, _MAX_EXCHANGE_BYTES // self._row_size))
         while stream.sent < session.total_samples:
             up_to = min(session.next_due, stream.sent + most, session.total_samples)
+            up_to = session.exchange_end(up_to)
             rows = up_to - stream.sent
             steps = (up_to - 1) * STEPS_PER_SECOND // rate + 1
             session.play(steps - session.player.step)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from rotortwin.hil.journal import Journal
+from rotortwin.hil.journal import MAX_BOARD_BYTES, Journal
 from rotortwin.hil.lateness import Timing
 from rotortwin.hil.observe import Event, LinkCounts, Observer, Snapshot, Update
 from rotortwin.scenarios.player import Player
@@ -60,6 +60,10 @@ class Narrator:
         ]
         if (dropped := self.log_lines - MAX_LOG_LINES) > 0:
             notes.append(f"The board's log was cut: {dropped} more lines came.")
+        if self.journal.board_bytes > MAX_BOARD_BYTES:
+            notes.append(
+                f"Only the first {MAX_BOARD_BYTES >> 20} MiB of the board's bytes were kept."
+            )
         return notes
 
     def snapshot(

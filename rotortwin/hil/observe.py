@@ -14,6 +14,7 @@ from rotortwin.hil.lateness import Timing
 from rotortwin.hil.messages import Identity
 from rotortwin.hil.plain.description import Plain
 from rotortwin.scenarios.expect import Expect
+from rotortwin.scenarios.link_faults import LinkFault
 from rotortwin.scoring.score import Score
 from rotortwin.twin.machine import Channel, FaultKind, Floats, Machine, Parameter
 
@@ -26,6 +27,9 @@ class Power:
 
     def switch_on(self, port: serial.SerialBase) -> None:
         """Start or reset the board. The port is open, so that its first words are heard."""
+
+    def restart(self, port: serial.SerialBase) -> None:
+        """Reset the board in the middle of a run. The port may be closed and opened again."""
 
     def exit_status(self) -> int | None:
         """Return how the board ended, if it is a user's program and has."""
@@ -45,6 +49,8 @@ class Board:
     latches: bool = False
     plain: Plain | None = None
     """What it speaks in place of the wire protocol."""
+    resettable: bool = field(default=False, compare=False)
+    """Its file says how. A virtual board needs none."""
     power: Power = field(default_factory=Power, compare=False, repr=False)
 
     @property
@@ -87,6 +93,7 @@ class RunInfo:
     identity: Identity | None = None
     """None until the board has answered the hello."""
     scenario_digest: str = ""
+    link_faults: tuple[LinkFault, ...] = ()
 
 
 @dataclass
@@ -99,6 +106,12 @@ class LinkCounts:
     frames_confirmed: int = 0
     """Those sent before the board's latest acknowledgement."""
     frames_received: int = 0
+    frames_unknown: int = 0
+    """Those between an acknowledgement and a reset, which took the board's count with it."""
+    frames_destroyed: int = 0
+    """By injected link faults."""
+    verdicts_destroyed: int = 0
+    """Likewise. They are scored as the board sent them."""
     frames_damaged: int = 0
     """From the board to the host."""
     frames_damaged_at_board: int = 0
@@ -120,7 +133,8 @@ class LinkCounts:
 
     @property
     def frames_lost(self) -> int:
-        return max(self.frames_refused, self.frames_confirmed - self.frames_received)
+        missing = self.frames_confirmed - self.frames_received - self.frames_unknown
+        return max(self.frames_refused + self.frames_destroyed, missing)
 
 
 @dataclass(frozen=True)
@@ -131,7 +145,7 @@ class Event:
     """
 
     time: float
-    kind: Literal["truth", "verdict", "machine", "log", "reset", "stall"]
+    kind: Literal["truth", "verdict", "machine", "log", "reset", "stall", "link"]
     text: str
     detail: str = ""
     """For `truth`, why the time is not scored, if it is not."""

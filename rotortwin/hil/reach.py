@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from rotortwin.errors import BenchError
+from rotortwin.hil.line.link import FaultyLink
 from rotortwin.hil.link import Link, PortVanished
-from rotortwin.hil.observe import Board
+from rotortwin.hil.observe import Board, RunInfo
 from rotortwin.hil.plain.link import PlainLink
 from rotortwin.hil.transport import open_port
 
@@ -30,12 +31,19 @@ def hello_patience(board: Board, asked: float) -> float:
 
 
 @contextmanager
-def reach(board: Board, check_stop: Callable[[], None] = lambda: None) -> Iterator[Link]:
+def reach(
+    board: Board, check_stop: Callable[[], None] = lambda: None, run: RunInfo | None = None
+) -> Iterator[Link]:
     """Yield the link to a board that has just been started or reset. Needs a running loop."""
     with open_port(board.url, board.baud) as port:
         board.power.switch_on(port)
-        plain = board.plain
-        link = PlainLink(port, check_stop, plain, board.name) if plain else Link(port, check_stop)
+        link: Link
+        if board.plain:
+            link = PlainLink(port, check_stop, board.plain, board.name)
+        elif run and run.link_faults:
+            link = FaultyLink(port, check_stop, run, hello_patience(board, 0))
+        else:
+            link = Link(port, check_stop)
         try:
             with closing(link):
                 yield link

@@ -9,8 +9,10 @@ from dataclasses import dataclass, field, replace
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.agreement import agree
 from rotortwin.hil.conclusion import conclude, not_run
-from rotortwin.hil.endings import STOPPED
+from rotortwin.hil.endings import NO_BOARD, STOPPED
 from rotortwin.hil.journal import Journal, Page
+from rotortwin.hil.line.link import FaultyLink
+from rotortwin.hil.line.session import FaultySession
 from rotortwin.hil.link import Link
 from rotortwin.hil.lockstep import Lockstep
 from rotortwin.hil.messages import Log, Message
@@ -29,6 +31,7 @@ from rotortwin.hil.plain.session import PlainRealTime, PlainSession
 from rotortwin.hil.reach import ProgramEnded, hello_patience, reach
 from rotortwin.hil.realtime import RealTime
 from rotortwin.hil.session import Session
+from rotortwin.scenarios.link_faults import draw_link_faults
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.rehearsal import check_passable
 from rotortwin.scenarios.scenario import Scenario
@@ -79,11 +82,27 @@ def describe(scenario: Scenario, board: Board, clock: Clock, seed: int) -> RunIn
             f"{board.name} speaks a plain protocol, which acknowledges nothing. "
             "It runs in real time only."
         )
+    _check_link_faults(scenario, board)
+    faults = draw_link_faults(scenario.link, seed) if board is not NO_BOARD else ()
     board = replace(board, power=Power())  # a process cannot be sent to an observer
     machine = MachineInfo.of(scenario.machine)
     start, end = 0.0 - scenario.zero, scenario.duration - scenario.zero
     info = RunInfo(scenario.name, machine, start, end, seed, clock, scenario.expect, board)
-    return replace(info, scenario_digest=scenario.digest)
+    return replace(info, scenario_digest=scenario.digest, link_faults=faults)
+
+
+def _check_link_faults(scenario: Scenario, board: Board) -> None:
+    for cue in scenario.link:
+        if board.plain:
+            raise InputError(
+                f"{cue.where}: link faults need the wire protocol. {board.name} speaks a plain "
+                "one, in which nothing shows which samples a verdict was about."
+            )
+        if cue.kind == "reset" and not (board.virtual or board.resettable):
+            raise InputError(
+                f"{cue.where}: the bench cannot reset {board.name}. "
+                "Give it a board file with a 'reset'."
+            )
 
 
 class _Run:
@@ -101,7 +120,7 @@ class _Run:
         error = None
         try:
             self._check_stop()
-            with reach(self._board, self._check_stop) as link:
+            with reach(self._board, self._check_stop, self._info) as link:
                 link.on_bytes = self._narrator.journal.received
                 await self._play(link)
         except ProgramEnded as ended:
@@ -143,12 +162,15 @@ class _Run:
         self._info = replace(self._info, identity=identity)
         agreement = agree(identity, scenario.machine, board.baud, board.name, board.plain)
         self._narrator.publish(self._info)
-        terms = (identity, agreement, self._narrator, board.latches)
-        self._session = session = (
-            PlainSession(scenario, player, link, *terms)
-            if isinstance(link, PlainLink)
-            else Session(scenario, player, link, *terms)
-        )
+        terms = (identity, agreement, self._narrator)
+        session: Session
+        if isinstance(link, PlainLink):
+            session = PlainSession(scenario, player, link, *terms, board.latches)
+        elif isinstance(link, FaultyLink):
+            session = FaultySession(scenario, player, link, *terms, board, self._info)
+        else:
+            session = Session(scenario, player, link, *terms, board.latches)
+        self._session = session
         session.steer = options.steer
         patience = options.ack_timeout if options.clock == "lockstep" else options.hello_timeout
         if not await link.start(session.start_message(), patience, before_the_start):

@@ -17,12 +17,20 @@ from rotortwin.hil.observe import LinkCounts, Snapshot
 from rotortwin.hil.stream import SampleStream
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.scenario import Scenario
+from rotortwin.scoring.harm import Harm
 from rotortwin.scoring.scorer import Scorer
 from rotortwin.scoring.windows import Verdict
 from rotortwin.twin.machine import STEPS_PER_SECOND, samples_before
 
 Arrival = Callable[[int], float]
 """Returns the machine time at which a verdict arrives, given where its samples end."""
+
+# What a board may say before it floods the journal: some at once, and more as the run goes.
+_SPARE_VERDICTS = 10_000
+_VERDICTS_A_WINDOW = 10
+_VERDICTS_A_SECOND = 100
+_SPARE_RESETS = 100
+_RESETS_A_SECOND = 1
 
 
 class Session:
@@ -60,6 +68,7 @@ class Session:
         self._latest: Verdict | None = None
         self._longest_compute: float | None = None
         self._costliest: Cost | None = None
+        self._verdicts_kept = self._verdicts_dropped = 0
         self._resets = 0
         self._restarting = False
 
@@ -85,6 +94,19 @@ class Session:
         if frames := self.stream.frames(up_to):
             self.link.send_samples(frames)
 
+    def exchange_end(self, up_to: int) -> int:
+        """Return where an exchange of lockstep ends that could go as far as `up_to`."""
+        return up_to
+
+    def harm(self, harm: Harm) -> None:
+        self.scorer.harm(harm)
+        self._journal.harm(harm)
+
+    def catch_up(self, lateness: float) -> None:
+        """Note the samples that follow a late step: they fill the line until it has caught up."""
+        rush = math.ceil(lateness / (1 - self.agreement.line_share) * self.grid.rate)
+        self.harm(Harm("stall", self.stream.sent, self.stream.converted + rush))
+
     def handle(self, message: Message, arrival: Arrival) -> None:
         match message:
             case messages.Verdict():
@@ -96,7 +118,7 @@ class Session:
                 self._costliest = Cost(max(judging, most.judging), max(receiving, most.receiving))
             case Identity():
                 self._restart(message)
-            case messages.Ready():
+            case messages.Ready() | messages.Ack():
                 self._restarting = False
 
     def give_up(self) -> None:
@@ -144,7 +166,9 @@ class Session:
 
     def notes(self) -> list[str]:
         """Return what the reader of the outcome should know of this kind of board."""
-        return []
+        if not self._verdicts_dropped:
+            return []
+        return [f"The board flooded the port: {self._verdicts_dropped} more verdicts were dropped."]
 
     def link_counts(self) -> LinkCounts:
         return replace(
@@ -174,6 +198,10 @@ class Session:
         self._count(verdict, message.compute_us)
 
     def _count(self, verdict: Verdict, compute_us: int = 0) -> None:
+        if self._floods() and self._can_drop(verdict):
+            self._verdicts_dropped += 1
+            return
+        self._verdicts_kept += 1
         self._journal.hear(Heard(verdict, self.stream.sent, self.scorer.now))
         if self.scorer.add(verdict, self.stream.sent):
             self.player.timeline.watches.hear(verdict.label)
@@ -183,14 +211,27 @@ class Session:
             if compute_us:
                 self._longest_compute = max(self._longest_compute or 0, compute_us / 1e6)
 
+    def _floods(self) -> bool:
+        earned = _VERDICTS_A_WINDOW * self.grid.count(self.stream.sent)
+        return self._verdicts_kept > _SPARE_VERDICTS + earned + _VERDICTS_A_SECOND * self.now
+
+    def _can_drop(self, verdict: Verdict) -> bool:
+        """Return whether the outcome is the same without this verdict."""
+        answers = self.scorer.answers
+        flaw = answers.flaw(verdict, self.stream.sent)
+        return bool(answers.discarded.impossible if flaw == "impossible" else flaw)
+
     def _restart(self, identity: Identity) -> None:
         """Greet a board again that has reset. What it missed meanwhile is its own loss."""
         if identity != self._identity:
             self.violations["The board reset, and came back with another identity."] = None
             return
-        if not self._restarting:
+        if self._resets > _SPARE_RESETS + _RESETS_A_SECOND * self.now:
+            self.violations["The board kept resetting."] = None
+        elif not self._restarting:
             self._restarting = True
             self._resets += 1
+            self.link.board_was_reset()
             self.scorer.board_was_reset(self.now)
             self._journal.hear(Heard(None, self.stream.sent, self.now))
             self._narrator.tell(self.now, "reset", "the board has reset")

@@ -5,8 +5,8 @@ import os
 import socket
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 
 import serial
@@ -23,13 +23,32 @@ OnBytes = Callable[[bytes], None]
 
 
 def open_port(url: str, baud: int) -> serial.SerialBase:
-    try:
+    with _opening(url):
         port = serial.serial_for_url(url, baud, timeout=_POLL, exclusive=True)
+    _tune(port)
+    return port
+
+
+def reopen_port(port: serial.SerialBase, url: str | None = None) -> None:
+    """Open a closed port again, or another of its kind in its place."""
+    port.port = url or port.port
+    with _opening(port.port):
+        port.open()
+    _tune(port)
+
+
+@contextmanager
+def _opening(url: str) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ValueError) as error:
         cause = error.__context__ or error
         if isinstance(cause, BlockingIOError):
             cause = BenchError("another program is using it")
         raise BenchError(f"cannot open {url}: {getattr(cause, 'strerror', 0) or cause}.") from None
+
+
+def _tune(port: serial.SerialBase) -> None:
     if connection := getattr(port, "_socket", None):
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # An FTDI bridge otherwise holds replies for 16 ms. Few other ports have the setting.
@@ -38,7 +57,6 @@ def open_port(url: str, baud: int) -> serial.SerialBase:
     # Windows buffers only 4,096 bytes unless told.
     with suppress(AttributeError):
         port.set_buffer_size(rx_size=1 << 16, tx_size=1 << 16)
-    return port
 
 
 class Transport(ABC):

@@ -14,6 +14,7 @@ from rotortwin.scoring.score import EpisodeScore, Score
 from rotortwin.twin.machine import SHARE
 
 _STYLES = {"pass": "bold green", "fail": "bold red", "error": "bold yellow"}
+_MOST_LINK_FAULTS = 8
 
 
 def closing_table(result: Result) -> RenderableType:
@@ -118,3 +119,12 @@ def figure_rows(result: Result) -> Iterator[tuple[str, str]]:
         + f"; {link.resets} board resets"
         * bool(link.resets),
     )
+    if faults := result.info.link_faults:
+        more = len(faults) - _MOST_LINK_FAULTS
+        listed = "; ".join(map(str, faults[:_MOST_LINK_FAULTS]))
+        yield "link faults", listed + f"; and {more} more" * (more > 0)
+        yield (
+            "excused",
+            f"{windows.excused} windows; frames destroyed: {link.frames_destroyed} of samples, "
+            f"{link.verdicts_destroyed} of verdicts (scored as sent)",
+        )

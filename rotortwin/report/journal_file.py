@@ -9,6 +9,7 @@ from rotortwin import __version__
 from rotortwin.hil.journal import Heard, Page
 from rotortwin.hil.observe import Event, Result, RunInfo, Update
 from rotortwin.scenarios.truth import Span
+from rotortwin.scoring.harm import Harm
 
 FORMAT = 1
 Record = dict[str, Any]
@@ -60,6 +61,7 @@ def _run(info: RunInfo) -> Record:
         "board": {name: getattr(board, name) for name in ("name", "kind", "baud", "latches")},
         "plain": plain and {"latency": plain.latency, "on_change": plain.on_change},
         "identity": info.identity and asdict(info.identity),
+        "link_faults": [asdict(fault) for fault in info.link_faults],
     }
 
 
@@ -69,7 +71,9 @@ def _span(span: Span) -> Record:
     return {"record": "truth", "start": span.start, "faults": faults, "unscored": span.unscored}
 
 
-def _heard(heard: Heard) -> Record:
+def _heard(heard: Heard | Harm) -> Record:
+    if isinstance(heard, Harm):
+        return {"record": "harm", **asdict(heard)}
     if heard.verdict is None:
         return {"record": "reset", "now": heard.now}
     progress = {"samples_sent": heard.samples_sent, "now": heard.now}

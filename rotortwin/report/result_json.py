@@ -5,6 +5,7 @@ from typing import Any
 
 from rotortwin import __version__
 from rotortwin.hil.observe import LinkCounts, Result, RunInfo
+from rotortwin.scenarios.link_faults import KINDS, LinkFault
 from rotortwin.scoring.bounds import CONFIDENCE
 from rotortwin.scoring.score import EpisodeScore, Score
 
@@ -51,6 +52,7 @@ def result_json(result: Result) -> Json:
             "lateness_max_s": timing.max_lateness,
         },
         "link": _link(result.link),
+        "link_faults": [_link_fault(fault) for fault in info.link_faults],
     }
 
 
@@ -91,6 +93,7 @@ def _windows(score: Score) -> Json:
         "no_answer": windows.no_answer,
         "transitional": windows.transitional,
         "unscored": windows.unscored,
+        "excused": windows.excused,
         "confusion": confusion,
     }
 
@@ -111,11 +114,21 @@ def _episode(episode: EpisodeScore) -> Json:
     }
 
 
+def _link_fault(fault: LinkFault) -> Json:
+    size = KINDS[fault.kind].size
+    when = {"start_s": fault.start, "end_s": fault.end}
+    return {"kind": fault.kind, "direction": fault.direction, **when} | (
+        {size.name: fault.size} if size else {}
+    )
+
+
 def _link(link: LinkCounts) -> Json:
     counts = {
         "frames_sent": link.frames_sent,
         "frames_lost": link.frames_lost,
         "frames_unconfirmed": link.frames_sent - link.frames_received - link.frames_lost,
+        "frames_destroyed": link.frames_destroyed,
+        "verdicts_destroyed": link.verdicts_destroyed,
         "damaged_frames_from_board": link.frames_damaged,
         "damaged_frames_at_board": link.frames_damaged_at_board,
         "line_share": link.line_share,

@@ -18,7 +18,9 @@ from rotortwin.hil.plain.description import Plain
 from rotortwin.report.journal_file import FORMAT, Record
 from rotortwin.report.run_folder import JOURNAL, RESULT, SAMPLES, with_bench_error
 from rotortwin.scenarios.expect import Expect
+from rotortwin.scenarios.link_faults import LinkFault
 from rotortwin.scenarios.truth import Episode, Truth
+from rotortwin.scoring.harm import Harm
 from rotortwin.scoring.scorer import OnWindow, Scorer
 from rotortwin.scoring.windows import Grid, Verdict
 from rotortwin.twin.adc_format import AdcFormat
@@ -146,6 +148,8 @@ class StoredRun:
                 return
             if kind == "reset":
                 scorer.board_was_reset(fields["now"])
+            elif kind == "harm":
+                scorer.harm(Harm(**fields))
             elif kind == "verdict":
                 now, sent = fields.pop("now"), fields.pop("samples_sent")
                 scorer.advance(sent, now)
@@ -211,4 +215,5 @@ class StoredRun:
             board=Board(url="", plain=plain, **run["board"]),
             identity=run["identity"] and _typed(Identity, run["identity"]),
             scenario_digest=run["scenario_digest"],
+            link_faults=_typed(tuple[LinkFault, ...], run.get("link_faults", ())),
         )

@@ -7,6 +7,7 @@ from typing import Any
 
 from rotortwin.errors import InputError, suggest
 from rotortwin.scenarios.document import advice_on_key
+from rotortwin.scenarios.link_faults import KINDS as LINK_FAULTS
 from rotortwin.scenarios.ranges import Dice, Range, read_range
 from rotortwin.scenarios.timeline import Process, Timeline
 from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, FaultKind, Machine, Parameter
@@ -173,6 +174,8 @@ def read_label(text: str, machine: Machine) -> tuple[FaultKind, tuple[str, ...]]
     """Return the fault that `kind`, `kind/place` or `kind/first..last` names, and the places."""
     name, slash, place = (part.strip() for part in text.lower().partition("/"))
     kinds = {kind.name: kind for kind in machine.faults}
+    if name in LINK_FAULTS:
+        raise InputError(f"{name} is a fault of the link. It goes into a scenario's 'link' list.")
     if name not in kinds:
         advice = suggest(name, kinds)
         raise InputError(f"unknown fault '{name}' for this {machine.kind} machine. {advice}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rotortwin.errors import InputError
+from rotortwin.scenarios.link_rehearsal import check_link
 from rotortwin.scenarios.ranges import Dice, Range
 from rotortwin.scenarios.scenario import Scenario, dice_of
 from rotortwin.scenarios.stand_in import StandIn
@@ -106,6 +107,8 @@ def check_passable(scenario: Scenario, seed: int | None = None) -> list[str]:
                     "Lengthen it, or shorten 'settle'."
                 )
             tightest = min(tightest, room)
+        if scenario.link:
+            check_link(scenario, truth, seed)
         healthy &= any(not span.faults for span, _ in judgeable)
     if scenario.scripted:
         return ["What its Python script does is checked only as it runs."]

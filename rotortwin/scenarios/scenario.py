@@ -10,6 +10,7 @@ import numpy as np
 from rotortwin.errors import InputError
 from rotortwin.scenarios.cues import Cue
 from rotortwin.scenarios.expect import Expect, TimingLimits
+from rotortwin.scenarios.link_faults import LinkCue
 from rotortwin.scenarios.ranges import Dice
 from rotortwin.scenarios.timeline import Controls, Process, Timeline, to_steps
 from rotortwin.twin.machine import Machine
@@ -46,6 +47,7 @@ class Scenario:
     """A SHA-256 of the file, and of the machine or recording that it names."""
     scripted: bool = False
     """A user's Python steers it, so it cannot be rehearsed."""
+    link: Sequence[LinkCue] = ()
 
     @property
     def steps(self) -> int:

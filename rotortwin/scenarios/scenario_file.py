@@ -12,6 +12,7 @@ from rotortwin.errors import InputError
 from rotortwin.scenarios.cues import read_cue
 from rotortwin.scenarios.document import Document, Section
 from rotortwin.scenarios.expect import Expect, TimingLimits
+from rotortwin.scenarios.link_faults import LinkCue, read_link_cue
 from rotortwin.scenarios.machines import find_machine, load_machine
 from rotortwin.scenarios.replay import RecordingSection, TruthEntry, read_replay
 from rotortwin.scenarios.scenario import MAX_DURATION, MAX_SEED, Scenario
@@ -33,6 +34,7 @@ class _Common(Section):
     seed: Annotated[Count, Field(ge=0, le=MAX_SEED)] | None = None
     expect: Expect | None = None
     timing: TimingLimits | None = None
+    link: list[dict[Any, Any]] | None = None
 
 
 class _Simulated(_Common):
@@ -74,7 +76,17 @@ def read_scenario(document: Document) -> Scenario:
         description=file.description,
         path=str(document.path),
         digest=_digest(document, file),
+        link=_link(document, file, scenario.duration - scenario.zero),
     )
+
+
+def _link(document: Document, file: _Common, duration: float) -> list[LinkCue]:
+    cues = []
+    for index, entry in enumerate(file.link or ()):
+        at = partial(document.at, "link", index)
+        with at():
+            cues.append(read_link_cue(entry, duration, document.place(["link", index]), at))
+    return cues
 
 
 def _digest(document: Document, file: _Common) -> str:

@@ -23,7 +23,10 @@ class EpisodeTracker:
         self.onset = episode.onset if unmasked is None else unmasked
         self.masked = episode.masked and unmasked is None
         self.judged_windows = 0
+        self.excused_windows = 0
+        self.missed_after_a_stall = False
         self._expect = expect
+        self._excused_time = 0.0
         self._detected_at: float | None = None
         self._balance = 0
         # The label held from a verdict on if the balance ends no lower than it was before that
@@ -34,7 +37,14 @@ class EpisodeTracker:
 
     @property
     def allowed_delay(self) -> float:
-        return max(0, self.episode.established - self.onset) + self._expect.within
+        ramp = max(0, self.episode.established - self.onset)
+        return ramp + self._expect.within + self._excused_time
+
+    def excuse(self, window: Window, period: float) -> None:
+        """Stop the clock of `within` for a window that the bench left the board unable to judge."""
+        established = max(self.onset, self.episode.established)
+        if established + TICK < window.end <= self.onset + self.allowed_delay + TICK:
+            self._excused_time += period
 
     def add(self, window: Window, span: Span, alarm: str | None, before: Window | None) -> None:
         """Take a window that ends in `span`.
@@ -85,6 +95,8 @@ class EpisodeTracker:
             severity=episode.severity,
             severity_estimate=self._estimate_sum / self._estimates if self._estimates else None,
             severity_unit=episode.severity_unit,
+            excused_windows=self.excused_windows,
+            missed_after_a_stall=self.missed_after_a_stall,
         )
 
     def _is_own(self, label: str) -> bool:

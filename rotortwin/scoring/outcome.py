@@ -7,19 +7,39 @@ from rotortwin.scoring.score import EpisodeScore, Score
 from rotortwin.scoring.scorer import Scorer
 
 
-def failures(scorer: Scorer, total_samples: int, finished: bool) -> list[str]:
-    """Return the reasons to fail. For a run cut short, only those that its rest could not mend."""
+def failures(
+    scorer: Scorer, total_samples: int, finished: bool, pardon_stalls: bool = False
+) -> list[str]:
+    """Return the reasons to fail. For a run cut short, only those that its rest could not mend.
+
+    `pardon_stalls` supposes the best of each verdict that was missing after a stall of the host.
+    """
     score = scorer.score()
+    if pardon_stalls:
+        score.windows.no_answer -= scorer.after_stalls.no_answer
+        score.windows.correct += scorer.after_stalls.judged
     # The best that could still have come: every remaining window due, judged and right.
     to_come = 0 if finished else scorer.owed(total_samples)
     return [
         *_declarations(scorer, score),
         *_answers(scorer, score, to_come),
         *_false_alarms(scorer, score),
-        *_episodes(scorer, score),
+        *_episodes(scorer, score, pardon_stalls),
+        *_recovery(scorer, finished),
         *_accuracy(scorer, score, to_come),
         *(_untested(scorer, score, total_samples) if finished else ()),
     ]
+
+
+def untested_for_link_faults(scorer: Scorer) -> str | None:
+    """Return what the bench's own link faults left unjudged, which is not the board's doing."""
+    score = scorer.score()
+    lost = [_name(e) for e in score.episodes if e.excused_windows and not e.judged_windows]
+    if scorer.excused_healthy_windows and not score.false_alarms.healthy_windows:
+        lost.append("healthy time")
+    if not lost:
+        return None
+    return f"the link faults left no window of {lost[0]} to judge. Make them milder, or move them."
 
 
 def _percent(share: float) -> str:
@@ -64,7 +84,7 @@ def _false_alarms(scorer: Scorer, score: Score) -> Iterator[str]:
         )
 
 
-def _episodes(scorer: Scorer, score: Score) -> Iterator[str]:
+def _episodes(scorer: Scorer, score: Score, pardon_stalls: bool) -> Iterator[str]:
     lost = [
         tracker.score(False, scorer.truth.zero)
         for tracker in scorer.open_episodes
@@ -72,6 +92,8 @@ def _episodes(scorer: Scorer, score: Score) -> Iterator[str]:
     ]
     required = [*(e for e in score.required if e.judged_windows), *lost]
     for name, episode in [*((_name(e), e) for e in required), *_unmasked(scorer)]:
+        if pardon_stalls and episode.missed_after_a_stall:
+            continue
         if not episode.detected:
             yield f"within: {name} was not detected."
         elif episode.delay is None:
@@ -84,6 +106,23 @@ def _episodes(scorer: Scorer, score: Score) -> Iterator[str]:
                 f"within: {name} was identified after {episode.delay:.4g} s, "
                 f"and {episode.allowed_delay:g} s is allowed."
             )
+
+
+def _recovery(scorer: Scorer, finished: bool) -> Iterator[str]:
+    """However long the run is, and so however many verdicts `no_answer` would let go."""
+    recovery, zero, within = scorer.recovery, scorer.truth.zero, scorer.expect.within
+    missed, since = recovery.longest
+    silence = missed * scorer.grid.period / scorer.grid.rate
+    if finished and recovery.missed:
+        yield (
+            "The board did not recover from a link fault: "
+            f"no verdict came from {recovery.since - zero:g} s on."
+        )
+    elif silence > within + TICK:
+        yield (
+            f"within: after a link fault the board gave no verdict for {silence:.4g} s, from "
+            f"{since - zero:g} s, and {within:g} s is allowed."
+        )
 
 
 def _unmasked(scorer: Scorer) -> Iterator[tuple[str, EpisodeScore]]:
@@ -113,15 +152,16 @@ def _untested(scorer: Scorer, score: Score, total_samples: int) -> Iterator[str]
     )
     if scorer.latches:
         why += ", and it latches, so time after a fault is not scored"
-    if not score.windows.judged:
+    if not score.windows.judged and not untested_for_link_faults(scorer):
         yield f"No window was judged: {why}."
         return
     for episode in score.episodes:
-        if not episode.judged_windows:
+        if not episode.judged_windows and not episode.excused_windows:
             yield f"No window of {_name(episode)} was judged: {why}."
     # Otherwise a long window would excuse a board from showing that it can keep quiet.
     judgeable = scorer.truth.judgeable(scorer.expect.settle, total_samples / grid.rate)
-    if not score.false_alarms.healthy_windows and any(not span.faults for span, _ in judgeable):
+    healthy_windows = score.false_alarms.healthy_windows + scorer.excused_healthy_windows
+    if not healthy_windows and any(not span.faults for span, _ in judgeable):
         yield f"No healthy window was judged: {why}."
 
 

@@ -13,6 +13,8 @@ class Windows:
     correct: int = 0
     transitional: int = 0
     unscored: int = 0
+    excused: int = 0
+    """An injected link fault touched them, so no verdict was due."""
     no_answer: int = 0
     """Of the judged and the transitional ones."""
     confusion: dict[tuple[str, str], int] = field(default_factory=dict)
@@ -76,10 +78,13 @@ class EpisodeScore:
     delay: float | None
     """From the onset to the identification."""
     allowed_delay: float
-    """`within`, plus the ramp."""
+    """`within`, plus the ramp and the time that was excused."""
     severity: float | None
     severity_estimate: float | None
     severity_unit: str | None
+    excused_windows: int = 0
+    """Those that would have been judged."""
+    missed_after_a_stall: bool = False
 
     @property
     def detected(self) -> bool:

@@ -9,10 +9,11 @@ from rotortwin.scenarios.expect import Expect
 from rotortwin.scenarios.labels import HEALTHY, NO_ANSWER, names
 from rotortwin.scenarios.truth import TICK, Episode, Span, Truth
 from rotortwin.scoring.episodes import EpisodeTracker
+from rotortwin.scoring.harm import Harm, Recovery, Stretches
 from rotortwin.scoring.score import EpisodeScore, FalseAlarms, Score, Windows
 from rotortwin.scoring.windows import Answers, Grid, Verdict, Window
 
-Mark = Literal["right", "wrong", "transitional", "unscored"]
+Mark = Literal["right", "wrong", "transitional", "unscored", "excused"]
 OnWindow = Callable[[Window, Span, Mark], None]
 """Told of each window as it is scored, with the span that it ends in."""
 
@@ -34,6 +35,12 @@ class Scorer:
         self.open_episodes: list[EpisodeTracker] = []
         self.unmasked: dict[Episode, EpisodeTracker] = {}
         """The masked episodes that have outlasted the faults before them."""
+        self.recovery = Recovery()
+        self.excused_healthy_windows = 0
+        """Those that would have been judged."""
+        self.after_stalls = Windows()
+        """The unanswered windows that hold samples of the rush after a stall."""
+        self._harmed = {"link": Stretches(), "stall": Stretches()}
         self._closed_episodes: list[EpisodeScore] = []
         self._windows = Windows()
         self._false_alarms = FalseAlarms()
@@ -52,6 +59,10 @@ class Scorer:
         self.now = now
         for window in self.answers.close(samples_sent, now):
             self._score(window)
+
+    def harm(self, harm: Harm) -> None:
+        """Take what the bench did to samples, before any window that holds them is scored."""
+        self._harmed[harm.cause].add(harm.first / self.grid.rate, harm.end / self.grid.rate)
 
     def board_was_reset(self, now: float) -> None:
         if self.latches:
@@ -89,16 +100,18 @@ class Scorer:
         if span.faults:
             self._false_alarm_counted = False
 
+        harmed, rushed = self._harmed["link"].touch(window), self._harmed["stall"].touch(window)
+        if harmed:
+            self.recovery.interrupt()
         mark: Mark = "unscored"
         if unscored or latched:
             self._windows.unscored += 1
         else:
-            self._windows.no_answer += verdict is None
-            if window.start < span.steady + self.expect.settle - TICK:
-                self._windows.transitional += 1
-                mark = "transitional"
-            else:
-                mark = "right" if self._judge(window, span) else "wrong"
+            mark = self._mark(window, span, harmed)
+            if not harmed:
+                self.recovery.follow(window)
+            if rushed and not harmed and not verdict:
+                self._doubt(mark)
         if self.on_window:
             self.on_window(window, span, mark)
 
@@ -106,9 +119,44 @@ class Scorer:
             raised = verdict and verdict.label != HEALTHY and not self._false_alarm_stands
             alarm = verdict.label if verdict and raised else None
             for episode in self._trackers():
-                episode.add(window, span, alarm, self._last_answered)
+                if harmed and not verdict:
+                    episode.excuse(window, self.grid.period / self.grid.rate)
+                else:
+                    episode.add(window, span, alarm, self._last_answered)
         if verdict:
             self._last_answered = window
+
+    def _mark(self, window: Window, span: Span, harmed: bool) -> Mark:
+        """A window that the bench harmed can earn nothing, but a wrong verdict on it is wrong."""
+        verdict = window.verdict
+        steady = window.start >= span.steady + self.expect.settle - TICK
+        if harmed and steady:
+            self.excused_healthy_windows += not span.faults
+            for episode in self._trackers():
+                episode.excused_windows += episode.episode in span.faults
+        if harmed and not (steady and verdict and not self._named(verdict, span)):
+            self._windows.excused += 1
+            return "excused"
+        self._windows.no_answer += verdict is None
+        if not steady:
+            self._windows.transitional += 1
+            return "transitional"
+        if not harmed:  # or a wrong verdict would supply the judged window that a pass needs
+            self._false_alarms.healthy_windows += not span.faults
+            for episode in self._trackers():
+                if episode.episode in span.faults:
+                    episode.judge(window)
+        return "right" if self._judge(window, span) else "wrong"
+
+    def _doubt(self, mark: Mark) -> None:
+        self.after_stalls.no_answer += 1
+        self.after_stalls.judged += mark == "wrong"
+        for episode in self._trackers():
+            episode.missed_after_a_stall = True
+
+    def _named(self, verdict: Verdict, span: Span) -> list[str]:
+        actuals = [fault.label for fault in span.faults] or [HEALTHY]
+        return [each for each in actuals if names(verdict.label, each, self.expect.identify)]
 
     def _trackers(self) -> Iterator[EpisodeTracker]:
         for tracker in self.open_episodes:
@@ -135,23 +183,18 @@ class Scorer:
 
     def _judge(self, window: Window, span: Span) -> bool:
         verdict = window.verdict
-        actuals = [fault.label for fault in span.faults] or [HEALTHY]
-        said = verdict.label if verdict else NO_ANSWER
-        right = [a for a in actuals if verdict and names(said, a, self.expect.identify)]
-        cell = ((right or actuals)[0], said)
+        right = self._named(verdict, span) if verdict else []
+        actual = right[0] if right else span.faults[0].label if span.faults else HEALTHY
+        cell = (actual, verdict.label if verdict else NO_ANSWER)
         self._windows.judged += 1
         self._windows.correct += bool(right)
         self._windows.confusion[cell] = self._windows.confusion.get(cell, 0) + 1
-        for episode in self._trackers():
-            if episode.episode in span.faults:
-                episode.judge(window)
         if not span.faults:
             self._judge_healthy(window, span)
         return bool(right)
 
     def _judge_healthy(self, window: Window, span: Span) -> None:
         tally = self._false_alarms
-        tally.healthy_windows += 1
         if window.verdict is None:
             return
         judged_from = max(span.start, span.steady + self.expect.settle)

@@ -59,20 +59,29 @@ class Answers:
         self._deadline = deadline
         self._waiting: dict[int, Verdict] = {}
 
-    def add(self, verdict: Verdict, samples_sent: int) -> bool:
-        """Take a verdict, and return whether it counts."""
+    @property
+    def answered_until(self) -> int:
+        """The end of the last window that is answered or closed."""
+        last = max(self._waiting, default=self.closed - 1)
+        return self.grid.end(last) if last >= 0 else 0
+
+    def flaw(self, verdict: Verdict, samples_sent: int) -> str | None:
+        """Return the count of `Discarded` that a verdict belongs to, if any."""
         length = verdict.end - verdict.first
         index = self.grid.first_ending_from(verdict.end)
         if verdict.first < 0 or verdict.end > samples_sent or not 0 < length <= self.grid.window:
-            self.discarded.impossible += 1
-        elif verdict.arrival - verdict.end / self.grid.rate > self._deadline + TICK:
-            self.discarded.late += 1
-        elif index < self.closed or index in self._waiting:
-            self.discarded.extra += 1
+            return "impossible"
+        if verdict.arrival - verdict.end / self.grid.rate > self._deadline + TICK:
+            return "late"
+        return "extra" if index < self.closed or index in self._waiting else None
+
+    def add(self, verdict: Verdict, samples_sent: int) -> bool:
+        """Take a verdict, and return whether it counts."""
+        if flaw := self.flaw(verdict, samples_sent):
+            vars(self.discarded)[flaw] += 1
         else:
-            self._waiting[index] = verdict
-            return True
-        return False
+            self._waiting[self.grid.first_ending_from(verdict.end)] = verdict
+        return not flaw
 
     def close(self, samples_sent: int, now: float) -> Iterator[Window]:
         """Yield the windows that are answered, or past their deadline at `now`."""

@@ -83,6 +83,11 @@ class PlainSession(Session):
         first = sent - self.grid.window - math.floor(self.latency * self.grid.rate)
         return self._count(Verdict(first, sent, label, arrival(sent)))
 
+    def _can_drop(self, verdict: Verdict) -> bool:
+        # Any word may be the wrong one that counts, so none can be dropped unpunished.
+        self.violations["The board flooded the port with verdicts."] = None
+        return True
+
     def notes(self) -> list[str]:
         plain, counts = self.link.plain, self.link.counts()
         notes = [

@@ -19,6 +19,7 @@ COLOURS = {
     "truth": "#c9d8ec",
     "unscored": "#9aa4b1",
     "transitional": "#e0a030",
+    "excused": "#8e55b5",
     "right": "#17794a",
     "wrong": "#d92b1c",
     "healthy": "#9aa4b1",
@@ -88,7 +89,10 @@ def timeline(run: StoredRun, lanes: Lanes) -> Any:
 
     draw(lanes.truth, "truth", 0.9, 1)
     # The wrong ones go on top, with an outline that no zoom makes thinner.
-    drawn = [draw(lanes.verdicts, kind, 0.35, 1) for kind in ("unscored", "transitional", "right")]
+    drawn = [
+        draw(lanes.verdicts, kind, 0.35, 1)
+        for kind in ("unscored", "excused", "transitional", "right")
+    ]
     drawn.append(draw(lanes.verdicts, "wrong", 0.55, 3))
     tips = "@count{0} $name, from @start{0.000} s to @end{0.000} s"
     top.add_tools(HoverTool(renderers=drawn, tooltips=tips, visible=False))

@@ -72,7 +72,9 @@ def report_html(result: Result, folder: Path) -> str:
         episodes=[(episode, severity_text(episode), _finding(episode)) for episode in episodes],
         confusion=_confusion(result),
         figures=[
-            row for row in figure_rows(result) if row[0] in ("timing", "instructions", "link")
+            row
+            for row in figure_rows(result)
+            if row[0] in ("timing", "instructions", "link", "link faults", "excused")
         ],
         folder=shlex.quote(folder.as_posix()),
         colours=charts.COLOURS,

@@ -1,0 +1,158 @@
+"""A link that passes its bytes through two faulty wires, and knows what they destroyed."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+
+import serial
+
+from rotortwin.errors import BenchError
+from rotortwin.hil.framing import DELIMITER, MAX_PAYLOAD, Deframer, frame_size
+from rotortwin.hil.line.wire import Wire
+from rotortwin.hil.link import Link
+from rotortwin.hil.messages import Ack, Identity, Message, Ready, Samples, Start, Verdict
+from rotortwin.hil.observe import LinkCounts, Power, RunInfo
+from rotortwin.hil.transport import MAX_BACKLOG
+
+_POLL = 0.005
+
+
+class FaultyLink(Link):
+    """A receiver of its own listens at the far end of each wire, so no board is asked what it lost.
+
+    In lockstep SYNC and ACK are the clock, so they are spared, and nothing can take time.
+    """
+
+    def __init__(
+        self,
+        port: serial.SerialBase,
+        check_stop: Callable[[], None],
+        info: RunInfo,
+        boot_patience: float,
+    ) -> None:
+        self.lockstep = info.clock == "lockstep"
+        faults = [f for f in info.link_faults if not (self.lockstep and f.kind == "pacing")]
+        self.to_board = Wire(faults, "to_board", info.seed, info.board.baud)
+        self.from_board = Wire(faults, "from_board", info.seed, info.board.baud)
+        self.on_harm: Callable[[Samples], None] = lambda _: None
+        self._at_board, self._at_host = Deframer(), Deframer()
+        self._rest = b""
+        self._boot_patience = boot_patience
+        self._restarter = ThreadPoolExecutor(1)
+        self._restart: Future[None] | None = None
+        super().__init__(port, check_stop)
+
+    def check(self) -> None:
+        if self._restart is None:
+            return super().check()
+        self._check_stop()
+        if self._restart.done():
+            self._restart.result()
+            self._restart = None
+            self._connect()
+        return None
+
+    def counts(self) -> LinkCounts:
+        counts = super().counts()
+        intact = counts.frames_sent - counts.frames_destroyed - counts.frames_refused
+        return replace(counts, frames_received=min(counts.frames_received, intact))
+
+    def close(self) -> None:
+        self._restarter.shutdown()
+        if self._restart is None:
+            super().close()
+
+    def restart(self, power: Power) -> None:
+        """Reset the board, off the loop. The port is left alone meanwhile."""
+        if self._restart is not None:
+            raise BenchError("a reset was still under way when the next one was due.")
+        self._transport.close()
+        self._rest = b""
+        self._restart = self._restarter.submit(power.restart, self._port)
+
+    async def synchronise(self, timeout: float, on_other: Callable[[Message], None]) -> bool:
+        while self._restart is not None:
+            timeout = max(timeout, self._boot_patience)
+            await asyncio.sleep(_POLL)
+            self.check()
+        return await super().synchronise(timeout, on_other)
+
+    def send(self, message: Message) -> None:
+        if isinstance(message, Start):
+            return self.send_unharmed(message.encode())
+        return super().send(message)
+
+    def send_unharmed(self, data: bytes) -> None:
+        if self._restart is not None:
+            return
+        if self.lockstep and self.to_board.holding:
+            self._transport.write(DELIMITER + data)
+        else:
+            self._put(DELIMITER + data)
+            self.deliver()
+
+    def send_samples(self, frames: list[bytes]) -> None:
+        counts = self._counts
+        counts.frames_sent += len(frames)
+        if self._restart is None and self._transport.backlog > MAX_BACKLOG:
+            counts.frames_refused += len(frames)
+            return
+        for frame in frames:
+            counts.frames_destroyed += 1
+            arrived = self._put(self.to_board.damage(frame)) if self._restart is None else []
+            ((_, payload),) = Deframer().feed(frame)
+            if payload not in arrived or self.to_board.holding:
+                self.on_harm(Samples.parse(payload))
+        self.deliver()
+
+    def deliver(self) -> None:
+        """Pass on what has reached the end of either wire."""
+        if self._restart is None and (data := self.to_board.take()):
+            self._transport.write(data)
+        if data := self.from_board.take():
+            self._inbox.extend(self._decoder.messages(data))
+            self._arrived.set()
+            self.on_arrival()
+
+    def _write(self, data: bytes) -> None:
+        if self.lockstep:
+            return self.send_unharmed(data)
+        if self._restart is None:
+            self._put(self.to_board.damage(data))
+        return self.deliver()
+
+    def _put(self, data: bytes) -> list[bytes]:
+        """Return the payloads of samples that `data` will complete at the board."""
+        self.to_board.put(data)
+        payloads = [payload for code, payload in self._at_board.feed(data) if code == Samples.TYPE]
+        self._counts.frames_destroyed -= len(payloads)
+        return payloads
+
+    def _decode(self, data: bytes) -> Iterator[Message]:
+        *frames, self._rest = (self._rest + data).split(DELIMITER)
+        self._rest = self._rest[: frame_size(MAX_PAYLOAD) + 1]
+        left = b"".join(self._carry(frame + DELIMITER) for frame in frames if frame)
+        if not self.lockstep:
+            self.from_board.put(left)
+            left = self.from_board.take()
+        return super()._decode(left)
+
+    def _carry(self, frame: bytes) -> bytes:
+        """Return what the wire leaves of a frame and then, if the run needs it, the frame itself.
+
+        So a board neither loses a right verdict to the bench, nor is spared a wrong one.
+        """
+        code = next((code for code, _ in Deframer().feed(frame)), None)
+        if self.lockstep and code == Ack.TYPE:
+            list(self._at_host.feed(DELIMITER))
+            return DELIMITER + frame
+        left = self.from_board.damage(frame)
+        if code not in (Verdict.TYPE, Identity.TYPE, Ready.TYPE):
+            list(self._at_host.feed(left))
+            return left
+        left += DELIMITER
+        if any(heard == code for heard, _ in list(self._at_host.feed(left))):
+            return left
+        self._counts.verdicts_destroyed += code == Verdict.TYPE
+        return left + frame

@@ -1,0 +1,102 @@
+"""What a run does differently with link faults. The clocks and the scorer are the usual ones."""
+
+import math
+from collections import deque
+
+from rotortwin.errors import BenchError
+from rotortwin.hil.agreement import Agreement
+from rotortwin.hil.line.link import FaultyLink
+from rotortwin.hil.messages import Identity, Message, Samples, unwrap
+from rotortwin.hil.narrator import Narrator
+from rotortwin.hil.observe import Board, RunInfo
+from rotortwin.hil.session import Arrival, Session
+from rotortwin.scenarios.link_faults import LinkFault
+from rotortwin.scenarios.player import Player
+from rotortwin.scenarios.scenario import Scenario
+from rotortwin.scenarios.truth import TICK
+from rotortwin.scoring.harm import Harm
+
+_CALL_STEPS = 50
+
+
+class FaultySession(Session):
+    link: FaultyLink
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        player: Player,
+        link: FaultyLink,
+        identity: Identity,
+        agreement: Agreement,
+        narrator: Narrator,
+        board: Board,
+        info: RunInfo,
+    ) -> None:
+        super().__init__(scenario, player, link, identity, agreement, narrator, board.latches)
+        link.on_harm = self._lose
+        self._power = board.power
+        self._coming = deque(info.link_faults)
+        outward = (fault for fault in info.link_faults if fault.direction != "from_board")
+        times = {time + scenario.zero for fault in outward for time in (fault.start, fault.end)}
+        self._edges = deque(sorted(math.ceil((time - TICK) * self.grid.rate) for time in times))
+        self._unanswered_reset: LinkFault | None = None
+
+    def exchange_end(self, up_to: int) -> int:
+        """A fault harms only its own samples, so an exchange ends where one begins or ends."""
+        while self._edges and self._edges[0] <= self.stream.sent:
+            self._edges.popleft()
+        return min(up_to, self._edges[0]) if self._edges else up_to
+
+    def play(self, steps: int) -> None:
+        link = self.link
+        if self.stream.sent == self.total_samples:
+            return super().play(steps)
+        self._follow(self.stream.sent / self.grid.rate if link.lockstep else self.now)
+        super().play(steps)
+        link.from_board.advance(self.now - self.scenario.zero)
+        link.deliver()
+        if self._unanswered_reset and not link.lockstep and not self.player.step % _CALL_STEPS:
+            # A board that boots in time is started again before its samples resume.
+            link.send_unharmed(link.next_sync().encode())
+
+    def send(self, up_to: int) -> None:
+        super().send(up_to)
+        if up_to == self.total_samples:
+            self.link.to_board.end()
+            self.link.from_board.end()
+            self.link.deliver()
+
+    def handle(self, message: Message, arrival: Arrival) -> None:
+        if isinstance(message, Identity):
+            self._unanswered_reset = None
+        delay = self.link.from_board.delay if self.link.lockstep else 0.0
+        super().handle(message, lambda end: arrival(end) + delay)
+
+    def end_scripts(self) -> None:
+        super().end_scripts()
+        if self.gave_up_at is None and (reset := self._unanswered_reset):
+            raise BenchError(
+                f"the board showed no sign of the reset at {reset.start:g} s, so its recovery "
+                "was not tested. Check the 'reset' of its board file."
+            )
+
+    def _follow(self, machine_time: float) -> None:
+        now = machine_time - self.scenario.zero
+        self.link.to_board.advance(now)
+        while self._coming and self._coming[0].start <= now + TICK:
+            self._begin(self._coming.popleft())
+
+    def _begin(self, fault: LinkFault) -> None:
+        self._narrator.tell(fault.start + self.scenario.zero, "link", fault.label, fault.detail)
+        if fault.kind == "reset":
+            # The verdicts that the board was still working on go down with it.
+            sent = self.stream.sent
+            self.harm(Harm("link", min(sent, self.scorer.answers.answered_until), sent))
+            self._unanswered_reset = fault
+            self.link.restart(self._power)
+
+    def _lose(self, samples: Samples) -> None:
+        first = unwrap(samples.first, self.stream.sent)
+        rows = len(samples.words) // (2 * len(self.agreement.columns))
+        self.harm(Harm("link", first, first + rows))

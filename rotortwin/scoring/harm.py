@@ -1,0 +1,64 @@
+"""The samples that the bench kept from the board, and whether the board recovered."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Literal
+
+from rotortwin.scenarios.truth import TICK
+from rotortwin.scoring.windows import Window
+
+Cause = Literal["link", "stall"]
+
+
+@dataclass(frozen=True)
+class Harm:
+    """The samples from `first` up to `end`, as the bench itself knows them: no board has a say.
+
+    A link fault damaged them or held them back, or they went out in a rush after a stall.
+    """
+
+    cause: Cause
+    first: int
+    end: int
+
+
+class Stretches:
+    """Stretches of time, which are forgotten as the windows pass them."""
+
+    def __init__(self) -> None:
+        self._stretches: deque[tuple[float, float]] = deque()
+
+    def add(self, start: float, end: float) -> None:
+        while self._stretches and self._stretches[-1][1] >= start:
+            earlier = self._stretches.pop()
+            start, end = min(start, earlier[0]), max(end, earlier[1])
+        self._stretches.append((start, end))
+
+    def touch(self, window: Window) -> bool:
+        stretches = self._stretches
+        while stretches and stretches[0][1] <= window.start + TICK:
+            stretches.popleft()
+        return bool(stretches) and stretches[0][0] < window.end - TICK
+
+
+class Recovery:
+    """Follows the silence after each link fault, in which whole windows go unanswered."""
+
+    def __init__(self) -> None:
+        self.longest = (0, 0.0)
+        """The most windows missed, and when the first of them ended."""
+        self.missed: int | None = None
+        """In the silence that is going on. None once the board has answered."""
+        self.since = 0.0
+
+    def interrupt(self) -> None:
+        self.missed = self.missed or 0
+
+    def follow(self, window: Window) -> None:
+        if self.missed is None or window.verdict:
+            self.missed = None
+            return
+        if not self.missed:
+            self.since = window.end
+        self.missed += 1
+        self.longest = max(self.longest, (self.missed, self.since))
