@@ -66,7 +66,7 @@ GROUPS = {
     "measured": [
         Benchmark("induction_validation", "induction-validation.md"),
         Benchmark("som_itsc", "models/som.md", (ITSC,)),
-        Benchmark("stator_itsc", "models/stator.md", (ITSC, TORCH)),
+        Benchmark("stator_itsc", "models/stator.md", (ITSC,)),
     ],
     "accuracy": [
         Benchmark("spectral", "models/spectral.md"),
@@ -79,6 +79,7 @@ GROUPS = {
         Benchmark("scenarios --model som-dc --seeds 15", "models/som-dc.md"),
         Benchmark("scenarios --model spectral --seeds 15", "models/spectral.md"),
         Benchmark("scenarios --model amb --seeds 15", "magnetic-bearing.md"),
+        Benchmark("scenarios amb-off-design --seeds 30", "magnetic-bearing.md"),
     ],
     "firmware": [
         Benchmark("firmware_boards sizes", "firmware.md", (QEMU,)),

@@ -1,4 +1,4 @@
-"""Integrates the DC motor's circuits and shaft. The symbols are those of docs/dc-motor.md."""
+"""Integrates the DC motor's circuits and shaft. docs/theory/dc-motor.md has the symbols."""
 
 import math
 from typing import NamedTuple
