@@ -10,10 +10,9 @@ from pathlib import Path
 
 from rotortwin.hil.feed import updates
 from rotortwin.hil.journal import Page
-from rotortwin.hil.observe import Update
+from rotortwin.hil.observe import Result, Update
 from rotortwin.report.journal_file import journal_lines
-from rotortwin.report.run_folder import BOARD_BYTES, JOURNAL, LOG, SAMPLES
-from rotortwin.report.words import log_lines
+from rotortwin.report.run_folder import BOARD_BYTES, JOURNAL, LOG, SAMPLES, log_text
 
 
 def record(folder: Path, stream: Iterator[Update | Page]) -> None:
@@ -23,7 +22,8 @@ def record(folder: Path, stream: Iterator[Update | Page]) -> None:
         files = [stack.enter_context((folder / name).open("ab")) for name in names]
         for update in stream:
             page = update if isinstance(update, Page) else Page()
-            log = "".join(f"{line}\n" for line in log_lines(update))
+            # The outcome is logged only once it stands, which is after this process has ended.
+            log = "" if isinstance(update, Result) else log_text(update)
             journal = journal_lines(update).encode()
             parts = (bytes(page.sample_words), bytes(page.from_board), log.encode(), journal)
             for file, data in zip(files, parts, strict=True):

@@ -15,6 +15,7 @@ from rotortwin.hil.conclusion import UNFINISHED, not_run
 from rotortwin.hil.observe import Outcome, Result, RunInfo
 from rotortwin.report.journal_file import journal_lines
 from rotortwin.report.result_json import result_json
+from rotortwin.report.words import log_lines
 
 RESULT = "result.json"
 LOG = "run.log"
@@ -64,6 +65,13 @@ class RunFolder:
 
     def finish(self, result: Result) -> Result:
         """Write the result, the metrics and the report. Return the result as it then stands."""
+        result = self._settle(result)
+        if self._stored == self.path:
+            with suppress(OSError), (self.path / LOG).open("ab") as log:
+                log.write(log_text(result).encode())
+        return result
+
+    def _settle(self, result: Result) -> Result:
         from rotortwin.report.html.page import report_html
         from rotortwin.report.metrics import metrics_text
 
@@ -104,6 +112,10 @@ def with_bench_error(result: Result, reason: str) -> Result:
     """A failure that is already certain outranks the error."""
     outcome: Outcome = "fail" if result.outcome == "fail" else "error"
     return replace(result, outcome=outcome, reasons=(*result.reasons, reason))
+
+
+def log_text(update: object) -> str:
+    return "".join(f"{line}\n" for line in log_lines(update))
 
 
 def _discard(*paths: Path) -> None:

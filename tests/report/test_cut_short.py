@@ -1,6 +1,7 @@
 """A full disk or a killed process leaves a folder that `rescore` reads, and no pass anywhere."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -32,19 +33,27 @@ def watch(event, arguments):
         os.kill(os.getpid(), signal.SIGKILL)
 sys.addaudithook(watch)
 """
+KILLED_ON_THE_WAY = """
+import os, pathlib, signal, threading, time
+def watch(journal=pathlib.Path("run/journal.jsonl")):
+    while not (journal.exists() and journal.read_bytes().count(b'"standing"') > 2):
+        time.sleep(0.05)
+    os.kill(os.getpid(), signal.SIGKILL)
+threading.Thread(target=watch, daemon=True).start()
+"""
 LIMITED_TO = """
 import resource, sys
 resource.setrlimit(resource.RLIMIT_FSIZE, [int(sys.argv.pop(1))] * 2)
 """
 
 
-def run_under(hardship, *terms, folder):
+def run_under(hardship, *terms, folder, text=BRIEF):
     """Run a board that would pass."""
     program = f"{hardship}\nfrom rotortwin.cli import main\nmain()"
     options = ["--clock", "lockstep", "--out", "run", "--junit", "junit.xml"]
     write(folder, "<testsuites/>", "junit.xml")
     with listening(Honest()) as url:
-        arguments = [*terms, "run", write(folder, BRIEF), "--board", url, *options]
+        arguments = [*terms, "run", write(folder, text), "--board", url, *options]
         command = [sys.executable, "-B", "-c", program, *map(str, arguments)]
         done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     assert "Traceback" not in done.stderr and "PASS" not in done.stdout, done.stderr
@@ -55,9 +64,18 @@ def assert_no_pass(folder, cause):
     result, again = result_in(folder), api.rescore(folder)
     assert result["outcome"] == again.outcome == "error"
     assert cause in result["reasons"][-1] and again.reasons == tuple(result["reasons"])
-    for page in folder.glob("*.html"):
-        assert '<b id="outcome">error</b>' in page.read_text("utf-8")
+    assert_nothing_else_says_pass(folder)
     return again
+
+
+def assert_nothing_else_says_pass(folder):
+    for page in folder.glob("report.html"):
+        assert '<b id="outcome">error</b>' in page.read_text("utf-8")
+    for metrics in folder.glob("metrics.prom"):
+        counted = re.findall(r'runs_total{.*outcome="(\w+)".*} 1', metrics.read_text("utf-8"))
+        assert counted == ["error"]
+    for log in folder.glob("run.log"):
+        assert "pass" not in log.read_text("utf-8").splitlines()
 
 
 @pytest.mark.parametrize(
@@ -71,6 +89,13 @@ def test_a_killed_run_never_passes(tmp_path, action, name, steps):
     assert not any(tmp_path.glob("**/*.xml")) and not any(tmp_path.glob("run/*.prom"))
 
 
+def test_a_run_killed_on_the_way_is_scored_as_far_as_it_came(tmp_path):
+    assert run_under(KILLED_ON_THE_WAY, folder=tmp_path, text=HOURS).returncode == -signal.SIGKILL
+    again = assert_no_pass(tmp_path / "run", "did not finish")
+    assert again.score.windows.correct == again.score.windows.judged > 0
+    assert not any(tmp_path.glob("**/*.xml")) and not any(tmp_path.glob("run/*.prom"))
+
+
 @pytest.mark.parametrize("limit, cause", [(9_001, "the run to"), (500_000, "report.html")])
 def test_a_file_that_finds_no_room_is_an_error_everywhere(tmp_path, limit, cause):
     examine(tmp_path, Honest(), BRIEF)  # fills numba's cache, which the limit would hit first
@@ -79,6 +104,7 @@ def test_a_file_that_finds_no_room_is_an_error_everywhere(tmp_path, limit, cause
     assert api.rescore(tmp_path / "run").outcome == "error"
     assert ElementTree.parse(tmp_path / "junit.xml").getroot().get("errors") == "1"
     assert not any(tmp_path.glob("**/*.part"))
+    assert_nothing_else_says_pass(tmp_path / "run")
 
 
 def is_greeted(update):
@@ -130,6 +156,7 @@ def test_a_lockstep_run_waits_for_a_slow_disk(tmp_path, monkeypatch):
     observers = [signal_the_recorder(signal.SIGSTOP, is_greeted, resume_after=1)]
     assert keep(tmp_path, Honest(), TWO_FAULTS, observers=observers).outcome == "pass"
     assert (tmp_path / "run" / "samples.bin").stat().st_size == 20 * 1000 * 3 * 2
+    assert "pass" in (tmp_path / "run" / "run.log").read_text("utf-8").splitlines()
 
 
 @pytest.mark.parametrize("journal", [None, b"", b'{"record": "ru'])
