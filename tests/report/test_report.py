@@ -91,7 +91,9 @@ def test_a_recordings_spectrum_reads_true_and_its_text_stays_text(browser, tmp_p
 
     show(browser, tmp_path / "page.html")
     assert (browser.text("#firmware"), browser.text("#reasons li")) == (f"{HOSTILE} 1.0", HOSTILE)
-    assert browser.evaluate("model('spectrum').title.text") == f"Spectrum of {HOSTILE}"
+    title = browser.evaluate("model('spectrum').title.text")
+    assert "$$" not in title  # which bokeh would draw as TeX
+    assert title.replace("\u2060", "") == f"Spectrum of {HOSTILE}"
     assert browser.evaluate("document.images.length") == 0
     assert "recorded signals" in browser.text("#kinds")
     assert "1 of 1 steps over 1 ms late" in browser.text("#about")

@@ -7,8 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from bokeh.embed import json_item
-from bokeh.resources import Resources
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -54,7 +52,6 @@ def report_html(result: Result, folder: Path) -> str:
         drawn.trouble = str(error)
     if any(result.timing.histogram):
         drawn.plots["lateness"] = charts.lateness(result.timing)
-    library = Resources("inline", components=["bokeh"], log_level="warn")
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -80,8 +77,7 @@ def report_html(result: Result, folder: Path) -> str:
         colours=charts.COLOURS,
         drawn=drawn,
         most_events=_MOST_EVENTS,
-        plots=[json_item(plot, f"{name}-plot") for name, plot in drawn.plots.items()],
-        library=Markup(library.render_js() if drawn.plots else ""),
+        library=[Markup(script) for script in charts.library()] if drawn.plots else [],
     )
 
 
@@ -102,7 +98,7 @@ def _draw(drawn: _Drawn, result: Result, run: StoredRun, episodes: list[EpisodeS
     portraits = Portraits(run, len(episodes))
     drawn.portraits = [portraits.of(episode) for episode in episodes]
     if any(drawn.portraits):
-        drawn.plots |= charts.portrait(portraits.orbit_count)
+        drawn.plots |= dict.fromkeys(charts.portrait_names(portraits.orbit_count))
 
 
 def _finding(episode: EpisodeScore) -> tuple[str, str]:

@@ -45,7 +45,6 @@ function choose(row) {
   say("healthy-key", `healthy, ${portrait?.from.healthy ?? "none to compare with"}`);
   document.getElementById("portrait-plots").style.visibility = portrait ? "" : "hidden";
   if (!portrait) return;
-  // With words in front, bokeh does not read a channel's name as TeX.
   const { channel, unit, whole, line } = portrait.spectrum;
   drawSpectrum("spectrum", `Spectrum of ${channel}`, unit, whole);
   drawSpectrum("line", "Around its strongest line", unit, line);
@@ -61,7 +60,7 @@ function zoom(from, to) {
 }
 
 async function start() {
-  for (const plot of data.plots) await Bokeh.embed.embed_item(plot);
+  await showCharts(data.plots, data.colours);
   for (const row of rows) {
     row.onclick = row.onfocus = () => choose(row);
   }

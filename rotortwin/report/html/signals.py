@@ -1,6 +1,7 @@
 """What the report draws of the samples: their envelope, and each fault's spectrum and orbits."""
 
 import math
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,6 +29,11 @@ _NUMBERS = 400_000
 def shown_unit(channel: Channel) -> tuple[float, str]:
     """Return the factor from SI to the unit that people read, and that unit."""
     return {"m": (1e6, "µm"), "rad/s": (60 / math.tau, "rpm")}.get(channel.unit, (1, channel.unit))
+
+
+def plain(text: str) -> str:
+    """Return text that bokeh will not take for TeX: a word joiner splits each delimiter."""
+    return re.sub(r"[$\\]", "\\g<0>\u2060", printable(text))
 
 
 def envelope(run: StoredRun) -> tuple[Floats, Floats, Floats]:
@@ -168,8 +174,8 @@ class Portraits:
             return axis | {key: _whole(line) for key, line in peaks.items()}
 
         return {
-            "channel": printable(self._channels[best].name),
-            "unit": unit,
+            "channel": plain(self._channels[best].name),
+            "unit": plain(unit),
             "whole": part(0, bins, math.ceil(bins / self._bins)),
             "line": part(max(peak - reach, 0), peak + reach + 1, 1),
         }
