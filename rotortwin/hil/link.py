@@ -26,10 +26,11 @@ from rotortwin.hil.messages import (
     unwrap,
 )
 from rotortwin.hil.observe import LinkCounts
-from rotortwin.hil.transport import connect
+from rotortwin.hil.transport import READ_SIZE, connect
 
 _REPEAT = 0.25
 _POLL = 0.05
+_REST_PER_WORK = 3
 
 
 class PortVanished(BenchError):
@@ -43,6 +44,8 @@ class Link:
         self.on_arrival: Callable[[], None] = lambda: None
         self.on_bytes: Callable[[bytes], None] = lambda _: None
         self.bytes_read = 0
+        self.rationed = False
+        """Whether a board that floods the port gets only a share of the loop's time."""
         self._port = port
         self._name = port.port
         self._check_stop = check_stop
@@ -168,11 +171,14 @@ class Link:
         self._transport.write(data)
 
     def _receive(self, data: bytes) -> None:
+        began = time.thread_time() if self.rationed and len(data) >= READ_SIZE else None
         self.bytes_read += len(data)
         self.on_bytes(data)
         self._inbox.extend(self._decode(data))
         self._arrived.set()
         self.on_arrival()
+        if began is not None and not self._transport.gone:
+            self._transport.rest(_REST_PER_WORK * (time.thread_time() - began))
 
     def _decode(self, data: bytes) -> Iterator[Message]:
         return self._decoder.messages(data)

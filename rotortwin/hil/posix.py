@@ -1,5 +1,6 @@
 """All that needs POSIX: ports served from the event loop itself, and pseudo-terminals."""
 
+import asyncio
 import os
 import tty
 from collections.abc import Iterator
@@ -24,13 +25,22 @@ class DescriptorTransport(Transport):
         super().__init__(port, on_bytes)
         self._descriptor = port.fileno()
         self._outbox = bytearray()
+        self._resting: asyncio.TimerHandle | None = None
         self._loop.add_reader(self._descriptor, self._read)
 
     @property
     def backlog(self) -> int:
         return len(self._outbox)
 
+    def rest(self, seconds: float) -> None:
+        self._loop.remove_reader(self._descriptor)
+        self._resting = self._loop.call_later(
+            seconds, self._loop.add_reader, self._descriptor, self._read
+        )
+
     def close(self) -> None:
+        if self._resting:
+            self._resting.cancel()
         self._loop.remove_reader(self._descriptor)
         self._loop.remove_writer(self._descriptor)
 

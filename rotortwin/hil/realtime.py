@@ -71,7 +71,9 @@ class Deadlines:
 
 
 class RealTime:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, line_share: float = 0.0) -> None:
+        """`line_share` is for a real line, which needs time for the rush after a stall."""
+        self._line_time = line_share * STEP
         self._session = session
         self._deadlines = Deadlines(session.scenario, session.tell_stall if session.steer else None)
         self._ticks = 0
@@ -98,14 +100,18 @@ class RealTime:
     async def _stream(self, begin: float) -> None:
         session, stream = self._session, self._session.stream
         steps_per_frame = session.agreement.steps_per_frame
+        on_the_line = 0.0
         while self._ticks < session.scenario.steps:
-            session.lateness.add(await self._tick(begin))
+            session.lateness.add(late := await self._tick(begin))
             session.play(1)
+            if late > LATE:
+                session.catch_up(late)
             self._ticks += 1
             last = self._ticks == session.scenario.steps
             if self._ticks % steps_per_frame == 0 or stream.converted >= session.next_due or last:
                 session.send(stream.converted)
-            self._sent_at[self._ticks % _REMEMBERED_STEPS] = perf_counter()
+            on_the_line = max(perf_counter(), on_the_line + self._line_time)
+            self._sent_at[self._ticks % _REMEMBERED_STEPS] = on_the_line
             if self._ticks % _SYNC_STEPS == 0:
                 session.link.send(session.link.next_sync())
             self._score()
@@ -139,7 +145,8 @@ class RealTime:
         step = math.ceil(end * STEPS_PER_SECOND / self._session.grid.rate)
         now = self._ticks * STEP
         if 0 <= self._ticks - step < _REMEMBERED_STEPS and step <= self._session.scenario.steps:
-            return min(now, step * STEP + perf_counter() - self._sent_at[step % _REMEMBERED_STEPS])
+            waited = perf_counter() - self._sent_at[step % _REMEMBERED_STEPS]
+            return min(now, step * STEP + max(0.0, waited))
         return now
 
     def _check_late_steps(self) -> None:

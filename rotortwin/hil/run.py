@@ -122,6 +122,7 @@ class _Run:
             self._check_stop()
             with reach(self._board, self._check_stop, self._info) as link:
                 link.on_bytes = self._narrator.journal.received
+                link.rationed = self._options.clock == "realtime"
                 await self._play(link)
         except ProgramEnded as ended:
             error = self._blame(ended)
@@ -180,7 +181,7 @@ class _Run:
         elif isinstance(session, PlainSession):
             await PlainRealTime(session).run()
         elif options.clock == "realtime":
-            await RealTime(session).run()
+            await RealTime(session, 0.0 if board.virtual else agreement.line_share).run()
         else:
             await Lockstep(session, options.ack_timeout, board.baud).run()
         session.end_scripts()

@@ -78,6 +78,10 @@ class Transport(ABC):
     def _send(self, data: bytes) -> None: ...
 
     @abstractmethod
+    def rest(self, seconds: float) -> None:
+        """From `on_bytes`: deliver nothing more for this long. It waits in the port."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     def write(self, data: bytes) -> bool:
@@ -96,6 +100,7 @@ class ThreadTransport(Transport):
         self._outbox: SimpleQueue[bytes] = SimpleQueue()
         self._queued = self._written = 0
         self._open = True
+        self._rest = 0.0
         # Held while the loop has bytes to take, so that a flood waits in the port.
         self._delivering = threading.Semaphore()
         self._reader = threading.Thread(target=self._guard, args=[self._read], daemon=True)
@@ -105,6 +110,9 @@ class ThreadTransport(Transport):
     @property
     def backlog(self) -> int:
         return self._queued - self._written
+
+    def rest(self, seconds: float) -> None:
+        self._rest = seconds
 
     def close(self) -> None:
         self._open = False
@@ -141,9 +149,10 @@ class ThreadTransport(Transport):
                 self._loop.call_soon_threadsafe(self._deliver, data)
 
     def _deliver(self, data: bytes) -> None:
-        self._delivering.release()
+        self._rest = 0.0
         if self._open:
             self._on_bytes(data)
+        self._loop.call_later(self._rest, self._delivering.release)
 
 
 def connect(port: serial.SerialBase, on_bytes: OnBytes) -> Transport:

@@ -65,8 +65,8 @@ class StoredRun:
     def channels(self) -> list[Channel]:
         """Those that the board asked for, in the order of the samples' columns."""
         assert self.info.identity
-        offered = {channel.name: channel for channel in self.info.machine.channels}
-        return [offered[name] for name, _ in self.info.identity.channels]
+        offered = {channel.name.lower(): channel for channel in self.info.machine.channels}
+        return [offered[name.lower()] for name, _ in self.info.identity.channels]
 
     @property
     def duration(self) -> float:

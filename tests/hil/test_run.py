@@ -84,7 +84,7 @@ def test_a_process_is_reached_by_each_kind_of_port(tmp_path, monkeypatch, behind
     [
         ({"rate": 10_000, "channels": ("ia", "ib", "ic", "va", "vb")}, "is set to 921600"),
         ({"rate": 20_000}, "has only 10000 Hz"),
-        ({"channels": ("ia", "Ib")}, "Did you mean 'ib'?"),
+        ({"channels": ("ia", "ibb")}, "Did you mean 'ib'?"),
         ({"labels": ("healthy", "no_answer")}, "not 'no_answer'"),
         ({"labels": ("Healthy",)}, "not 'Healthy'"),
         ({"period": 0}, "its period is 0"),
