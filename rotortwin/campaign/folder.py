@@ -15,12 +15,13 @@ from rotortwin.campaign.page import write_campaign_page
 from rotortwin.campaign.plan import Campaign
 from rotortwin.campaign.summary import Json, summarise
 from rotortwin.campaign.trials import Station
-from rotortwin.errors import BenchError, InputError
+from rotortwin.errors import InputError
 from rotortwin.hil.observe import Clock
 from rotortwin.models.catalogue import shipped_models
 from rotortwin.report.progress import OnProgress, quiet
 from rotortwin.report.run_folder import REPORT, check_free
 from rotortwin.scenarios.scenario import choose_seed
+from rotortwin.scenarios.signal_writers import written_aside
 from rotortwin.workers import is_on_a_cluster, pool
 
 SUMMARY = "campaign.json"
@@ -73,13 +74,9 @@ def run_campaign(
         "seed": seed,
         **summarise(campaign, answers),
     }
-    try:
-        write_campaign_page(summary, out / REPORT)
-        draft = out / f"{SUMMARY}.part"
+    write_campaign_page(summary, out / REPORT)
+    with written_aside(out / SUMMARY) as draft:
         draft.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
-        draft.replace(out / SUMMARY)
-    except OSError as error:
-        raise BenchError(f"cannot write the summary to {out}: {error.strerror}.") from None
     return summary
 
 

@@ -11,7 +11,7 @@ def check(
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...", help="Scenario, machine, board or model files, or built-in names."
+            metavar="FILE...", help="Scenario, machine, board, campaign or model files, or names."
         ),
     ],
 ) -> None:

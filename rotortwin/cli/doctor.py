@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from rotortwin.cli.exits import FAILED
+from rotortwin.cli.options import Baud
 from rotortwin.errors import BenchError
 
 
@@ -13,9 +14,7 @@ def doctor(
     board: Annotated[
         str | None, typer.Option(help="Any board that `run` takes. Default: list the ports.")
     ] = None,
-    baud: Annotated[
-        int | None, typer.Option(min=1, help="Default: the board file's, or else 921600.")
-    ] = None,
+    baud: Baud = None,
     seconds: Annotated[
         float, typer.Option(min=0.1, max=3600, help="How long to send samples for.")
     ] = 2.0,

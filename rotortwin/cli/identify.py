@@ -57,6 +57,7 @@ def identify(
     from rotortwin.scenarios.document import Document
     from rotortwin.scenarios.machines import find_machine, load_machine
     from rotortwin.scenarios.recording_file import read_recording
+    from rotortwin.scenarios.signal_writers import written_aside
     from rotortwin.twin.induction import InductionMotor
 
     guess = load_machine(machine)
@@ -91,11 +92,9 @@ def identify(
 
     console = Console(highlight=False)
     console.print(results.table(fit))
-    try:
-        out.write_text(results.machine_file(original, fit), encoding="utf-8")
-        results.write_plots(fit, comparison, page)
-    except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}.") from None
+    with written_aside(out) as draft:
+        draft.write_text(results.machine_file(original, fit), encoding="utf-8")
+    results.write_plots(fit, comparison, page)
     source = "recording" if recording else "nameplate"
     closing = f"The twin's current is {comparison.error:.1%} from the {source}'s."
     for line in ("", *fit.notes, closing, f"Wrote {out} and {page}"):

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from rotortwin.cli.options import Force, check_writable
-from rotortwin.errors import InputError
 
 
 def nodeset(
@@ -21,12 +20,11 @@ def nodeset(
     from rotortwin.hil.observe import MachineInfo
     from rotortwin.opcua.nodeset import nodeset_xml
     from rotortwin.scenarios.machines import load_machine
+    from rotortwin.scenarios.signal_writers import written_aside
     from rotortwin.service.repertoire import scenarios_for
 
     loaded = load_machine(machine)
     xml = asyncio.run(nodeset_xml(MachineInfo.of(loaded), scenarios_for(loaded)))
-    try:
-        output.write_bytes(xml)
-    except OSError as error:
-        raise InputError(f"cannot write {output}: {error.strerror}.") from None
+    with written_aside(output) as draft:
+        draft.write_bytes(xml)
     typer.echo(f"Wrote {output}")

@@ -43,10 +43,7 @@ def orbits(
         traced = trace_orbits(bearing, settings, faults, seed, progress)
     state = f"{faults[0].label}, {severity}" if faults else "healthy"
     title = f"{Path(machine).name} at {show(settings['speed'], 'rad/s')}: {state}"
-    try:
-        write_page(draw_orbits(traced, title), title, output)
-    except OSError as error:
-        raise InputError(f"cannot write {output}: {error.strerror}.") from None
+    write_page(draw_orbits(traced, title), title, output)
     typer.echo("\n".join([*(orbit.title for orbit in traced), f"Wrote {output}."]))
 
 

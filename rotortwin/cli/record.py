@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rotortwin.cli.exits import stop_on_signal
-from rotortwin.cli.options import Force, check_writable
+from rotortwin.cli.options import Baud, Force, check_writable
+from rotortwin.cli.values import quantity
 from rotortwin.errors import BenchError, InputError
 
 if TYPE_CHECKING:
@@ -28,9 +29,7 @@ def record(
     label: Annotated[
         str | None, typer.Option(help="The machine's true state, for a 'label' column.")
     ] = None,
-    baud: Annotated[
-        int | None, typer.Option(min=1, help="Default: the board file's, or else 921600.")
-    ] = None,
+    baud: Baud = None,
     timeout: Annotated[
         float, typer.Option(min=0.1, help="Seconds of silence after which to give up.")
     ] = 5.0,
@@ -42,14 +41,11 @@ def record(
     from rotortwin.report.progress import progress_bars
     from rotortwin.report.words import printable
     from rotortwin.scenarios.labels import LABEL_RULE, is_label
-    from rotortwin.scenarios.units import parse
 
     def tell(line: str) -> None:
         typer.echo(printable(line))
 
-    seconds = math.inf if duration is None else parse(duration, "s")
-    if seconds <= 0:
-        raise InputError("the duration must be above zero.")
+    seconds = math.inf if duration is None else quantity("--duration", duration, "s")
     if label is not None and not is_label(label):
         raise InputError(f"{LABEL_RULE}, not {label!r}.")
     if output.suffix.lower() != ".csv":

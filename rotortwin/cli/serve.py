@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rotortwin.cli.exits import stop_on_signal
-from rotortwin.cli.options import Seed
+from rotortwin.cli.options import Baud, Seed
 from rotortwin.cli.service_options import Host, HttpPort, OpcuaPort
 
 if TYPE_CHECKING:
@@ -25,9 +25,7 @@ def serve(
         typer.Option(help="A file or a name. Default: the scenario's, or else induction-1.1kw."),
     ] = None,
     board: Annotated[str | None, typer.Option(help="A board to score, as for `run`.")] = None,
-    baud: Annotated[
-        int | None, typer.Option(min=1, help="Default: the board file's, or else 921600.")
-    ] = None,
+    baud: Baud = None,
     seed: Seed = None,
     loop: Annotated[bool, typer.Option("--loop", help="Play the scenario over and over.")] = False,
     out: Annotated[

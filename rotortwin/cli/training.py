@@ -39,7 +39,8 @@ class Job:
 
     def run(self, train: "Callable[[OnProgress], Model]") -> "Model":
         """Train, write the model and its card, and say how it did."""
-        from rotortwin.models.card import card_path, check_destination, headlines, write_with_card
+        from rotortwin.models.card import headlines
+        from rotortwin.models.saving import card_path, check_destination, write_with_card
         from rotortwin.report.progress import progress_bars
 
         check_destination(self.output, self.force)

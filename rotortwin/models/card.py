@@ -5,14 +5,11 @@ import shlex
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
-from tempfile import TemporaryFile
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict
 
-from rotortwin.errors import InputError
-from rotortwin.models.files import SUFFIX, write_model
 from rotortwin.models.model import Model
 from rotortwin.scenarios.units import show
 
@@ -114,31 +111,6 @@ def train_command(method: str, *recordings: Path, **options: object) -> str:
     return shlex.join([*words, *map(str, recordings)])
 
 
-def check_destination(path: Path, overwrite: bool) -> None:
-    """Refuse now, before the training, a path where the model and its card could not go."""
-    if path.suffix != SUFFIX:
-        raise InputError(f"{path}: a model file's name must end in {SUFFIX}.")
-    for target in (path, card_path(path)):
-        if target.is_dir():
-            raise InputError(f"{target} is a folder. Choose another name.")
-        if target.exists() and not overwrite:
-            raise InputError(f"{target} exists. Choose another name, or pass --force.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise InputError(f"cannot write in {path.parent}: {error.strerror}.") from None
-
-
-def card_path(model_path: Path) -> Path:
-    return model_path.with_suffix(".md")
-
-
-def write_with_card(model: Model, path: Path) -> None:
-    write_model(model, path)
-    card_path(path).write_text(render_card(model), encoding="utf-8")
-
-
 def headlines(model: Model) -> list[str]:
     """Return a line for the terminal about each evaluation."""
     lines = []
@@ -222,4 +194,5 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def _percent(share: float) -> str:
-    return f"{100 * share:.1f} %"
+    """Nearly all must not read as all."""
+    return f"{100 * (share if share == 1 else min(share, 0.999)):.1f} %"

@@ -6,7 +6,10 @@ from typing import Any
 from bokeh.embed import file_html
 from bokeh.resources import INLINE
 
+from rotortwin.scenarios.signal_writers import written_aside
+
 
 def write_page(layout: Any, title: str, path: Path) -> None:
     """Write a bokeh figure or layout, with its JavaScript inside."""
-    path.write_text(file_html(layout, INLINE, title), encoding="utf-8")
+    with written_aside(path) as draft:
+        draft.write_text(file_html(layout, INLINE, title), encoding="utf-8")

@@ -6,14 +6,15 @@ import pytest
 from rotortwin.errors import InputError
 from rotortwin.models.card import (
     Card,
-    check_destination,
     evaluate,
+    headlines,
     render_card,
     train_command,
-    write_with_card,
 )
+from rotortwin.models.catalogue import load_model
 from rotortwin.models.files import read_model
 from rotortwin.models.model import Input, Model, ModelSpec
+from rotortwin.models.saving import check_destination, write_with_card
 
 LABELS = ("healthy", "gain/1", "gain/2", "never_seen")
 EVALUATION = evaluate(
@@ -79,3 +80,11 @@ def test_a_path_that_cannot_hold_a_model_is_refused(tmp_path):
         check_destination(tmp_path / "file" / "x.safetensors", overwrite=True)
     with pytest.raises(InputError, match=r"must end in \.safetensors"):
         check_destination(tmp_path / "x.md", overwrite=True)
+
+
+def test_one_error_in_ten_thousand_does_not_read_as_a_hundred_per_cent():
+    nearly = evaluate("Test", ("healthy", "fault"), [0] * 10_000, [0] * 9_999 + [1])
+    texts = dict.fromkeys(("title", "summary", "command", "data", "method"), "")
+    training = Card(**texts, evaluations=[nearly]).model_dump()
+    spec = load_model("som").spec.model_copy(update={"training": training})
+    assert headlines(Model(spec, {}))[0].startswith("Test: 99.9 % of 10,000 right")
