@@ -1,0 +1,152 @@
+"""The manual against the product: its links, commands, files and benchmarks."""
+
+import re
+import shlex
+import shutil
+import subprocess
+from contextlib import nullcontext
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+from typer.main import get_command
+
+from benchmarks.catalogue import BENCHMARKS
+from rotortwin import api
+from rotortwin.boards.export import link_library, write_project
+from rotortwin.cli.app import app
+from rotortwin.cli.summaries import summarise
+from rotortwin.scenarios.machines import builtin_machines
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    path: path.read_text("utf-8")
+    for path in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+}
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+CLI = get_command(app)
+
+MOTOR = builtin_machines()["induction-1.1kw"].read_text("utf-8")
+PLAIN = "port: COM5\nplain:\n  channels: {ia: 4 A}\n  rate: 1 kHz\n  window: 1 s\n  latency: 1 s\n"
+# What completes an example that shows one section of a file, by the example's first key.
+AROUND = {
+    "circuit": MOTOR,
+    "sensors": MOTOR,
+    "timeline": "machine: induction-1.1kw\nduration: 60 s\n",
+    "plain": "port: COM5\n",
+    "send": PLAIN,
+}
+
+
+def found(find):
+    return [
+        pytest.param(page, each, id=f"{page.relative_to(ROOT)}-{number}")
+        for page, text in PAGES.items()
+        for number, each in enumerate(find(text))
+    ]
+
+
+def blocks(text, language):
+    return [code for its, code in FENCED.findall(text) if its == language]
+
+
+def links(page):
+    """Return the file and the anchor of each link within the project."""
+    targets = re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", FENCED.sub("", PAGES[page]))
+    return [((page.parent / file).resolve() if file else page, at) for file, at in targets]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", FENCED.sub("", page.read_text("utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def resolve(line):
+    """Return the command that a line names, and the rest of its words."""
+    command, words = CLI, shlex.split(line, comments=True)[1:]
+    while hasattr(command, "commands") and words and re.fullmatch(r"[a-z][\w-]*", words[0]):
+        command = command.commands[words.pop(0)]
+    return command, words
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = [
+        f"{page.relative_to(ROOT)}: {target.name}#{anchor}"
+        for page in PAGES
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert not broken
+
+
+def test_every_page_can_be_reached_from_the_readme():
+    reached = [ROOT / "README.md"]
+    for page in reached:
+        reached += {target for target, _ in links(page) if target in PAGES} - set(reached)
+    assert set(reached) == set(PAGES)
+
+
+def test_the_pages_that_the_code_names_exist():
+    sources = [*ROOT.glob("rotortwin/**/*.py"), *ROOT.glob("benchmarks/*.py")]
+    named = {
+        n for file in sources for n in re.findall(r"docs/[\w/-]+\.md", file.read_text("utf-8"))
+    }
+    assert named and not [name for name in named if ROOT / name not in PAGES]
+
+
+@pytest.mark.parametrize(("page", "line"), found(re.compile(r"(?m)^    (rotortwin .*)").findall))
+def test_a_command_line_parses(page, line, monkeypatch):
+    monkeypatch.setattr("rotortwin.workers.on_cluster", nullcontext)  # or parsing would connect
+    command, words = resolve(line)
+    assert not command.make_context("rotortwin", words).args
+
+
+def test_the_commands_and_options_in_running_text_exist():
+    for text in PAGES.values():
+        for line in re.findall(r"`(rotortwin [^`]*)`", FENCED.sub("", text)):
+            command, _ = resolve(line)
+            known = {"--help", *(o for p in command.params for o in (*p.opts, *p.secondary_opts))}
+            assert set(re.findall(r"(?<![\w-])--?[a-z][\w-]*", line)) <= known, line
+
+
+@pytest.mark.parametrize(("page", "example"), found(lambda text: blocks(text, "yaml")))
+def test_a_yaml_example_is_a_valid_file(page, example, tmp_path):
+    for name in re.findall(r"machine: (\S+\.yaml)", example):
+        (tmp_path / name).write_text(MOTOR, "utf-8")
+    for name in re.findall(r"[\w-]+\.csv", example):
+        (tmp_path / name).write_text("ia,ib,ic\n" + "1,2,-3\n-1,-2,3\n" * 2500, "utf-8")
+    keys = YAML().load(example)
+    is_whole = {"machine", "kind", "port", "recording"} & keys.keys()
+    file = tmp_path / "example.yaml"
+    file.write_text(("" if is_whole else AROUND[next(iter(keys))]) + example, "utf-8")
+    assert list(summarise(str(file)))
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_the_detector_of_the_walk_through_passes_its_exam(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = PAGES[ROOT / "docs" / "your-board.md"]
+    for code in blocks(page, "c") + blocks(page, "yaml"):
+        Path(code.split()[1]).write_text(code, "utf-8")
+    write_project(link_library(), Path("rotortwin-link"), False)
+    subprocess.run(re.search(r"(?m)^    (cc .*)", page)[1].split(), check=True)
+    assert api.run("overload.yaml", "exec:./detector", clock="lockstep", seed=1).outcome == "pass"
+
+
+def test_make_bench_runs_every_benchmark_that_the_manual_names():
+    named = set(re.findall(r"-m\s+benchmarks\.(\w+)", "".join(PAGES.values())))
+    programs = {
+        file.stem
+        for file in (ROOT / "benchmarks").glob("[a-z]*.py")
+        if "__main__" in file.read_text("utf-8") and not file.stem.endswith(("_peer", "_job"))
+    }
+    assert named <= programs == {benchmark.module for benchmark in BENCHMARKS}
+
+
+def test_a_benchmark_is_named_on_the_page_that_has_its_figures():
+    unnamed = [
+        each.command
+        for each in BENCHMARKS
+        if f"benchmarks.{each.module}" not in PAGES.get(ROOT / "docs" / each.page, "")
+    ]
+    assert not unnamed
