@@ -27,7 +27,14 @@ FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 CLI = get_command(app)
 
 MOTOR = builtin_machines()["induction-1.1kw"].read_text("utf-8")
-PLAIN = "port: COM5\nplain:\n  channels: {ia: 4 A}\n  rate: 1 kHz\n  window: 1 s\n  latency: 1 s\n"
+PLAIN = """port: COM5
+baud: 460800
+plain:
+  channels: {ia: 4 A}
+  rate: 1 kHz
+  window: 1 s
+  latency: 1 s
+"""
 # What completes an example that shows one section of a file, by the example's first key.
 AROUND = {
     "circuit": MOTOR,
