@@ -18,10 +18,10 @@ from rotortwin.campaign.trials import Station
 from rotortwin.errors import InputError
 from rotortwin.hil.observe import Clock
 from rotortwin.models.catalogue import shipped_models
+from rotortwin.outputs import written_aside
 from rotortwin.report.progress import OnProgress, quiet
 from rotortwin.report.run_folder import REPORT, check_free
 from rotortwin.scenarios.scenario import choose_seed
-from rotortwin.scenarios.signal_writers import written_aside
 from rotortwin.workers import is_on_a_cluster, pool
 
 SUMMARY = "campaign.json"

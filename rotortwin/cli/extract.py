@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from rotortwin.cli.options import Force, check_writable
+from rotortwin.cli.options import Force
 from rotortwin.errors import InputError
+from rotortwin.outputs import check_writable, written_aside
 
 
 def extract(
@@ -32,7 +33,6 @@ def extract(
     from rotortwin.report.progress import progress_bars
     from rotortwin.report.stored_run import StoredRun
     from rotortwin.report.words import printable
-    from rotortwin.scenarios.signal_writers import written_aside
     from rotortwin.scenarios.units import parse
 
     is_header = output.suffix.lower() == ".h"

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from rotortwin.cli.options import Force, check_writable
+from rotortwin.cli.options import Force
 from rotortwin.cli.values import names_in, quantity
 from rotortwin.errors import InputError
+from rotortwin.outputs import check_writable, written_aside
 
 
 def _ratio(of: str) -> Any:
@@ -57,7 +58,6 @@ def identify(
     from rotortwin.scenarios.document import Document
     from rotortwin.scenarios.machines import find_machine, load_machine
     from rotortwin.scenarios.recording_file import read_recording
-    from rotortwin.scenarios.signal_writers import written_aside
     from rotortwin.twin.induction import InductionMotor
 
     guess = load_machine(machine)

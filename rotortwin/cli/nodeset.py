@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from rotortwin.cli.options import Force, check_writable
+from rotortwin.cli.options import Force
+from rotortwin.outputs import check_writable, written_aside
 
 
 def nodeset(
@@ -20,7 +21,6 @@ def nodeset(
     from rotortwin.hil.observe import MachineInfo
     from rotortwin.opcua.nodeset import nodeset_xml
     from rotortwin.scenarios.machines import load_machine
-    from rotortwin.scenarios.signal_writers import written_aside
     from rotortwin.service.repertoire import scenarios_for
 
     loaded = load_machine(machine)

@@ -48,11 +48,3 @@ def clear_junit(path: Path | None) -> None:
         raise InputError(f"--junit needs the name of an .xml file, not {path}.")
     if path:
         path.unlink(missing_ok=True)
-
-
-def check_writable(path: Path, force: bool) -> None:
-    """Refuse, before any long work, an output that exists or has no folder."""
-    if path.is_dir() or (path.exists() and not force):
-        raise InputError(f"{path} exists. Choose another name, or give --force to replace a file.")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}.")

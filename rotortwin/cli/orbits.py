@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rotortwin.cli.options import Force, check_writable
+from rotortwin.cli.options import Force
 from rotortwin.cli.values import AmbName, machine_of_kind
 from rotortwin.errors import InputError
+from rotortwin.outputs import check_writable
 
 if TYPE_CHECKING:
     from rotortwin.twin.machine import Fault, Machine, Parameter

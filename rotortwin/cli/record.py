@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rotortwin.cli.exits import stop_on_signal
-from rotortwin.cli.options import Baud, Force, check_writable
+from rotortwin.cli.options import Baud, Force
 from rotortwin.cli.values import quantity
 from rotortwin.errors import BenchError, InputError
+from rotortwin.outputs import check_writable
 
 if TYPE_CHECKING:
     from rotortwin.boards.capture_file import CaptureFile

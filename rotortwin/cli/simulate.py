@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from rotortwin.cli.options import Force, Seed, check_writable
+from rotortwin.cli.options import Force, Seed
+from rotortwin.outputs import check_writable
 
 
 def simulate(

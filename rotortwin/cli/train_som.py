@@ -16,6 +16,7 @@ from rotortwin.cli.values import (
     refuse_machines,
 )
 from rotortwin.errors import InputError
+from rotortwin.outputs import check_replaceable
 
 MachineName = Annotated[
     str | None,
@@ -96,8 +97,7 @@ def _command(name: str, usual_machine: str, summary: str) -> Command:
             command,
         )
         page = job.output.with_suffix(".html")
-        if page.is_dir() or (page.exists() and not job.force):
-            raise InputError(f"{page} exists. Choose another name, or pass --force.")
+        check_replaceable(page, job.force)
         if machine:
             motor = load_machine(machine)
             model = job.run(

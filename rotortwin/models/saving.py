@@ -7,7 +7,7 @@ from rotortwin.errors import InputError
 from rotortwin.models.card import render_card
 from rotortwin.models.files import SUFFIX, write_model
 from rotortwin.models.model import Model
-from rotortwin.scenarios.signal_writers import written_aside
+from rotortwin.outputs import check_replaceable, written_aside
 
 
 def check_destination(path: Path, overwrite: bool) -> None:
@@ -15,10 +15,7 @@ def check_destination(path: Path, overwrite: bool) -> None:
     if path.suffix != SUFFIX:
         raise InputError(f"{path}: a model file's name must end in {SUFFIX}.")
     for target in (path, card_path(path)):
-        if target.is_dir():
-            raise InputError(f"{target} is a folder. Choose another name.")
-        if target.exists() and not overwrite:
-            raise InputError(f"{target} exists. Choose another name, or pass --force.")
+        check_replaceable(target, overwrite)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=path.parent).close()

@@ -6,7 +6,7 @@ from typing import Any
 from bokeh.embed import file_html
 from bokeh.resources import INLINE
 
-from rotortwin.scenarios.signal_writers import written_aside
+from rotortwin.outputs import written_aside
 
 
 def write_page(layout: Any, title: str, path: Path) -> None:

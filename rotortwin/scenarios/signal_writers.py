@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rotortwin.errors import BenchError, InputError
+from rotortwin.errors import InputError
+from rotortwin.outputs import written_aside
 from rotortwin.scenarios.signal_formats import check_output, format_of
 from rotortwin.twin.machine import Channel, Floats
 
@@ -29,19 +30,6 @@ class _Layout:
     @property
     def names(self) -> list[str]:
         return ["t", *(channel.name for channel in self.channels), *self.labels]
-
-
-@contextmanager
-def written_aside(path: Path) -> Iterator[Path]:
-    """Yield a draft that then becomes `path`, so that a cut file is never taken for a whole one."""
-    draft = path.with_name(f"{path.name}.part")
-    try:
-        yield draft
-        draft.replace(path)
-    except OSError as error:
-        raise BenchError(f"cannot write {path}: {error.strerror or error}.") from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @contextmanager
