@@ -56,7 +56,8 @@ def conclude(info: RunInfo, scorer: Scorer, standing: Standing) -> Result:
         notes.append(noise)
     if finished:
         error = error or untested_for_link_faults(scorer)
-    rushed = scorer.after_stalls.no_answer and standing.link.frames_lost
+    own_loss = standing.link.frames_lost > standing.link.frames_destroyed
+    rushed = scorer.after_stalls.no_answer and own_loss
     if reasons and rushed and not failures(scorer, total, finished, pardon_stalls=True):
         reasons = list(standing.violations)
         error = error or _RUSHED

@@ -70,7 +70,11 @@ class Link:
             raise PortVanished(f"the port {self._name} vanished: {self._transport.gone}.")
 
     def counts(self) -> LinkCounts:
-        return replace(self._counts, frames_damaged=self._decoder.damaged)
+        counts = self._counts
+        # Whatever a board claims, it got no frame that never left.
+        left = counts.frames_sent - counts.frames_destroyed - counts.frames_refused
+        received = min(counts.frames_received, left)
+        return replace(counts, frames_received=received, frames_damaged=self._decoder.damaged)
 
     def take(self) -> Message | None:
         """Return the next message. An acknowledgement is counted on its way."""

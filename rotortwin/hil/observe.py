@@ -136,6 +136,10 @@ class LinkCounts:
         missing = self.frames_confirmed - self.frames_received - self.frames_unknown
         return max(self.frames_refused + self.frames_destroyed, missing)
 
+    @property
+    def frames_unconfirmed(self) -> int:
+        return self.frames_sent - self.frames_received - self.frames_lost
+
 
 @dataclass(frozen=True)
 class Event:

@@ -31,6 +31,8 @@ _VERDICTS_A_WINDOW = 10
 _VERDICTS_A_SECOND = 100
 _SPARE_RESETS = 100
 _RESETS_A_SECOND = 1
+_USUAL_JITTER = 0.01
+"""A board must have room for this many seconds of extra samples: USB bunches them as much."""
 
 
 class Session:
@@ -103,9 +105,10 @@ class Session:
         self._journal.harm(harm)
 
     def catch_up(self, lateness: float) -> None:
-        """Note the samples that follow a late step: they fill the line until it has caught up."""
-        rush = math.ceil(lateness / (1 - self.agreement.line_share) * self.grid.rate)
-        self.harm(Harm("stall", self.stream.sent, self.stream.converted + rush))
+        """Note the samples that follow a stall: they fill the line until it has caught up."""
+        if lateness > _USUAL_JITTER:
+            rush = math.ceil(lateness / (1 - self.agreement.line_share) * self.grid.rate)
+            self.harm(Harm("stall", self.stream.sent, self.stream.converted + rush))
 
     def handle(self, message: Message, arrival: Arrival) -> None:
         match message:

@@ -126,7 +126,7 @@ def _link(link: LinkCounts) -> Json:
     counts = {
         "frames_sent": link.frames_sent,
         "frames_lost": link.frames_lost,
-        "frames_unconfirmed": link.frames_sent - link.frames_received - link.frames_lost,
+        "frames_unconfirmed": link.frames_unconfirmed,
         "frames_destroyed": link.frames_destroyed,
         "verdicts_destroyed": link.verdicts_destroyed,
         "damaged_frames_from_board": link.frames_damaged,

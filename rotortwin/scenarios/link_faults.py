@@ -50,6 +50,7 @@ KINDS = {
         ("from_board",), Parameter("delay", "s", "of each reply", _STEP, 1, 0.016)
     ),
     "pacing": LinkFaultKind(("to_board",)),
+    "hang": LinkFaultKind(("to_board",), cuts=True),
     "reset": LinkFaultKind(("to_board",), cuts=True),
 }
 

@@ -35,6 +35,10 @@ def untested_for_link_faults(scorer: Scorer) -> str | None:
     """Return what the bench's own link faults left unjudged, which is not the board's doing."""
     score = scorer.score()
     lost = [_name(e) for e in score.episodes if e.excused_windows and not e.judged_windows]
+    for episode, tracker in scorer.unmasked.items():
+        had_time = min(episode.end, scorer.scored_until) - tracker.onset > scorer.expect.within
+        if had_time and tracker.excused_windows and not tracker.judged_windows:
+            lost.append(f"{episode.label}, unmasked at {tracker.onset - scorer.truth.zero:g} s,")
     if scorer.excused_healthy_windows and not score.false_alarms.healthy_windows:
         lost.append("healthy time")
     if not lost:

@@ -119,7 +119,7 @@ class Scorer:
             raised = verdict and verdict.label != HEALTHY and not self._false_alarm_stands
             alarm = verdict.label if verdict and raised else None
             for episode in self._trackers():
-                if harmed and not verdict:
+                if harmed:
                     episode.excuse(window, self.grid.period / self.grid.rate)
                 else:
                     episode.add(window, span, alarm, self._last_answered)

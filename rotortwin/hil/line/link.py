@@ -3,16 +3,16 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 
 import serial
 
 from rotortwin.errors import BenchError
+from rotortwin.hil.agreement import BITS_PER_BYTE
 from rotortwin.hil.framing import DELIMITER, MAX_PAYLOAD, Deframer, frame_size
 from rotortwin.hil.line.wire import Wire
 from rotortwin.hil.link import Link
 from rotortwin.hil.messages import Ack, Identity, Message, Ready, Samples, Start, Verdict
-from rotortwin.hil.observe import LinkCounts, Power, RunInfo
+from rotortwin.hil.observe import Power, RunInfo
 from rotortwin.hil.transport import MAX_BACKLOG
 
 _POLL = 0.005
@@ -32,16 +32,22 @@ class FaultyLink(Link):
         boot_patience: float,
     ) -> None:
         self.lockstep = info.clock == "lockstep"
-        faults = [f for f in info.link_faults if not (self.lockstep and f.kind == "pacing")]
-        self.to_board = Wire(faults, "to_board", info.seed, info.board.baud)
-        self.from_board = Wire(faults, "from_board", info.seed, info.board.baud)
+        baud = None if self.lockstep else info.board.baud
+        self.to_board = Wire(info.link_faults, "to_board", info.seed, baud)
+        self.from_board = Wire(info.link_faults, "from_board", info.seed, baud)
         self.on_harm: Callable[[Samples], None] = lambda _: None
         self._at_board, self._at_host = Deframer(), Deframer()
         self._rest = b""
+        self._seconds_per_byte = BITS_PER_BYTE / info.board.baud
+        self._unacknowledged = 0
         self._boot_patience = boot_patience
         self._restarter = ThreadPoolExecutor(1)
         self._restart: Future[None] | None = None
         super().__init__(port, check_stop)
+
+    @property
+    def restarting(self) -> bool:
+        return self._restart is not None
 
     def check(self) -> None:
         if self._restart is None:
@@ -52,11 +58,6 @@ class FaultyLink(Link):
             self._restart = None
             self._connect()
         return None
-
-    def counts(self) -> LinkCounts:
-        counts = super().counts()
-        intact = counts.frames_sent - counts.frames_destroyed - counts.frames_refused
-        return replace(counts, frames_received=min(counts.frames_received, intact))
 
     def close(self) -> None:
         self._restarter.shutdown()
@@ -76,6 +77,9 @@ class FaultyLink(Link):
             timeout = max(timeout, self._boot_patience)
             await asyncio.sleep(_POLL)
             self.check()
+        if self.lockstep:  # what a hang held back comes on top of the exchange's own samples
+            timeout += self._unacknowledged * self._seconds_per_byte
+            self._unacknowledged = 0
         return await super().synchronise(timeout, on_other)
 
     def send(self, message: Message) -> None:
@@ -84,9 +88,10 @@ class FaultyLink(Link):
         return super().send(message)
 
     def send_unharmed(self, data: bytes) -> None:
+        """It joins no queue, or a board could jam the line by faking resets, and be excused."""
         if self._restart is not None:
             return
-        if self.lockstep and self.to_board.holding:
+        if self.to_board.backlog or self.to_board.holding:
             self._transport.write(DELIMITER + data)
         else:
             self._put(DELIMITER + data)
@@ -110,6 +115,7 @@ class FaultyLink(Link):
         """Pass on what has reached the end of either wire."""
         if self._restart is None and (data := self.to_board.take()):
             self._transport.write(data)
+            self._unacknowledged += len(data)
         if data := self.from_board.take():
             self._inbox.extend(self._decoder.messages(data))
             self._arrived.set()

@@ -16,7 +16,7 @@ from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.truth import TICK
 from rotortwin.scoring.harm import Harm
 
-_CALL_STEPS = 50
+_CALL_STEPS = 10
 
 
 class FaultySession(Session):
@@ -56,9 +56,8 @@ class FaultySession(Session):
         super().play(steps)
         link.from_board.advance(self.now - self.scenario.zero)
         link.deliver()
-        if self._unanswered_reset and not link.lockstep and not self.player.step % _CALL_STEPS:
-            # A board that boots in time is started again before its samples resume.
-            link.send_unharmed(link.next_sync().encode())
+        if self._unanswered_reset and not link.lockstep:
+            self._let_it_boot(self._unanswered_reset)
 
     def send(self, up_to: int) -> None:
         super().send(up_to)
@@ -80,6 +79,15 @@ class FaultySession(Session):
                 f"the board showed no sign of the reset at {reset.start:g} s, so its recovery "
                 "was not tested. Check the 'reset' of its board file."
             )
+
+    def _let_it_boot(self, reset: LinkFault) -> None:
+        """Its `for` counts from the end of the bench's own work, however long a command takes."""
+        link, now = self.link, self.now - self.scenario.zero
+        if link.restarting:
+            link.to_board.cut_until = now + reset.end - reset.start
+        elif now < link.to_board.cut_until and not self.player.step % _CALL_STEPS:
+            # A board that boots in time is started again before its samples resume.
+            link.send_unharmed(link.next_sync().encode())
 
     def _follow(self, machine_time: float) -> None:
         now = machine_time - self.scenario.zero

@@ -13,6 +13,10 @@ from rotortwin.scenarios.truth import TICK
 BOOT_TEXT = b"\xf8\x80\r\nbootloader 2.1, reset cause: power on\r\nloading the application\r\n"
 _PATIENCE = 0.05
 """Bytes that pacing keeps for longer than this are held back, not merely on their way."""
+_HOLDS = ("overrun", "hang")
+_HOST_BUFFER = 1 << 16
+_BRIDGE_BUFFER = 4096
+"""A USB bridge that is full does not wait for its latency timer."""
 
 
 class _Active:
@@ -21,7 +25,7 @@ class _Active:
     def __init__(self, fault: LinkFault, dice: random.Random) -> None:
         self.fault = fault
         self._dice = dice
-        self._room = int(fault.size)
+        self._room = _HOST_BUFFER if fault.kind == "hang" else int(fault.size)
         self._until_strike: int | None = None
 
     def apply(self, data: bytes) -> bytes:
@@ -29,7 +33,7 @@ class _Active:
         match self.fault.kind:
             case "unplug" | "reset":
                 out.clear()
-            case "overrun":
+            case "overrun" | "hang":
                 del out[self._room :]
                 self._room -= len(out)
             case "bit_errors":
@@ -56,16 +60,20 @@ class Wire:
     """`damage` says what becomes of bytes, and `put` and `take` when they arrive."""
 
     def __init__(
-        self, faults: Sequence[LinkFault], direction: Direction, seed: int, baud: int
+        self, faults: Sequence[LinkFault], direction: Direction, seed: int, baud: int | None
     ) -> None:
+        """With no `baud`, bytes take no time on the line."""
         own = (fault for fault in faults if fault.direction in (direction, "both"))
         self.backlog = 0
+        self.cut_until = -math.inf
         self._coming = deque(sorted(own, key=lambda fault: fault.start))
         self._active: list[_Active] = []
         self._dice = random.Random(f"{seed} {direction}")
-        self._byte_rate = baud / BITS_PER_BYTE
+        self._byte_rate = baud / BITS_PER_BYTE if baud else math.inf
         self._now = -math.inf
         self._line_free_at = -math.inf
+        self._draining = False
+        """What was held back leaves at the baud rate, as it would on a real line."""
         self._text = b""
         self._queue: deque[tuple[float, bytes]] = deque()
 
@@ -77,10 +85,12 @@ class Wire:
             fault = self._coming.popleft()
             self._active.append(_Active(fault, random.Random(self._dice.random())))
             self._text += BOOT_TEXT * (fault.kind == "boot_text")
+        self._draining = self.holding
 
     def end(self) -> None:
         """End every fault, and let all that waits arrive."""
         self._coming.clear()
+        self._byte_rate = math.inf
         self.advance(math.inf)
 
     @property
@@ -90,34 +100,41 @@ class Wire:
     @property
     def holding(self) -> bool:
         """Whether what was last put is kept waiting."""
-        jammed = self._on("pacing") and self.backlog > _PATIENCE * self._byte_rate
-        return bool(jammed or self._on("overrun"))
+        jammed = self._paced and self.backlog > _PATIENCE * self._byte_rate
+        return jammed or bool(self._on(*_HOLDS))
 
     def damage(self, data: bytes) -> bytes:
         data, self._text = self._text + data, b""
         for each in self._active:
             data = each.apply(data)
-        return data if self.backlog <= MAX_BACKLOG else b""
+        return b"" if self._now < self.cut_until or self.backlog > MAX_BACKLOG else data
 
     def put(self, data: bytes) -> None:
         if data:
-            self._queue.append((self._now + self.delay, data))
+            due = max([self._now + self.delay, *(fault.end for fault in self._on(*_HOLDS))])
+            self._queue.append((due, data))
             self.backlog += len(data)
 
     def take(self) -> bytes:
         """Return the bytes that have arrived by now."""
-        if self._on("overrun"):
-            return b""
-        room = self._room() if self._on("pacing") else self.backlog
+        room = self._room() if self._paced else self.backlog
+        overflow = self.backlog - _BRIDGE_BUFFER if self.delay else 0
         out = bytearray()
-        while self._queue and self._queue[0][0] <= self._now + TICK and len(out) < room:
-            due, data = self._queue.popleft()
+        while self._queue and len(out) < room:
+            due, data = self._queue[0]
+            if due > self._now + TICK and len(out) >= overflow:
+                break
+            self._queue.popleft()
             if rest := data[room - len(out) :]:
                 self._queue.appendleft((due, rest))
             out += data[: room - len(out)]
         self.backlog -= len(out)
         self._line_free_at += len(out) / self._byte_rate
         return bytes(out)
+
+    @property
+    def _paced(self) -> bool:
+        return self._byte_rate < math.inf and (self._draining or bool(self._on("pacing")))
 
     def _room(self) -> int:
         """Return how many bytes the line has had time for. An idle line saves none up."""
@@ -126,5 +143,5 @@ class Wire:
         self._line_free_at = min(self._now, max(self._line_free_at, self._queue[0][0]))
         return int((self._now - self._line_free_at + TICK) * self._byte_rate)
 
-    def _on(self, kind: str) -> list[LinkFault]:
-        return [each.fault for each in self._active if each.fault.kind == kind]
+    def _on(self, *kinds: str) -> list[LinkFault]:
+        return [each.fault for each in self._active if each.fault.kind in kinds]
