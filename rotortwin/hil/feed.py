@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
+from rotortwin.hil.abridge import Abridged, Abridger, Settled, restored
 from rotortwin.hil.children import child, python_module
 from rotortwin.hil.observe import Event, Snapshot, Update
 
@@ -33,6 +34,7 @@ class Feed:
         self.backlog = 0
         """Bytes that wait, a snapshot aside."""
         self._pipe = pipe
+        self._abridger = Abridger()
         self._waiting: deque[bytes] = deque()
         self._snapshot = b""
         self._closing = self._writing = False
@@ -42,6 +44,17 @@ class Feed:
         self._writer.start()
 
     def __call__(self, update: object, /) -> None:
+        for part in self._abridger.parts(update) if isinstance(update, Snapshot) else [update]:
+            self._send(part)
+
+    def close(self, timeout: float) -> None:
+        """Send what is left, and then the end of input."""
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+        self._writer.join(timeout)
+
+    def _send(self, update: object) -> None:
         # Not in the thread, which would hold the interpreter for it at a time of its own choosing.
         data = pickle.dumps(update, pickle.HIGHEST_PROTOCOL) if self.alive else b""
         with self._changed:
@@ -53,21 +66,14 @@ class Feed:
                 if not (rest := self._write_now(data)):
                     return
                 self._queue(rest)
-            elif isinstance(update, Snapshot):
+            elif isinstance(update, Abridged):
                 self._snapshot = data
             else:
                 # Before a result or a new run, the last snapshot must keep its place.
-                if not isinstance(update, Event):
+                if not isinstance(update, Event | Settled):
                     data, self._snapshot = self._snapshot + data, b""
                 self._queue(data)
             self._changed.notify()
-
-    def close(self, timeout: float) -> None:
-        """Send what is left, and then the end of input."""
-        with self._changed:
-            self._closing = True
-            self._changed.notify()
-        self._writer.join(timeout)
 
     def _queue(self, data: bytes) -> None:
         self._waiting.append(data)
@@ -131,11 +137,13 @@ def fed_process(
                 process.wait(_DRAIN_TIMEOUT)
 
 
-def updates() -> Iterator[Update]:
-    """In the fed process: yield updates until the parent closes the feed, or dies.
+def updates(pipe: IO[bytes] | None = None) -> Iterator[Update]:
+    """In the fed process: yield updates until the parent closes the feed, or dies."""
+    return restored(unpickled(pipe or sys.stdin.buffer))
 
-    The pipe is private to the parent, so its pickles are trusted.
-    """
+
+def unpickled(pipe: IO[bytes]) -> Iterator[Any]:
+    """The pipe is private to a parent and its child, so its pickles are trusted."""
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
-            yield pickle.load(sys.stdin.buffer)
+            yield pickle.load(pipe)

@@ -1,16 +1,15 @@
 """Starts the service process, feeds it, and starts it again if it dies."""
 
 import logging
-import pickle
 import subprocess
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from typing import IO, Any
+from typing import Any
 
 from rotortwin.errors import BenchError, InputError
-from rotortwin.hil.feed import Feed, fed_process
+from rotortwin.hil.feed import Feed, fed_process, unpickled
 from rotortwin.hil.observe import MachineInfo, Result, RunInfo, Update
 from rotortwin.service.messages import (
     Answer,
@@ -72,14 +71,15 @@ class Services:
                     self._process.kill()
                 keeper.join()
 
-    def _start(self) -> IO[bytes]:
-        """Start the process, wait until it listens, and return its output."""
+    def _start(self) -> Iterator[Play | Switch]:
+        """Start the process, wait until it listens, and return its commands."""
         fed = fed_process("rotortwin.service.process", stdout=subprocess.PIPE)
         feed, process = self._running.enter_context(fed)
         assert process.stdout
         self._process, self.pid = process, process.pid
         feed(self._setup)
-        answer = _read(process.stdout)
+        output = unpickled(process.stdout)
+        answer = next(output, None)
         if not isinstance(answer, Listening):
             raise answer or BenchError("the service process ended before it could listen.")
         self.opcua_url, self.http_url = answer.opcua_url, answer.http_url
@@ -92,38 +92,30 @@ class Services:
             for message in self._context.values():
                 feed(message)
             self._feed = feed
-        return process.stdout
+        return output
 
-    def _keep(self, output: IO[bytes] | None) -> None:
+    def _keep(self, commands: Iterable[Play | Switch]) -> None:
         told = ""
         while True:
-            while output and (command := _read(output)):
+            for command in commands:
                 self._obey(command)
             self._end_input()
             if self._closing.wait(_RESTART_PAUSE):
                 return
             self._running.close()
             try:
-                output, told = self._start(), ""
+                commands, told = self._start(), ""
                 _log.warning("The service process had ended, and has been started again.")
             except (BenchError, InputError, OSError) as error:
                 if str(error) != told and not self._closing.is_set():
                     _log.warning("The service process has ended, and cannot start again: %s", error)
-                output, told = None, str(error)
+                commands, told = (), str(error)
 
     def _end_input(self) -> None:
         with self._lock:
             feed, self._feed = self._feed, None
         if feed:
             feed.close(timeout=0)
-
-
-def _read(output: IO[bytes]) -> Any:
-    """Return the child's next message, or None once it has ended."""
-    try:
-        return pickle.load(output)
-    except (EOFError, pickle.UnpicklingError):
-        return None
 
 
 @contextmanager
