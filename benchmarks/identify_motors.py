@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rotortwin.identify.fit import quantities
+from rotortwin.identify.estimates import quantities
 from rotortwin.identify.unknowns import Candidate
 from rotortwin.twin.induction import InductionMotor, Nameplate
 from rotortwin.twin.machine import SAMPLE_RATE

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 from typer.main import get_command
+from typer.testing import CliRunner
 
 from benchmarks.catalogue import BENCHMARKS
 from rotortwin import api
@@ -114,6 +115,12 @@ def test_the_commands_and_options_in_running_text_exist():
             command, _ = resolve(line)
             known = {"--help", *(o for p in command.params for o in (*p.opts, *p.secondary_opts))}
             assert set(re.findall(r"(?<![\w-])--?[a-z][\w-]*", line)) <= known, line
+
+
+@pytest.mark.parametrize("group", [[], ["train"]])
+def test_help_cuts_off_no_command_at_80_columns(group):
+    shown = CliRunner().invoke(app, [*group, "--help"], terminal_width=78).output
+    assert "..." not in shown.partition("Commands:")[2] != ""
 
 
 @pytest.mark.parametrize(("page", "example"), found(lambda text: blocks(text, "yaml")))

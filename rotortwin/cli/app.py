@@ -32,6 +32,7 @@ from rotortwin.cli import (
     train_stator,
 )
 from rotortwin.cli.exits import BAD_INPUT, BENCH_ERROR
+from rotortwin.cli.terminal import say
 from rotortwin.errors import NO_ROOM, BenchError, InputError
 from rotortwin.scenarios.user_files import reading_progress
 
@@ -113,8 +114,5 @@ def _progress_bars() -> AbstractContextManager[Any]:
 
 
 def _fail(message: str, code: int) -> None:
-    from rotortwin.report.words import printable
-
-    for line in message.split("\n"):
-        typer.echo(printable(line), err=True)
+    say(*message.split("\n"), err=True)
     sys.exit(code)

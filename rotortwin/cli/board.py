@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from rotortwin.cli.exits import stop_on_signal
+from rotortwin.cli.terminal import say
 
 
 def board(
@@ -19,9 +20,5 @@ def board(
 
         from rotortwin.boards.serving import serve_model
         from rotortwin.models.catalogue import load_model
-        from rotortwin.report.words import printable
 
-        def tell(line: str) -> None:
-            typer.echo(printable(line))
-
-        asyncio.run(serve_model(load_model(model), Path(model).stem, port, baud, stop, tell))
+        asyncio.run(serve_model(load_model(model), Path(model).stem, port, baud, stop, say))

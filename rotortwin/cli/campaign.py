@@ -7,6 +7,7 @@ import typer
 
 from rotortwin.cli.exits import FAILED, PASSED, stop_on_signal
 from rotortwin.cli.options import Baud, ClockName, Scheduler, Seed, Workers
+from rotortwin.cli.terminal import say
 
 if TYPE_CHECKING:
     from rotortwin.campaign.tables import Rows
@@ -26,13 +27,12 @@ def campaign(
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Find a detector's recall, detection limits and false alarm rate over many runs."""
+    """Find recall, detection limits and false alarms by many runs."""
     with stop_on_signal() as stop:
         from rotortwin.campaign.campaign_file import read_campaign
         from rotortwin.campaign.folder import run_campaign
         from rotortwin.campaign.tables import remarks, tables
         from rotortwin.report.progress import progress_bars
-        from rotortwin.report.words import printable
 
         planned = read_campaign(file)
         with progress_bars() as progress:
@@ -49,12 +49,8 @@ def campaign(
             )
     for rows in tables(summary):
         _print(rows)
-    lines = [*remarks(summary), f"The campaign is kept in {out}"]
-    lines += [
-        f"{summary['outcome'].upper()} {planned.name}",
-        *(f"  {r}" for r in summary["reasons"]),
-    ]
-    typer.echo("\n".join(map(printable, lines)))
+    say(*remarks(summary), f"The campaign is kept in {out}")
+    say(f"{summary['outcome'].upper()} {planned.name}", *(f"  {r}" for r in summary["reasons"]))
     raise typer.Exit(FAILED if summary["outcome"] == "fail" else PASSED)
 
 
@@ -65,21 +61,19 @@ def compare(
     """Say whether new firmware is worse than old beyond chance. Exits with 1 if it is."""
     from rotortwin.campaign.folder import compare_folders
     from rotortwin.campaign.tables import comparison
-    from rotortwin.report.words import printable
 
     differences, left_out = compare_folders(old, new)
     _print(comparison(differences))
     for study in left_out:
-        typer.echo(printable(f"Not compared, for want of a run in common: {study}."))
+        say(f"Not compared, for want of a run in common: {study}.")
     if worse := [each.what for each in differences if each.flagged]:
-        typer.echo(printable(f"WORSE beyond chance: {'; '.join(worse)}."))
+        say(f"WORSE beyond chance: {'; '.join(worse)}.")
         raise typer.Exit(FAILED)
-    typer.echo("Not shown to be worse. A loss may take more runs to show.")
+    say("Not shown to be worse. A loss may take more runs to show.")
 
 
 def _print(rows: "Rows") -> None:
     from rotortwin.report.text_table import print_table
-    from rotortwin.report.words import printable
 
-    typer.echo(printable(rows.title))
+    say(rows.title)
     print_table(rows.header, rows.rows)

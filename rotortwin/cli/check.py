@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from rotortwin.cli.terminal import say
 from rotortwin.errors import InputError
 
 
@@ -17,7 +18,6 @@ def check(
 ) -> None:
     """Validate files, and say what was understood from them."""
     from rotortwin.cli.summaries import summarise
-    from rotortwin.report.words import printable
 
     errors = []
     for file in files:
@@ -26,6 +26,6 @@ def check(
         except InputError as error:
             errors.append(str(error))
         else:
-            typer.echo("\n  ".join(map(printable, [f"{file}: ok", *lines])))
+            say(f"{file}: ok", *(f"  {line}" for line in lines))
     if errors:
         raise InputError("\n".join(errors))

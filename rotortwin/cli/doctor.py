@@ -7,6 +7,7 @@ import typer
 
 from rotortwin.cli.exits import FAILED
 from rotortwin.cli.options import Baud
+from rotortwin.cli.terminal import say
 from rotortwin.errors import BenchError
 
 
@@ -24,7 +25,6 @@ def doctor(
 ) -> None:
     """List the serial ports, or test the link to a board."""
     from rotortwin.boards.ports import denied, port_lines
-    from rotortwin.report.words import printable
 
     def ports() -> list[str]:
         found = [f"  {line}" for line in port_lines()]
@@ -32,14 +32,14 @@ def doctor(
         return ["Serial ports:", *found] if found else [none]
 
     if board is None:
-        typer.echo("\n".join(map(printable, ports())))
+        say(*ports())
         return
 
     from rotortwin.boards.attach import plan_board
     from rotortwin.boards.doctor import Doctor
 
     def show(name: str, value: str) -> None:
-        typer.echo(printable(f"{name:<11} {value}"))
+        say(f"{name:<11} {value}")
 
     plan = plan_board(board, baud)
     try:
@@ -52,6 +52,6 @@ def doctor(
         advice = denied(plan.board.url)
         lines = [f"{advice.capitalize()}."] if advice else ports()
         raise BenchError("\n".join([str(error), *lines])) from None
-    typer.echo("\n".join(visit.problems) or "The link is sound.")
+    say(*visit.problems or ["The link is sound."])
     if visit.problems:
         raise typer.Exit(FAILED)

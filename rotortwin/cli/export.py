@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from rotortwin.cli.terminal import say
 from rotortwin.errors import InputError, suggest
 
 _LINK = "link"
@@ -29,9 +30,8 @@ def export(
         bool, typer.Option("--force", help="Replace the files of an earlier export.")
     ] = False,
 ) -> None:
-    """Write a firmware project that runs a model, or the link library for your own firmware."""
+    """Write a model's firmware project, or the link library."""
     from rotortwin.boards.export import link_library, write_project
-    from rotortwin.report.words import printable
 
     if model == _LINK:
         if target:
@@ -41,7 +41,7 @@ def export(
         lines = [f"Wrote {folder}. Add rotortwin.h and rotortwin.c to your firmware."]
     else:
         lines = _export_model(model, target, output, baud, force)
-    typer.echo("\n".join(map(printable, lines)))
+    say(*lines)
 
 
 def _export_model(

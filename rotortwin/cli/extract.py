@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from rotortwin.cli.options import Force
+from rotortwin.cli.terminal import say
 from rotortwin.errors import InputError
 from rotortwin.outputs import check_writable, written_aside
 
@@ -27,12 +28,11 @@ def extract(
     ] = False,
     force: Force = False,
 ) -> None:
-    """Write a stored run's signals and labels to a file, or one window as a C array."""
+    """Write out a stored run's signals, or a window as C."""
     from rotortwin.boards.c_window import window_header
     from rotortwin.report.extract import misjudged_window, window_at, write_run_signals
     from rotortwin.report.progress import progress_bars
     from rotortwin.report.stored_run import StoredRun
-    from rotortwin.report.words import printable
     from rotortwin.scenarios.units import parse
 
     is_header = output.suffix.lower() == ".h"
@@ -55,4 +55,4 @@ def extract(
         with progress_bars() as on_progress:
             write_run_signals(run, output, on_progress)
         what = f"{run.duration:g} s"
-    typer.echo(printable(f"Wrote {what} to {output}."))
+    say(f"Wrote {what} to {output}.")

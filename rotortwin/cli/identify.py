@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from rotortwin.cli.options import Force
+from rotortwin.cli.terminal import say
 from rotortwin.cli.values import names_in, quantity
 from rotortwin.errors import InputError
 from rotortwin.outputs import check_writable, written_aside
@@ -48,11 +49,11 @@ def identify(
     seed: Annotated[int, typer.Option(min=0, help="Of the search.")] = 0,
     force: Force = False,
 ) -> None:
-    """Fit an induction motor to a recorded start or steady state, or to its nameplate alone."""
+    """Fit an induction motor to a recording or a nameplate."""
     from rich.console import Console
 
     from rotortwin.identify import fit as fitting
-    from rotortwin.identify import replay, results
+    from rotortwin.identify import plots, replay, results
     from rotortwin.identify.unknowns import Known
     from rotortwin.report.progress import progress_bars
     from rotortwin.scenarios.document import Document
@@ -90,15 +91,13 @@ def identify(
     except InputError as error:
         raise InputError(f"{recording or machine}: {error}") from None
 
-    console = Console(highlight=False)
-    console.print(results.table(fit))
+    Console(highlight=False).print(results.table(fit))
     with written_aside(out) as draft:
         draft.write_text(results.machine_file(original, fit), encoding="utf-8")
-    results.write_plots(fit, comparison, page)
+    plots.write_plots(fit, comparison, page)
     source = "recording" if recording else "nameplate"
     closing = f"The twin's current is {comparison.error:.1%} from the {source}'s."
-    for line in ("", *fit.notes, closing, f"Wrote {out} and {page}"):
-        console.print(line, markup=False, soft_wrap=True)
+    say("", *fit.notes, closing, f"Wrote {out} and {page}.")
 
 
 def _check_outputs(out: Path, force: bool) -> Path:

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rotortwin.cli.terminal import say
+
 if TYPE_CHECKING:
     from rotortwin.twin.machine import Parameter
 
@@ -49,7 +51,7 @@ def _list_everything() -> None:
             for name, spec in specs.items()
         ],
     )
-    typer.echo("`rotortwin list MACHINE` shows a machine's channels, settings and faults.")
+    say("`rotortwin list MACHINE` shows a machine's channels, settings and faults.")
 
 
 def _list_machine(name: str) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from rotortwin.cli.options import Force
+from rotortwin.cli.terminal import say
 from rotortwin.outputs import check_writable, written_aside
 
 
@@ -27,4 +28,4 @@ def nodeset(
     xml = asyncio.run(nodeset_xml(MachineInfo.of(loaded), scenarios_for(loaded)))
     with written_aside(output) as draft:
         draft.write_bytes(xml)
-    typer.echo(f"Wrote {output}")
+    say(f"Wrote {output}.")

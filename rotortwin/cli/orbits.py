@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rotortwin.cli.options import Force
+from rotortwin.cli.terminal import say
 from rotortwin.cli.values import AmbName, machine_of_kind
 from rotortwin.errors import InputError
 from rotortwin.outputs import check_writable
@@ -25,7 +26,7 @@ def orbits(
     output: Annotated[Path, typer.Option("--output", "-o")] = Path("orbits.html"),
     force: Force = False,
 ) -> None:
-    """Draw a magnetic bearing's orbits over the region where healthy ones stay."""
+    """Draw a magnetic bearing's orbits over healthy ones."""
     from rotortwin.models.orbit.plots import draw_orbits, trace_orbits
     from rotortwin.report.plots import write_page
     from rotortwin.report.progress import progress_bars
@@ -45,7 +46,7 @@ def orbits(
     state = f"{faults[0].label}, {severity}" if faults else "healthy"
     title = f"{Path(machine).name} at {show(settings['speed'], 'rad/s')}: {state}"
     write_page(draw_orbits(traced, title), title, output)
-    typer.echo("\n".join([*(orbit.title for orbit in traced), f"Wrote {output}."]))
+    say(*(orbit.title for orbit in traced), f"Wrote {output}.")
 
 
 def _fault(machine: "Machine", label: str, severity: str | None) -> "Fault":

@@ -11,6 +11,7 @@ import typer
 
 from rotortwin.cli.exits import stop_on_signal
 from rotortwin.cli.options import Baud, Force
+from rotortwin.cli.terminal import say
 from rotortwin.cli.values import quantity
 from rotortwin.errors import BenchError, InputError
 from rotortwin.outputs import check_writable
@@ -40,11 +41,7 @@ def record(
     from rotortwin.boards.attach import plan_board
     from rotortwin.boards.recorder import Recorder
     from rotortwin.report.progress import progress_bars
-    from rotortwin.report.words import printable
     from rotortwin.scenarios.labels import LABEL_RULE, is_label
-
-    def tell(line: str) -> None:
-        typer.echo(printable(line))
 
     seconds = math.inf if duration is None else quantity("--duration", duration, "s")
     if label is not None and not is_label(label):
@@ -58,10 +55,10 @@ def record(
 
     problems = []
     with ExitStack() as stack:
-        recorder = Recorder(output, seconds, label, timeout, tell=tell)
+        recorder = Recorder(output, seconds, label, timeout, tell=say)
         recorder.stop = stack.enter_context(stop_on_signal())
         if duration is None:
-            tell("Ctrl-C ends the recording, and keeps it.")
+            say("Ctrl-C ends the recording, and keeps it.")
         else:
             bar = stack.enter_context(progress_bars())
             recorder.on_progress = lambda done: bar("Recording", min(1, done / seconds))
@@ -70,9 +67,9 @@ def record(
         except BenchError as error:
             problems.append(str(error))
     if saved := recorder.saved:
-        tell(f"Wrote {saved.samples} samples of {', '.join(saved.names)} to {output}.")
+        say(f"Wrote {saved.samples} samples of {', '.join(saved.names)} to {output}.")
         if saved.clipped:
-            tell(f"Values clipped, at an end of the ADC's range: {saved.clipped}.")
+            say(f"Values clipped, at an end of the ADC's range: {saved.clipped}.")
         if saved.gaps:
             problems += _keep_the_longest(saved, output, unbroken)
     if problems:

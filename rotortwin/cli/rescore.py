@@ -21,7 +21,7 @@ def rescore(
     ] = None,
     junit: Junit = None,
 ) -> None:
-    """Score a stored run again, as it was or against other expectations."""
+    """Score a stored run again, or against other expectations."""
     from rich.console import Console
 
     from rotortwin.report.closing_table import closing_table, outcome_line

@@ -72,7 +72,10 @@ def demo(
     opcua_port: OpcuaPort = 4840,
     http_port: HttpPort = 9840,
 ) -> None:
-    """Run a 30 s showcase in real time on a virtual board, with the services on."""
+    """Watch a virtual board for 30 s.
+
+    It runs in real time, with OPC UA, /metrics and the page on.
+    """
     run(
         [DEMO_SCENARIO],
         DEMO_BOARD,

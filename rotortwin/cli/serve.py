@@ -8,6 +8,7 @@ import typer
 from rotortwin.cli.exits import stop_on_signal
 from rotortwin.cli.options import Baud, Seed
 from rotortwin.cli.service_options import Host, HttpPort, OpcuaPort
+from rotortwin.cli.terminal import say
 
 if TYPE_CHECKING:
     from rotortwin.service.launch import ServiceOptions, Services
@@ -54,7 +55,7 @@ def serve(
         typer.Option(metavar="HOST", help="A name or address for the certificate. Repeatable."),
     ] = None,
 ) -> None:
-    """Run a machine until stopped, and let OPC UA clients watch it and break it."""
+    """Run a machine that OPC UA clients can watch and break."""
     with stop_on_signal() as stop:
         from rotortwin.opcua.profile import Profile
         from rotortwin.service import serve as serving
@@ -74,12 +75,12 @@ def _announce(served: "Services", options: "ServiceOptions") -> None:
     from rotortwin.service.password import VARIABLE
 
     profile = options.profile
-    typer.echo(f"OPC UA at {served.opcua_url}, page and /metrics at {served.http_url}")
+    say(f"OPC UA at {served.opcua_url}, page and /metrics at {served.http_url}")
     if profile.secure:
-        typer.echo(f"A client gets in once its certificate is in {profile.folder / 'trusted'}")
+        say(f"A client gets in once its certificate is in {profile.folder / 'trusted'}")
     elif options.host not in _LOOPBACK:
-        typer.echo(f"Whoever can reach {options.host} can read the twin. --secure stops that.")
+        say(f"Whoever can reach {options.host} can read the twin. --secure stops that.")
     if profile.password:
-        typer.echo(f"The user '{OPERATOR}' may call the methods of Twin.Control.")
+        say(f"The user '{OPERATOR}' may call the methods of Twin.Control.")
     else:
-        typer.echo(f"Clients can only read. To steer it, set {VARIABLE} or give --password-file.")
+        say(f"Clients can only read. To steer it, set {VARIABLE} or give --password-file.")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from rotortwin.cli.options import Force, Seed
+from rotortwin.cli.terminal import say
 from rotortwin.outputs import check_writable
 
 
@@ -15,9 +16,8 @@ def simulate(
     seed: Seed = None,
     force: Force = False,
 ) -> None:
-    """Write a scenario's signals and labels to a file, at full speed and with no board."""
+    """Write a scenario's signals and labels, with no board."""
     from rotortwin.report.progress import progress_bars
-    from rotortwin.report.words import printable
     from rotortwin.scenarios.rehearsal import rehearse, truth_of_seed
     from rotortwin.scenarios.scripts import load_one_scenario
     from rotortwin.scenarios.signal_formats import check_output
@@ -32,5 +32,5 @@ def simulate(
     with progress_bars() as on_progress:
         events = write_signals(loaded, seed, output, on_progress)
     for event in events:
-        typer.echo(f"{event.name} at {event.time:g} s: {event.detail}")
-    typer.echo(printable(f"Wrote {loaded.duration:g} s to {output}, with seed {seed}."))
+        say(f"{event.name} at {event.time:g} s: {event.detail}")
+    say(f"Wrote {loaded.duration:g} s to {output}, with seed {seed}.")

@@ -23,7 +23,7 @@ def amb(
     rate: Rate = 2000,
     epochs: Epochs = 30,
 ) -> None:
-    """Train the compact classifier of a magnetic bearing's faults, for a microcontroller."""
+    """A magnetic bearing's faults, for a microcontroller."""
     from rotortwin.models.orbit.compact_training import train_compact
     from rotortwin.twin.amb import AmbMachine
 
@@ -47,7 +47,7 @@ def amb_cnn(
     epochs: Epochs = 5,
     device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
 ) -> None:
-    """Train the convolutional network on images of a magnetic bearing's orbits."""
+    """A magnetic bearing's faults, from images of its orbits."""
     from rotortwin.models.orbit.cnn_training import train_cnn
     from rotortwin.twin.amb import AmbMachine
 

@@ -5,16 +5,16 @@ from typing import Annotated
 
 import typer
 
-from rotortwin.cli.training import Command, Job, trains
-from rotortwin.cli.values import (
+from rotortwin.cli.terminal import say
+from rotortwin.cli.train_recordings import (
     Channels,
     RecordingRate,
     Recordings,
-    names_in,
-    quantity,
     read_recordings,
     refuse_machines,
 )
+from rotortwin.cli.training import Command, Job, trains
+from rotortwin.cli.values import names_in, quantity
 from rotortwin.errors import InputError
 from rotortwin.outputs import check_replaceable
 
@@ -108,15 +108,13 @@ def _command(name: str, usual_machine: str, summary: str) -> Command:
             scenarios = read_recordings(recordings or (), recording_rate, channels, unlabelled)
             model = job.run(partial(train_on_recordings, scenarios, choices))
         if not model.spec.training["evaluations"]:
-            typer.echo("It is untested: that takes three recordings with the same labels.")
+            say("It is untested: that takes three recordings with the same labels.")
         draw_map(model, page)
-        typer.echo(f"Drew the map in {page}.")
+        say(f"Drew the map in {page}.")
 
     train.__doc__ = summary
     return trains(name)(train)
 
 
-som = _command(
-    "som", "induction-1.1kw", "Train a self-organising map on a motor's twin, or on recordings."
-)
+som = _command("som", "induction-1.1kw", "A motor's large faults, by a self-organising map.")
 som_dc = _command("som-dc", "dc-motor", "As som, with the built-in DC motor as its usual machine.")

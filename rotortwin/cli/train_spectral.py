@@ -6,16 +6,16 @@ from typing import Annotated
 
 import typer
 
-from rotortwin.cli.training import Job, trains
-from rotortwin.cli.values import (
+from rotortwin.cli.terminal import say
+from rotortwin.cli.train_recordings import (
     Channels,
     RecordingRate,
     Recordings,
-    machine_of_kind,
-    quantity,
     read_recordings,
     refuse_machines,
 )
+from rotortwin.cli.training import Job, trains
+from rotortwin.cli.values import machine_of_kind, quantity
 from rotortwin.errors import InputError
 
 RUNS = 800
@@ -55,7 +55,7 @@ def spectral(
     recording_rate: RecordingRate = None,
     channels: Channels = None,
 ) -> None:
-    """Train the classifier of an induction motor's faults from the spectrum of its currents."""
+    """An induction motor's faults, from its currents' spectrum."""
     from rotortwin.models.spectral import card_text, training
     from rotortwin.models.spectral.plans import CATALOGUE
     from rotortwin.twin.induction import InductionMotor
@@ -84,4 +84,4 @@ def spectral(
         how = recipe(runs=runs, vary=vary, machine=machine)
         model = job.run(partial(training.train_on_motors, motors, runs, vary, how, job.workers))
     if not model.spec.training["evaluations"]:
-        typer.echo(card_text.NOT_TESTED)
+        say(card_text.NOT_TESTED)

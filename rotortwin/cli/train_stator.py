@@ -7,15 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from rotortwin.cli.train_recordings import Channels, RecordingRate, read_recordings, refuse_machines
 from rotortwin.cli.training import Epochs, Job, trains
-from rotortwin.cli.values import (
-    Channels,
-    RecordingRate,
-    machine_of_kind,
-    quantity,
-    read_recordings,
-    refuse_machines,
-)
+from rotortwin.cli.values import machine_of_kind, quantity
 from rotortwin.errors import InputError
 
 if TYPE_CHECKING:
@@ -62,7 +56,7 @@ def stator(
     recording_rate: RecordingRate = None,
     channels: Channels = None,
 ) -> None:
-    """Train the model that finds shorted turns in three currents at 1 kHz, on the twin alone."""
+    """Shorted turns, from three currents at 1 kHz."""
     from rotortwin.models.stator.training import train_stator
 
     refuse_machines(recordings)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rotortwin.cli.options import Force, Scheduler, Workers
+from rotortwin.cli.terminal import say
 
 if TYPE_CHECKING:
     from rotortwin.models.model import Model
@@ -47,8 +48,7 @@ class Job:
         with progress_bars() as progress:
             model = train(progress)
         write_with_card(model, self.output)
-        wrote = f"Wrote {self.output} and {card_path(self.output)}."
-        typer.echo("\n".join([*headlines(model), wrote]))
+        say(*headlines(model), f"Wrote {self.output} and {card_path(self.output)}.")
         return model
 
 

@@ -1,4 +1,4 @@
-"""Finds the motor that best explains the evidence, and how far the evidence pins it down."""
+"""Finds the motor that best explains the evidence."""
 
 import math
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import approx_fprime, differential_evolution, least_squares
 
 from rotortwin.errors import InputError
+from rotortwin.identify.estimates import Estimate, estimate
 from rotortwin.identify.measurement import Measurement, Start, measure
 from rotortwin.identify.misfit import Misfit
 from rotortwin.identify.phases import Vectors
@@ -17,11 +18,8 @@ from rotortwin.report.progress import OnProgress, quiet
 from rotortwin.scenarios.labels import HEALTHY
 from rotortwin.twin.induction import InductionMotor
 from rotortwin.twin.induction.steady import LoadLaw
-from rotortwin.twin.machine import SHARE, Floats
+from rotortwin.twin.machine import Floats
 from rotortwin.twin.recording import Recording
-
-PINNED_DOWN = 0.05
-"""The widest uncertainty of a parameter that counts as pinned down."""
 
 Mode = Literal["currents and voltages", "currents alone", "nameplate alone"]
 
@@ -32,22 +30,6 @@ _WORST_START_ERROR = 0.15
 _CONFLICT = 3.0  # standard deviations
 _LEAST_GAIN_OF_OTHER_LAW = 2.0
 _DIVERGED = 1e6
-
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    unit: str
-    uncertainty: float
-    """Two standard deviations, as a share of the value or, for the load, of rated torque."""
-    uncertainty_before: float
-    """The same, from typical motors alone."""
-
-    @property
-    def verdict(self) -> Literal["pinned down", "rough", "not pinned down"]:
-        if self.uncertainty > 0.5 * self.uncertainty_before:
-            return "not pinned down"
-        return "pinned down" if self.uncertainty <= PINNED_DOWN else "rough"
 
 
 @dataclass(frozen=True)
@@ -90,7 +72,7 @@ def identify(
     best = unknowns.candidate(final.x)
     notes += _conflicts(misfit, best)
 
-    estimates = _estimates(unknowns, final.x, final.jac, rival)
+    estimates = estimate(unknowns, final.x, final.jac, rival)
     mode: Mode = "nameplate alone"
     peak = misfit.assumed_voltage
     if measured is None or known.load is not None:
@@ -234,41 +216,3 @@ def _conflicts(misfit: Misfit, best: Candidate) -> list[str]:
             f"{rated['slip']:.0%} of its slip. Check the sensors' scale and the nameplate's row."
         )
     return notes
-
-
-def quantities(candidate: Candidate) -> dict[str, tuple[float, str]]:
-    c = candidate.circuit
-    return {
-        "stator_resistance": (c.stator_resistance, "ohm"),
-        "rotor_resistance": (c.rotor_resistance, "ohm"),
-        "starting_resistance": (c.rotor_resistance_at(1.0), "ohm"),
-        "stator_leakage": (c.stator_leakage, "H"),
-        "rotor_leakage": (c.rotor_leakage, "H"),
-        "total_leakage": (c.stator_leakage + c.rotor_leakage, "H"),
-        "magnetizing_inductance": (c.magnetizing_inductance, "H"),
-        "friction": (c.friction, "N m s"),
-        "inertia": (candidate.inertia, "kg m^2"),
-        "load": (candidate.load, SHARE),
-    }
-
-
-def _estimates(
-    unknowns: Unknowns, x: Floats, jacobian: Floats, rival: Floats
-) -> dict[str, Estimate]:
-    """Carry the covariance of all unknowns to each quantity, so that trade-offs count.
-
-    Each interval also reaches `rival`, another explanation that the evidence allows.
-    """
-
-    def scaled(x: Floats) -> Floats:
-        values = quantities(unknowns.candidate(x)).values()
-        return np.array([value if unit == SHARE else math.log(value) for value, unit in values])
-
-    slopes = approx_fprime(x, scaled, 1e-4)
-    after = np.diag(slopes @ np.linalg.solve(jacobian.T @ jacobian, slopes.T))
-    after = after + ((scaled(rival) - scaled(x)) / 2) ** 2
-    before = np.sum(slopes**2, axis=1)
-    return {
-        name: Estimate(value, unit, 2 * math.sqrt(after[n]), 2 * math.sqrt(before[n]))
-        for n, (name, (value, unit)) in enumerate(quantities(unknowns.candidate(x)).items())
-    }
