@@ -12,6 +12,7 @@ from rotortwin.models.catalogue import load_model, make_detector
 from rotortwin.models.som import lessons
 from rotortwin.models.som.plots import plane_correlations
 from rotortwin.models.windows import Sampling
+from rotortwin.scenarios.labels import kind_of
 from rotortwin.scenarios.machines import load_machine
 
 MACHINES = {"som": "induction-1.1kw", "som-dc": "dc-motor"}
@@ -27,9 +28,7 @@ def answers(model, machine, runs):
     for run in map(lessons.simulate, jobs):
         for label, window in zip(run.labels, run.windows, strict=True):
             said = model.spec.labels[detector.judge(window).label]
-            tally[label.partition("/")[0]][
-                "right" if said == label else said.partition("/")[0]
-            ] += 1
+            tally[kind_of(label)]["right" if said == label else kind_of(said)] += 1
     return tally
 
 

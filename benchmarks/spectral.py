@@ -23,6 +23,7 @@ from rotortwin.models.spectral.plans import PLACES
 from rotortwin.models.spectral.spectrum import analyse
 from rotortwin.models.windows import Sampling, Stage, play, staged
 from rotortwin.report.progress import progress_bars
+from rotortwin.scenarios.labels import kind_of
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.twin.machine import Fault
 
@@ -70,7 +71,7 @@ def specimen(model, machine, seed):
 
 
 def report(title, loads, actual, said):
-    kind, said_kind = (np.array([s.partition("/")[0] for s in each]) for each in (actual, said))
+    kind, said_kind = (np.array([kind_of(s) for s in each]) for each in (actual, said))
     right = kind == said_kind
 
     def line(name, hits, rows):

@@ -14,6 +14,7 @@ from scipy.special import betainc, betaln
 from rotortwin.campaign.studies import MOST_PROBES
 from rotortwin.campaign.trials import Finding
 from rotortwin.errors import InputError
+from rotortwin.scenarios.labels import kind_of
 from rotortwin.scoring.bounds import CONFIDENCE
 
 Pair = tuple[Finding, Finding]
@@ -94,7 +95,7 @@ def _tests(pairs: Sequence[Pair]) -> Iterator[tuple[str, Sequence[Pair], Measure
     by_kind: dict[str, list[Pair]] = {}
     for pair in pairs:
         if pair[0].label:
-            by_kind.setdefault(pair[0].label.partition("/")[0], []).append(pair)
+            by_kind.setdefault(kind_of(pair[0].label), []).append(pair)
     if len(by_kind) > 1:
         yield "missed, all faults", pairs, _MISSED
     for kind, some in by_kind.items():

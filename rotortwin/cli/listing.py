@@ -27,6 +27,7 @@ def _list_everything() -> None:
     from rotortwin.models.catalogue import load_model, shipped_models
     from rotortwin.report.text_table import print_table
     from rotortwin.scenarios.document import Document
+    from rotortwin.scenarios.labels import kind_of
     from rotortwin.scenarios.machines import builtin_machines
     from rotortwin.scenarios.scenario_file import builtin_scenarios
 
@@ -46,7 +47,7 @@ def _list_everything() -> None:
             (
                 f"builtin:{name}",
                 f"{', '.join(each.name for each in spec.inputs)} at {spec.rate} Hz",
-                ", ".join(dict.fromkeys(label.partition("/")[0] for label in spec.labels)),
+                ", ".join(dict.fromkeys(kind_of(label) for label in spec.labels)),
             )
             for name, spec in specs.items()
         ],

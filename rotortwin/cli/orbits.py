@@ -36,7 +36,7 @@ def orbits(
     bearing = machine_of_kind(machine, AmbMachine)
     settings = bearing.default_settings()
     if speed is not None:
-        settings["speed"] = _value(speed, next(s for s in bearing.settings if s.name == "speed"))
+        settings["speed"] = _value(speed, bearing.setting("speed"))
     if fault is None and severity is not None:
         raise InputError("--severity needs a fault, such as sensor_gain/1.")
     faults = [] if fault is None else [_fault(bearing, fault, severity)]

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict
 
 from rotortwin.models.model import Model
+from rotortwin.scenarios.labels import kind_of
 from rotortwin.scenarios.units import show
 
 
@@ -80,7 +81,7 @@ def evaluate(
     actual, predicted = np.asarray(actual), np.asarray(predicted)
     confusion = np.zeros((len(labels), len(labels)), int)
     np.add.at(confusion, (actual, predicted), 1)
-    kinds = np.array([label.partition("/")[0] for label in labels])[actual]
+    kinds = np.array([kind_of(label) for label in labels])[actual]
     by_severity = []
     for kind, (unit, edges) in (bands or {}).items():
         size = np.abs(np.asarray(severities, float))

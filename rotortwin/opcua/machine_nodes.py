@@ -21,7 +21,7 @@ from rotortwin.opcua.nodes import (
 from rotortwin.opcua.view import HEALTH_STATES, NO_VALUE
 from rotortwin.report.words import printable
 from rotortwin.scenarios.units import show
-from rotortwin.twin.machine import Channel, Fault, FaultKind, Parameter
+from rotortwin.twin.machine import Channel, FaultKind, Parameter
 
 MACHINE = "Twin.Machine"
 _OWN_NAMES = ("Nameplate", "Settings", "DeviceHealth")
@@ -150,7 +150,7 @@ def _channel(path: str, channel: Channel, column: int, rate: float) -> Iterator[
 
 def _fault(kind: FaultKind) -> Iterator[Node]:
     path = f"Twin.Truth.Faults.{camel_case(kind.name)}"
-    labels = [Fault(kind.name, place).label for place in kind.places or [None]]
+    labels = kind.labels
     yield Folder(path, _sentence(kind.meaning))
     active = live(lambda run: any(label in labels for label in run.faults))
     yield Variable(f"{path}.Active", "It is on.", Type.Boolean, active, "fast")

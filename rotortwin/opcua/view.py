@@ -8,7 +8,7 @@ from asyncua import ua
 from rotortwin.hil.observe import Event, Result, RunInfo, Snapshot, Update
 from rotortwin.report.signal_levels import Level, levels
 from rotortwin.report.silence import is_silent
-from rotortwin.scenarios.labels import HEALTHY
+from rotortwin.scenarios.labels import HEALTHY, kind_of
 
 WAITING = ua.StatusCode(ua.StatusCodes.BadWaitingForInitialData)
 STALE = ua.StatusCode(ua.StatusCodes.BadNoCommunication)
@@ -45,7 +45,7 @@ class RunView:
 
     @property
     def health(self) -> int:
-        kinds = {label.partition("/")[0] for label in self.faults}
+        kinds = {kind_of(label) for label in self.faults}
         if self.broken_down or kinds & _FAILURES:
             state = "FAILURE"
         elif self.unscored:

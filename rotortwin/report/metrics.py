@@ -19,7 +19,7 @@ from rotortwin.report.silence import is_silent
 from rotortwin.report.words import printable
 from rotortwin.scenarios.labels import HEALTHY, NO_ANSWER, is_label
 from rotortwin.scoring.score import EpisodeScore, Score
-from rotortwin.twin.machine import STEPS_PER_SECOND, Fault
+from rotortwin.twin.machine import STEPS_PER_SECOND
 
 PREFIX = "rotortwin_"
 METRICS = {
@@ -257,8 +257,7 @@ def _present(info: RunInfo, snapshot: Snapshot, verdict: str | None) -> Samples:
 
 
 def _fault_labels(info: RunInfo) -> list[str]:
-    kinds = info.machine.faults
-    return [Fault(kind.name, place).label for kind in kinds for place in kind.places or [None]]
+    return [label for kind in info.machine.faults for label in kind.labels]
 
 
 def _board_labels(info: RunInfo) -> list[str]:

@@ -34,6 +34,10 @@ Label = Annotated[str, AfterValidator(_read_label)]
 """A label in a user's file, in any letter case."""
 
 
+def kind_of(label: str) -> str:
+    return label.partition("/")[0]
+
+
 def names(said: str, actual: str, exactness: Exactness) -> bool:
     """Return whether a verdict names the actual label, as exactly as that label is known."""
     if HEALTHY in (said, actual):
@@ -42,4 +46,4 @@ def names(said: str, actual: str, exactness: Exactness) -> bool:
         return True
     if exactness == "place" and "/" in actual:
         return said == actual
-    return said.partition("/")[0] == actual.partition("/")[0]
+    return kind_of(said) == kind_of(actual)

@@ -88,6 +88,10 @@ class FaultKind:
     severity_parts: tuple[str, ...] = ()
     """Options that add up to the severity, and may be given in its place."""
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(Fault(self.name, place).label for place in self.places or [None])
+
     def severity_of(self, fault: "Fault") -> float | None:
         if fault.severity is None and self.severity_parts:
             return sum(fault.options.get(part, 0.0) for part in self.severity_parts)
@@ -197,6 +201,12 @@ class Machine(ABC):
 
     def check(self, settings: Mapping[str, float], faults: Sequence[Fault]) -> None:  # noqa: B027
         """Raise InputError if these cannot hold together. Each value is already in its range."""
+
+    def setting(self, name: str) -> Parameter:
+        return {setting.name: setting for setting in self.settings}[name]
+
+    def fault_kind(self, name: str) -> FaultKind:
+        return {kind.name: kind for kind in self.faults}[name]
 
     def default_settings(self) -> dict[str, float]:
         return {s.name: s.default for s in self.settings if s.default is not None}

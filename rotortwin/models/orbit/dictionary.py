@@ -13,6 +13,7 @@ from rotortwin.errors import InputError
 from rotortwin.models.model import Input, ModelSpec
 from rotortwin.models.parallel import parallel_map
 from rotortwin.report.progress import OnProgress, quiet
+from rotortwin.scenarios.labels import kind_of
 from rotortwin.scenarios.units import show
 from rotortwin.twin.adc import Adc
 from rotortwin.twin.adc_format import AdcFormat
@@ -119,7 +120,7 @@ def plan_runs(
     runs = []
     for label, name in enumerate(LABELS):
         random = np.random.default_rng([seed, varied, label])
-        kind = name.partition("/")[0]
+        kind = kind_of(name)
         count = per_fault if kind in ranges else round(HEALTHY_PER_FAULT * per_fault)
         _, smallest, largest = ranges.get(kind, ("", 0.0, 0.0))
         for index in range(count):

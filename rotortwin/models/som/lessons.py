@@ -9,7 +9,7 @@ import numpy as np
 from rotortwin.errors import InputError, suggest
 from rotortwin.models.windows import LabelledRun, Sampling, Stage, play, staged
 from rotortwin.scenarios.labels import HEALTHY
-from rotortwin.twin.machine import COUNT, Channel, Fault, FaultKind, Machine
+from rotortwin.twin.machine import COUNT, Channel, Fault, Machine
 
 _LEAST_SETTLE = 0.25
 _SETTLING_TIME_CONSTANTS = 8
@@ -81,19 +81,19 @@ def course_of(machine: Machine) -> Course:
 
 def fault_labels(machine: Machine, kinds: Sequence[str]) -> list[str]:
     known = {kind.name: kind for kind in machine.faults if kind.name in course_of(machine).lessons}
-    labels = []
+    labels: list[str] = []
     for name in dict.fromkeys(kinds):
         if name not in known:
             raise InputError(
                 f"unknown fault '{name}' for this {machine.kind} machine. {suggest(name, known)}"
             )
-        labels += [Fault(name, place).label for place in known[name].places or (None,)]
+        labels += known[name].labels
     return labels
 
 
 def severity_range(machine: Machine, name: str) -> tuple[float, float] | None:
     """Return the severities that are taught, within what this machine accepts."""
-    lesson, severity = course_of(machine).lessons[name], kind_of(machine, name).severity
+    lesson, severity = course_of(machine).lessons[name], machine.fault_kind(name).severity
     if lesson.severity is None or severity is None:
         return None
     start = severity.healthy[1] if lesson.past_healthy and severity.healthy else 0.0
@@ -107,7 +107,7 @@ def severity_bands(
     """Return the unit of each kind's severity, and the edges of the card's bands."""
     bands: dict[str, tuple[str, Sequence[float]]] = {}
     for name in kinds:
-        limits, severity = severity_range(machine, name), kind_of(machine, name).severity
+        limits, severity = severity_range(machine, name), machine.fault_kind(name).severity
         if limits and severity and severity.unit == COUNT:
             bands[name] = COUNT, range(round(limits[0]) - 1, round(limits[1]) + 1)
         elif limits and severity:
@@ -118,7 +118,7 @@ def severity_bands(
 
 
 def load_range(machine: Machine, name: str) -> tuple[float, float]:
-    load = next(setting for setting in machine.settings if setting.name == "load")
+    load = machine.setting("load")
     low, high = course_of(machine).lessons.get(name, Lesson(None)).load
     return max(low, load.low), min(high, load.high)
 
@@ -146,10 +146,6 @@ def settle_of(machine: Machine) -> float:
     else:
         speed_drop_per_torque = fact["resistance"] / fact["motor_constant"] ** 2
     return max(_LEAST_SETTLE, _SETTLING_TIME_CONSTANTS * fact["inertia"] * speed_drop_per_torque)
-
-
-def kind_of(machine: Machine, name: str) -> FaultKind:
-    return next(kind for kind in machine.faults if kind.name == name)
 
 
 @dataclass(frozen=True)
@@ -200,7 +196,7 @@ def _draw_settings(machine: Machine, name: str, random: np.random.Generator) -> 
 
 
 def _draw_severity(machine: Machine, name: str, random: np.random.Generator) -> float | None:
-    limits, severity = severity_range(machine, name), kind_of(machine, name).severity
+    limits, severity = severity_range(machine, name), machine.fault_kind(name).severity
     if limits is None or severity is None:
         return None
     # Evenly in its logarithm: the small faults are the hard ones.

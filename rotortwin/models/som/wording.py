@@ -45,7 +45,7 @@ def twin_data(
     rows = []
     for name in kinds:
         limits = lessons.severity_range(machine, name)
-        severity = lessons.kind_of(machine, name).severity
+        severity = machine.fault_kind(name).severity
         sizes = (
             " to ".join(show(end, severity.unit) for end in limits) if limits and severity else ""
         )

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rotortwin.scenarios.labels import kind_of
+
 _MIRRORED_PLACES = {"b": "c", "c": "b", "ab": "ca", "ca": "ab"}
 
 
@@ -25,7 +27,7 @@ def mirror_of(labels: Sequence[str]) -> list[int]:
 
 def same_kind(labels: Sequence[str]) -> NDArray[np.float32]:
     """Return a matrix with a one wherever two labels are of one kind."""
-    kinds = np.array([label.partition("/")[0] for label in labels])
+    kinds = np.array([kind_of(label) for label in labels])
     return (kinds[:, None] == kinds).astype(np.float32)
 
 

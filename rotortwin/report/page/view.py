@@ -10,7 +10,7 @@ from rotortwin.report.page.signals import plots
 from rotortwin.report.page.state import RunState
 from rotortwin.report.signal_levels import levels
 from rotortwin.report.words import percent, printable, seconds
-from rotortwin.scenarios.labels import HEALTHY, NO_ANSWER, names
+from rotortwin.scenarios.labels import HEALTHY, NO_ANSWER, kind_of, names
 from rotortwin.scenarios.units import show
 from rotortwin.scoring.score import EpisodeScore, Score
 from rotortwin.twin.machine import STEPS_PER_SECOND
@@ -118,7 +118,7 @@ def _severities(info: RunInfo, snapshot: Snapshot | None) -> str:
     sizes = [
         show(severity, units[kind], 3)
         for label, severity in (snapshot.severities.items() if snapshot else ())
-        if severity is not None and (kind := label.partition("/")[0]) in units
+        if severity is not None and (kind := kind_of(label)) in units
     ]
     return f"severity {', '.join(sizes)}" if sizes else ""
 

@@ -110,7 +110,7 @@ class DcTwin(Twin):
             self._drive(row, self._healthy[row])
 
     def inject(self, fault: Fault) -> None:
-        kind = next(kind for kind in self._motor.faults if kind.name == fault.kind)
+        kind = self._motor.fault_kind(fault.kind)
         row, severity = _DRIVE_OF[fault.kind], fault.severity or 0.0
         level = 1 - severity if row == kernel.VOLTAGE else severity
         self._faulty.add(row)
