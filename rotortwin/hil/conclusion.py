@@ -11,7 +11,7 @@ from rotortwin.scoring.scorer import Scorer
 
 UNFINISHED = "the run did not finish: it is still going, or it was killed."
 _RUSHED = (
-    "the board lost samples that went out in a rush after the host had stalled, and would "
+    "the board missed samples that went out in a rush after the host had stalled, and may "
     "otherwise have met the scenario. Close other programs, or use the lockstep clock."
 )
 
@@ -50,14 +50,15 @@ def conclude(info: RunInfo, scorer: Scorer, standing: Standing) -> Result:
         notes.append("The board was virtual: no real hardware was tested.")
     if info.clock == "lockstep":
         notes.append("The clock was lockstep: the board's compute time was not tested.")
+    if info.link_faults:
+        notes.append(_harm_done(score, standing.link))
     if not score.false_alarms.healthy_time:
         notes.append("No healthy time was shown, so nothing is known of false alarms.")
     if score.windows.no_answer and (noise := _noise(info, standing.link)):
         notes.append(noise)
     if finished:
         error = error or untested_for_link_faults(scorer)
-    own_loss = standing.link.frames_lost > standing.link.frames_destroyed
-    rushed = scorer.after_stalls.no_answer and own_loss
+    rushed = scorer.after_stalls.no_answer and _may_have_overflowed(standing.link)
     if reasons and rushed and not failures(scorer, total, finished, pardon_stalls=True):
         reasons = list(standing.violations)
         error = error or _RUSHED
@@ -72,6 +73,18 @@ def conclude(info: RunInfo, scorer: Scorer, standing: Standing) -> Result:
     return Result(
         info, outcome, tuple(reasons), tuple(notes), score, standing.timing, standing.link
     )
+
+
+def _harm_done(score: Score, link: LinkCounts) -> str:
+    return (
+        f"The link faults excused {score.windows.excused} windows. They destroyed "
+        f"{link.frames_destroyed} frames of samples, and {link.verdicts_destroyed} verdicts, "
+        "which were scored as sent."
+    )
+
+
+def _may_have_overflowed(link: LinkCounts) -> bool:
+    return not link.acknowledged or link.frames_lost > link.frames_destroyed
 
 
 def _noise(info: RunInfo, link: LinkCounts) -> str | None:

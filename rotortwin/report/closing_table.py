@@ -123,8 +123,3 @@ def figure_rows(result: Result) -> Iterator[tuple[str, str]]:
         more = len(faults) - _MOST_LINK_FAULTS
         listed = "; ".join(map(str, faults[:_MOST_LINK_FAULTS]))
         yield "link faults", listed + f"; and {more} more" * (more > 0)
-        yield (
-            "excused",
-            f"{windows.excused} windows; frames destroyed: {link.frames_destroyed} of samples, "
-            f"{link.verdicts_destroyed} of verdicts (scored as sent)",
-        )

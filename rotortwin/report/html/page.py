@@ -71,7 +71,7 @@ def report_html(result: Result, folder: Path) -> str:
         figures=[
             row
             for row in figure_rows(result)
-            if row[0] in ("timing", "instructions", "link", "link faults", "excused")
+            if row[0] in ("timing", "instructions", "link", "link faults")
         ],
         folder=shlex.quote(folder.as_posix()),
         colours=charts.COLOURS,
