@@ -99,6 +99,11 @@ def main() -> None:
         _fail(str(error), BAD_INPUT)
     except BenchError as error:
         _fail(str(error), BENCH_ERROR)
+    except SystemExit as ending:
+        # typer and rich exit with 1 when the reader of the output has gone.
+        if isinstance(ending.__context__, BrokenPipeError):
+            sys.exit(BENCH_ERROR)
+        raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno in NO_ROOM:
             _fail(f"cannot write {error.filename or 'a file'}: {error.strerror}.", BENCH_ERROR)
@@ -114,5 +119,9 @@ def _progress_bars() -> AbstractContextManager[Any]:
 
 
 def _fail(message: str, code: int) -> None:
-    say(*message.split("\n"), err=True)
+    try:
+        say(*message.split("\n"), err=True)
+        sys.stdout.flush()
+    except OSError:  # the output is on the full disk too, and Python's last flush would fail
+        os._exit(code)
     sys.exit(code)

@@ -15,7 +15,7 @@ from rotortwin import api
 from rotortwin.errors import BenchError
 from rotortwin.hil.children import living
 from rotortwin.hil.observe import Event, Result, RunInfo
-from tests.cli.command import result_in
+from tests.cli.command import result_in, started
 from tests.hil.exam import BRIEF, TWO_FAULTS, examine, write
 from tests.hil.page_board import Honest, listening
 from tests.report.kept import keep
@@ -105,6 +105,18 @@ def test_a_file_that_finds_no_room_is_an_error_everywhere(tmp_path, limit, cause
     assert ElementTree.parse(tmp_path / "junit.xml").getroot().get("errors") == "1"
     assert not any(tmp_path.glob("**/*.part"))
     assert_nothing_else_says_pass(tmp_path / "run")
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"], ids=["buffered", "unbuffered"])
+@pytest.mark.parametrize("output", ["a full disk", "a closed pipe"])
+def test_output_that_cannot_be_written_is_not_blamed_on_the_board(tmp_path, output, unbuffered):
+    keep(tmp_path, Honest(), BRIEF)
+    unread, pipe = os.pipe()
+    os.close(unread)
+    with Path("/dev/full").open("wb") as full, os.fdopen(pipe, "wb") as closed:
+        streams = dict.fromkeys(("stdout", "stderr"), full if output == "a full disk" else closed)
+        environment = os.environ | {"PYTHONUNBUFFERED": unbuffered}
+        assert started(tmp_path, "rescore", "run", env=environment, **streams).wait() == 3
 
 
 def is_greeted(update):
