@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import TextIO
 
 import numpy as np
 
+from rotortwin.scenarios.recording_clock import Clock
 from rotortwin.scenarios.recording_columns import (
     BLOCK_VALUES,
     OVER_RANGE,
@@ -39,8 +39,8 @@ def open_csv(path: Path, single_column: bool) -> Iterator[Source]:
 def _lines(path: Path, file: TextIO) -> Iterator[str]:
     for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
         if "\0" in line:
-            cause = "this is not text. Save a workbook as CSV, and cut off what a crash has left."
-            raise LocatedError(f"{path}:{number}: {cause}")
+            cause = "this is not text in UTF-8. Save a workbook or UTF-16 as 'CSV UTF-8'"
+            raise LocatedError(f"{path}:{number}: {cause}, and cut off what a crash has left.")
         if len(line) > MAX_LINE:
             cause = f"this line has over {MAX_LINE:,} characters. Save a row for each sample."
             raise LocatedError(f"{path}:{number}: {cause}")
@@ -162,7 +162,7 @@ class _Numbers:
         self._marks = ",.".replace(delimiter, "")
         self._first_use: dict[str, tuple[int, str]] = {}
         self._is_decimal = {",": False, ".": delimiter != ";"}
-        self._first_instant: datetime | None = None
+        self._clock = Clock()
 
     def with_points(self, text: str) -> str | None:
         """Return rows with decimal points, or None if they have a mark that is still in doubt."""
@@ -190,14 +190,12 @@ class _Numbers:
         return value
 
     def read_time(self, cell: str, line: int, name: str) -> float:
-        """Read a number, or an ISO date or time of day as seconds since the first."""
+        """Read a number, or a time of day as seconds since the first."""
         if ":" not in cell:
             return self.read(cell, line, name)
         text = cell.strip()
         try:
-            instant = datetime.fromisoformat(text if "-" in text[:5] else f"2000-01-01T{text}")
-            self._first_instant = self._first_instant or instant
-            return (instant - self._first_instant).total_seconds()
+            return self._clock.seconds(text)
         except (ValueError, TypeError):
             cause = f"{text!r:.40} is neither seconds nor a time such as '2024-05-31 14:03:07.125'."
             raise self._error(cause, line) from None

@@ -5,8 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 
+from rotortwin.scenarios.recording_clock import CLOCK
 from rotortwin.scenarios.recording_columns import Column, Header, named_column
 from rotortwin.scenarios.units import to_si
 from rotortwin.scenarios.user_files import LocatedError
@@ -22,7 +24,6 @@ _NUMERIC = re.compile(
     r"|[-+]?(nan|inf|infinity|∞|over|ovld)|n/a|null|#[A-Z/0]+[!?]|#N/A",
     re.IGNORECASE,
 )
-_CLOCK = re.compile(r"([\d./-]+[T ])?\d\d?:\d\d:\d\d[\d.,:+Z-]*")
 _WITH_UNIT = re.compile(r"[-+−]?[\d.,]+ ?(\D+)")
 _REMARKS = re.compile(r"|.*(comment|remark|note|event|marker|kommentar|bemerkung).*")
 # Not after a number: `500 mV` is an instrument's setting.
@@ -47,8 +48,9 @@ def find_table(path: Path, head: list[str], single_column: bool) -> Table:
     else:
         delimiter = max(_DELIMITERS, key=lambda delimiter: _score(path, head, delimiter))
     rows = _filled_rows(path, head, delimiter)
-    if rows and (table := _beside_settings(path, rows, delimiter)):
-        return table
+    for layout in (_beside_settings, _under_trace_names):
+        if rows and (table := layout(path, rows, delimiter)):
+            return table
     above, data, width = _split(path, rows)
     if delimiter == "," and width == 2 and all(_whole(cell) for _, row in data for cell in row):
         # `1,5` is one number if the header or the caller names one column.
@@ -120,7 +122,7 @@ def _filled_rows(path: Path, head: list[str], delimiter: str) -> list[Row]:
 
 
 def _is_value(cell: str) -> bool:
-    return bool(_NUMERIC.fullmatch(cell) or _CLOCK.fullmatch(cell))
+    return bool(_NUMERIC.fullmatch(cell) or CLOCK.fullmatch(cell))
 
 
 def _whole(cell: str) -> bool:
@@ -172,6 +174,27 @@ def _beside_settings(path: Path, rows: list[Row], delimiter: str) -> Table | Non
     return Table(Header(path, columns, set(), line), delimiter, line, len(first))
 
 
+def _under_trace_names(path: Path, rows: list[Row], delimiter: str) -> Table | None:
+    """Yokogawa: settings shaped like samples, over samples that begin with a time or a blank."""
+    start = next((n for n, (_, row) in enumerate(rows) if not row[0] or _is_value(row[0])), 0)
+    settings = {row[0]: row[1:] for _, row in rows[:start]}
+    if not {"TraceName", "VUnit", "HResolution"} <= settings.keys():
+        return None
+    line, first = rows[start]
+    names = zip_longest(settings["TraceName"], settings["VUnit"], fillvalue="")
+    columns = [named_column(n, *cells) for n, cells in enumerate(names, 1)]
+    times = [Column(0, "t", "s")] if first[0] else []
+    header = Header(path, times + columns, set(), line)
+    header = replace(header, interval=_one_interval(header, set(settings["HResolution"])))
+    return Table(header, delimiter, line, len(columns) + 1)
+
+
+def _one_interval(header: Header, intervals: set[str]) -> str | None:
+    if len(intervals) > 1:
+        raise header.error("the channels are not sampled at the same rate. Save them apart.")
+    return min(intervals, default=None)
+
+
 def _header(path: Path, above: list[Row], width: int, first_line: int) -> Header:
     unnamed = Header(path, [Column(n, "") for n in range(width)], set(), first_line)
     if not above:
@@ -184,8 +207,7 @@ def _header(path: Path, above: list[Row], width: int, first_line: int) -> Header
     elif stated_interval := _RIGOL_INTERVAL.fullmatch(above[-1][1][-1]):
         intervals = {stated_interval[1]}
         above = [(line, row[:width]) for line, row in above]
-    if len(intervals) > 1:
-        raise unnamed.error("the channels are not sampled at the same rate. Save them apart.")
+    interval = _one_interval(unnamed, intervals)
 
     line, names, units = _names_and_units(above, width)
     if len(names) < width:
@@ -200,7 +222,7 @@ def _header(path: Path, above: list[Row], width: int, first_line: int) -> Header
         if earlier < line and len(row) >= width and not row[0].lower().startswith("label")
         for cell in row
     }
-    return Header(path, columns, set(), line, min(intervals, default=None), names_above)
+    return Header(path, columns, set(), line, interval, names_above)
 
 
 def _names_and_units(above: list[Row], width: int) -> tuple[int, list[str], list[str]]:

@@ -132,7 +132,7 @@ def parse(value: object, unit: str) -> float:
             return 0.0
         raise InputError(f"{text} has no unit. Write {_example(unit)}.")
     factor = _factor(written, unit)
-    if factor is None:
+    if factor is None or written.endswith("VA"):  # pint takes apparent power for power
         raise InputError(f"{text!r:.60} has the wrong unit. Write {_example(unit)}.")
     # Rounded, so that 95 % is 0.95 and not its neighbour.
     return float(f"{number * factor:.15g}")

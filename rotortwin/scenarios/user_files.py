@@ -1,6 +1,5 @@
 """What holds for every file that a user names: where it is, what it may be, and its format."""
 
-import json
 import stat
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -61,10 +60,7 @@ def check_file(path: Path, most_bytes: int) -> None:
 
 
 def open_text(path: Path) -> TextIO:
-    """Open text in UTF-8 or, as Windows writes it, UTF-16. Any line end is read as one."""
-    with path.open("rb") as file:
-        encoding = json.detect_encoding(file.read(4))
-    return path.open(encoding=encoding, errors="replace")
+    return path.open(encoding="utf-8-sig", errors="replace")
 
 
 def check_format(version: object) -> None:

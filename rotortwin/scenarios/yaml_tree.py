@@ -26,6 +26,8 @@ def read_yaml(path: Path) -> tuple[object, Node | None]:
     try:
         with open_text(path) as file:
             text = file.read().translate(_ODD_SPACES)
+        if "\0" in text:
+            raise LocatedError(f"{path}: this is not text in UTF-8. Save UTF-16 as UTF-8.")
         if (root := yaml.compose(text)) is None:
             return None, None
         _Tidier(path).visit(root)

@@ -67,7 +67,29 @@ TEKTRONIX = (
     "Sample Interval,1e-03,\nRecord Length,1e+04,\nProbe Attenuation,10,10\nVertical Units,A,A\n"
     "Vertical Offset,0,0\nVertical Scale,2,2\n,,\nLabel,,\nTIME,CH1,CH2\n"
 )
+YOKOGAWA = (
+    '"Header Size",15\n"Model Name","DLM4000"\n"Comment",""\n"BlockNumber",1,1\n'
+    '"TraceName","CH1","CH3"\n"BlockSize",1250,1250\n"VUnit","mA","A"\n"SampleRate",1000.0,1000.0\n'
+    '"HResolution",1.000000E-03,1.000000E-03\n"HOffset",-2.000000E-03,-2.000000E-03\n'
+    '"HUnit","s","s"\n"DisplayBlockSize",1250,1250\n"DisplayPointNo.",1,1\n'
+    '"Date","2024/05/31","2024/05/31"\n"Time","14:03:07.100895200","14:03:07.100895200"\n\n'
+)
+LOGGER = '"Sample","Date/Time","AI0 (A)","AI1 (A)"\n'
 TWO_CHANNELS = {
+    "Yokogawa DLM": layout(YOKOGAWA, "{t:E},{ma:E},{b:E},"),
+    "Yokogawa DLM, no times": layout(YOKOGAWA, ",{ma:E},{b:E},"),
+    "Rohde & Schwarz RTB": layout("in s,C1 in A,C2 in V\n", "{t:.7E},{a:.7E},{b:.7E}"),
+    "Digilent WaveForms": layout(
+        "#Digilent WaveForms Oscilloscope Acquisition\n#Device Name: Discovery2\n"
+        "#Date Time: 2024-05-31 14:03:07.125\n#Sample rate: 1000Hz\n#Samples: 8192\n"
+        "#Channel 1: Range: 500 mV/div Offset: -1 V\n\nTime (s),Channel 1 (V),Channel 2 (V)\n",
+        "{t},{a},{b}",
+    ),
+    "a data logger, American": layout(LOGGER, "{n},5/31/2024 2:03:{clock:06.3f} PM,{a},{b}"),
+    "a data logger, British": layout(LOGGER, "{n},31 May 2024 14:03:{clock:06.3f},{a},{b}"),
+    "a data logger, German": lambda count: layout(
+        "Zeit;I1;I2\n", "31_05_2024 14:03:{clock:06.3f};{a};{b}", commas=True
+    )(count).replace("_", "."),
     "Rigol DS1000Z": layout(
         "X,CH1,CH2,Start,Increment,\nSequence,Volt,Volt,-2.000000e-03,1.000000e-03\n",
         "{n},{a:e},{b:e},",
@@ -107,11 +129,16 @@ TWO_CHANNELS = {
         "Prüfstand 7;;\n;;\nZeit [ms];Strom 1 [mA];Strom 2 [A]\n", "{ms};{ma:g};{b:g}", commas=True
     ),
     "a data logger": layout(
-        '"Sample","Date/Time","AI0 (A)","AI1 (A)"\n',
+        LOGGER,
         '"{n}","2024-05-31 14:03:{clock:06.3f}","{a}","{b}"',
     ),
 }
 ONE_CHANNEL = {
+    "LeCroy": layout(
+        "LECROYHDO9404,30152,Waveform\nSegments,1,SegmentSize,502\n"
+        "Segment,TrigTime,TimeSinceSegment1\n#1,31-May-2024 14:03:07,0\nTime,Ampl\n",
+        "{t:g},{a}",
+    ),
     "Rigol DS1000Z": layout(
         "X,CH1,Start,Increment,\nSequence,Volt,-2.000000e-03,1.000000e-03\n", "{n},{a:e},"
     ),
@@ -155,7 +182,7 @@ def test_an_export_gives_its_samples_in_si_and_its_rate(tmp_path, name, count):
     assert recording.samples == approx(np.array(samples(count))[:, : len(channels)])
 
 
-UNTIMED = ["Rigol MSO5000, memory", "Rigol MSO5000, memory, one channel", "LabVIEW, no times"]
+UNTIMED = [name for name in LAYOUTS if "memory" in name or "no times" in name]
 
 
 @pytest.mark.parametrize("name", [name for name in LAYOUTS if name not in UNTIMED])

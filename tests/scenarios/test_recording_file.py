@@ -1,4 +1,5 @@
 import math
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -20,6 +21,10 @@ def read(tmp_path, content, rate=None, channels=None):
     path = tmp_path / "run.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return read_recording(path, rate, channels)
+
+
+def at(*times):
+    return "t,ia,ib\n" + "".join(f"{t},{a},{b}\n" for t, (a, b) in zip(times, cycle(SAMPLES)))
 
 
 FORMS = {
@@ -54,8 +59,23 @@ FORMS = {
     "pandas' index": (",ia,ib\n" + COUNTED, 1000, None),
     "milliseconds with no unit": ("time,ia,ib\n" + COUNTED, 1000, None),
     "clock times": (CLEAN.replace("\n0", "\n2024-05-31 14:03:00"), None, None),
+    "over noon": (at("11:59:59.999 AM", "12:00:00 PM", "12:00:00.001 PM"), None, None),
+    "over midnight": (
+        at("01/02/2024 23:59:59.999", "02/02/2024 0:00:00", "02/02/2024 0:00:00.001"),
+        None,
+        None,
+    ),
+    "into summer time": (
+        at(
+            "2024-03-31T01:59:59.999+01:00",
+            "2024-03-31T03:00:00+02:00",
+            "2024-03-31T03:00:00.001+02:00",
+        ),
+        None,
+        None,
+    ),
     "remarks": ("ia,ib,remark\n1.5,-2.25,\n0.5,3,switched on\n-1,0.125,\n", 1000, None),
-    "UTF-16 with tabs": (CLEAN.replace(",", "\t").encode("utf-16"), None, None),
+    "tabs": (CLEAN.replace(",", "\t"), None, None),
     "old Mac line ends": (CLEAN.replace("\n", "\r"), None, None),
     "bars": (CLEAN.replace(",", "|"), None, None),
     "typographic minus": (CLEAN.replace("-", "−"), None, None),
@@ -111,10 +131,22 @@ REFUSALS = {
     "µ in Windows-1252": ("x (µm)\n1\n2\n".encode("cp1252"), 1000, None, ":1: the unit of 'x' is"),
     "voltages for currents": ("va,vb\n" + BARE, 1000, AB, ":1: there is no column 'ia'"),
     "thousands mark": ('ia,ib\n"1,500.5",1\n2,3\n', 1000, None, ":2: '1,500.5' in column 'ia' has"),
-    "date in doubt": (CLEAN.replace("\n0", "\n01/02/2024 14:03:00"), None, None, ":2: '01/02/"),
+    "a day later": (
+        at("1/2/24 9:00:00.0", "1/2/24 9:00:00.1", "2/2/24 9:00:00.2", "2/2/24 9:00:00.3"),
+        None,
+        None,
+        ":4: the time goes from 0.1 to 86400.2",
+    ),
+    "a colon for a point": (
+        at("9:00:00:10", "9:00:00:20"),
+        None,
+        None,
+        ":2: '9:00:00:10' is neither",
+    ),
     "second header": (CLEAN + CLEAN, None, None, ":5: 'ia' in column 'ia'"),
     "totals": (CLEAN + "Total,1,0.875\n", None, None, ":5: 'Total' in column 't'"),
-    "workbook": (b"PK\x03\x04\x14\0\0\0", None, None, ":1: this is not text. Save a workbook"),
+    "workbook": (b"PK\x03\x04\x14\0\0\0", None, None, ":1: this is not text in UTF-8. Save a"),
+    "UTF-16": (CLEAN.encode("utf-16"), None, None, ":1: this is not text in UTF-8. Save a"),
     "nothing": ("t,ia\n", None, None, ": found no rows of numbers"),
 }
 

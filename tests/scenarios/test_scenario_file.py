@@ -208,9 +208,8 @@ def test_a_scenario_that_a_bad_board_could_pass_gets_a_note(load):
     assert "timer" in fixed
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_from_a_windows_editor_reads_the_same(load, encoding):
-    assert spans(load(EXAMPLE.replace("\n", "\r\n"), encoding)) == spans(load(EXAMPLE))
+def test_a_file_from_a_windows_editor_reads_the_same(load):
+    assert spans(load(EXAMPLE.replace("\n", "\r\n"), "utf-8-sig")) == spans(load(EXAMPLE))
 
 
 @pytest.mark.parametrize(
