@@ -54,11 +54,12 @@ def identify(
 
     from rotortwin.identify import fit as fitting
     from rotortwin.identify import plots, replay, results
+    from rotortwin.identify.excerpt import excerpt
     from rotortwin.identify.unknowns import Known
     from rotortwin.report.progress import progress_bars
     from rotortwin.scenarios.document import Document
     from rotortwin.scenarios.machines import find_machine, load_machine
-    from rotortwin.scenarios.recording_file import read_recording
+    from rotortwin.scenarios.recording_file import read_tape
     from rotortwin.twin.induction import InductionMotor
 
     guess = load_machine(machine)
@@ -81,9 +82,10 @@ def identify(
         breakdown_torque,
     )
     hertz = _given("--rate", rate, "Hz", 1, 1e9)
-    signals = read_recording(recording, hertz, names_in(channels)) if recording else None
+    tape = read_tape(recording, hertz, names_in(channels)) if recording else None
 
     try:
+        signals = excerpt(tape) if tape else None
         with progress_bars() as on_progress:
             fit = fitting.identify(guess, signals, known, seed, on_progress)
         motor = replay.fitted_motor(guess, fit, "slots" in original, "bars" in original)

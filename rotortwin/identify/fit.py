@@ -97,7 +97,8 @@ def _healthy_part(recording: Recording) -> tuple[Recording, list[str]]:
         return recording, []
     if end < 0.1 * recording.rate:
         raise InputError(f"it begins with {labels[end]!r}. Record a healthy motor.")
-    note = f"From {end / recording.rate:.2f} s it is labelled {labels[end]!r}, and was not used."
+    at = recording.start + end / recording.rate
+    note = f"From {at:.2f} s it is labelled {labels[end]!r}, and was not used."
     return replace(recording, samples=recording.samples[:end], labels=None), [note]
 
 

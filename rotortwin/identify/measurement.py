@@ -32,7 +32,7 @@ BLOCKS_PER_CYCLE = 6
 _LEAST_SAMPLES_PER_CYCLE = 8
 _LEAST_CYCLES = 4
 _FLAT_CYCLES = 16
-_LONGEST = 60.0  # seconds after switch-on
+LONGEST = 60.0  # seconds after switch-on
 
 
 @dataclass(frozen=True)
@@ -83,9 +83,9 @@ def measure(recording: Recording, plate: Nameplate) -> Measurement:
     notes = [*currents.notes, *(voltages.notes if voltages else ())]
 
     times = np.arange(len(recording.samples)) / recording.rate
-    onset, end = _powered(times, currents)
+    onset, end = _powered(times, currents, recording.start)
     times -= onset or 0.0
-    end = min(end - (onset or 0.0), _LONGEST)
+    end = min(end - (onset or 0.0), LONGEST)
     if end * currents.frequency < _LEAST_CYCLES:
         raise InputError(f"the motor must run for at least {_LEAST_CYCLES} cycles of the supply.")
     edges = np.arange(0, end, 1 / currents.frequency)
@@ -109,7 +109,7 @@ def measure(recording: Recording, plate: Nameplate) -> Measurement:
         angles = np.unwrap(np.angle(phasors(times, reference, currents.frequency, early)))
         frequency = currents.frequency + np.polyfit(early[1:], angles, 1)[0] / math.tau
         if span[-1] < edges[-1]:
-            at = span[-1] + (onset or 0.0)
+            at = recording.start + span[-1] + (onset or 0.0)
             notes.append(f"The current changes at {at:.2f} s. What follows was not used.")
         if onset is None:
             notes.append("There is no switch-on, so the nameplate decides most of this fit.")
@@ -158,7 +158,7 @@ def _check_frequency(recording: Recording, currents: Phases, plate: Nameplate) -
         )
 
 
-def _powered(times: Floats, currents: Phases) -> tuple[float | None, float]:
+def _powered(times: Floats, currents: Phases, skipped: float) -> tuple[float | None, float]:
     """Return when the motor was switched on, unless it was on already, and when off."""
     size = np.abs(currents.vector)
     cycle = min(round(1 / (currents.frequency * times[1])), len(size))
@@ -173,8 +173,8 @@ def _powered(times: Floats, currents: Phases) -> tuple[float | None, float]:
         return None, float(end)
     if np.any(level[: max(low[-1] // cycle - 1, 0)] > 0.05 * level.max()):
         raise InputError(
-            f"current flows before the switch-on at {times[low[-1]]:.2f} s. Record one start from "
-            "rest, direct on line: with no star-delta switch or soft starter."
+            f"current flows before the switch-on at {skipped + times[low[-1]]:.2f} s. Record one "
+            "start from rest, direct on line: with no star-delta switch or soft starter."
         )
     # The current first rises along a straight line.
     last = min(int(low[-1]), len(size) - 2)

@@ -34,6 +34,8 @@ class Recording:
     samples: Floats
     labels: tuple[str, ...] | None = None
     """The truth of each sample, if the file had a `label` column."""
+    start: float = 0.0
+    """The seconds of its file that came before it."""
 
     @property
     def duration(self) -> float:
