@@ -58,7 +58,9 @@ def conclude(info: RunInfo, scorer: Scorer, standing: Standing) -> Result:
         notes.append(noise)
     if finished:
         error = error or untested_for_link_faults(scorer)
-    rushed = scorer.after_stalls.no_answer and _may_have_overflowed(standing.link)
+    # A board with no right verdict at all may have made the host late itself, by a flood.
+    works = score.windows.correct > 0
+    rushed = works and scorer.after_stalls.no_answer and _may_have_overflowed(standing.link)
     if reasons and rushed and not failures(scorer, total, finished, pardon_stalls=True):
         reasons = list(standing.violations)
         error = error or _RUSHED

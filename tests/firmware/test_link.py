@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from rotortwin.hil.framing import frame
+from rotortwin.hil.line.wire import Wire
 from rotortwin.hil.messages import (
     WRAP,
     Ack,
@@ -22,6 +23,7 @@ from rotortwin.hil.messages import (
     Sync,
     Verdict,
 )
+from rotortwin.scenarios.link_faults import LinkFault
 from tests.firmware.platforms import PLATFORMS
 from tests.firmware.probe import FULL_SCALES, MAX_ROWS, Part, c_probe, identity, python_replies
 
@@ -69,6 +71,29 @@ def test_windows_go_on_across_the_wrap_of_the_index(probe):
     frames = [samples(first, 10) for first in range(WRAP - 30, WRAP + 30, 10)]
     messages = said(probe, Part.SIGNED, Start(5, WRAP - 10, FULL_SCALES), *frames)
     assert windows(messages) == [WRAP - 30, WRAP - 23, WRAP - 16, WRAP - 9, WRAP - 2, 5]
+
+
+def test_a_gap_and_a_repeat_at_the_wrap_are_taken_as_anywhere_else(probe):
+    frames = [samples(first, 10) for first in (-40, -30, -20, 10, -20, 20, 30)]
+    stream = wire(Start(5, WRAP - 20, FULL_SCALES), *frames)
+    replies = probe(Part.SIGNED, stream)
+    assert replies == python_replies(Part.SIGNED, stream)
+    assert windows(Decoder().messages(replies)) == [WRAP - 40, WRAP - 33, 16]
+
+
+@pytest.mark.parametrize("kind", ["bit_errors", "dropped_bytes", "repeated_bytes"])
+def test_after_a_noisy_stretch_it_judges_every_window_again(probe, kind):
+    frames = [samples(first, 10) for first in range(0, 1000, 10)]
+    line = Wire([LinkFault(kind, "to_board", 0, 1, 0.003)], "to_board", 1, None)
+    line.advance(0)
+    stream = wire(START, line.damage(wire(*frames[:70])), *frames[70:], Sync(1))
+    *verdicts, ack = said(probe, Part.SIGNED, stream)[1:]
+    clean = said(probe, Part.SIGNED, START, *frames)[1:]
+    by_first = {each.first: each.encode() for each in clean}
+    assert all(each.encode() == by_first[each.first] for each in verdicts)
+    assert len(verdicts) < len(clean) and set(windows(verdicts)) >= set(range(714, 981, 7))
+    assert ack.frames_damaged > 0
+    assert probe(Part.SIGNED, stream) == python_replies(Part.SIGNED, stream)
 
 
 def test_a_damaged_frame_is_counted_and_no_window_that_it_touches_is_judged(probe):

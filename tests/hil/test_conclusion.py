@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from rotortwin.hil.conclusion import Standing, conclude
@@ -5,6 +7,7 @@ from rotortwin.hil.lateness import Timing
 from rotortwin.hil.observe import Board, LinkCounts, RunInfo
 from rotortwin.hil.plain.description import Plain
 from rotortwin.scenarios.expect import Expect
+from rotortwin.scoring.harm import Harm
 from tests.scoring.paper_run import fault, saying, sit, truth_of
 
 
@@ -19,3 +22,31 @@ def test_a_plain_board_is_not_blamed_for_a_delay_that_a_stall_may_explain(plain,
     info = RunInfo("s", None, 0, 10, 0, "realtime", expect, board)
     standing = Standing(10_000, 10_000, 10, Timing(10_000, 1, stall), LinkCounts(), error=None)
     assert conclude(info, scorer, standing).outcome == outcome
+
+
+OWN_LOSS = LinkCounts(frames_sent=100, frames_confirmed=100, frames_received=90)
+
+
+@pytest.mark.parametrize(
+    "link, silent_until, outcome",
+    [
+        (OWN_LOSS, 2.3, "error"),
+        (OWN_LOSS, 2.5, "fail"),
+        (LinkCounts(acknowledged=False), 2.3, "error"),
+        (LinkCounts(), 2.3, "fail"),
+        (replace(OWN_LOSS, frames_destroyed=10), 2.3, "fail"),
+    ],
+)
+def test_only_what_the_rush_after_a_stall_may_have_cost_is_the_benchs(link, silent_until, outcome):
+    board = saying((0, "healthy"), (2, None), (silent_until, "healthy"))
+    scorer = sit(truth_of((0,)), board, 10, finish=False, harms=[Harm("stall", 2000, 2300)])
+    info = RunInfo("s", None, 0, 10, 0, "realtime", Expect(), Board("b", "port", ""))
+    standing = Standing(10_000, 10_000, 10, Timing(10_000, 200, 0.2), link, error=None)
+    assert conclude(info, scorer, standing).outcome == outcome
+
+
+def test_a_host_that_is_late_throughout_does_not_save_a_board_that_never_answers():
+    scorer = sit(truth_of((0,)), lambda _: None, 10, harms=[Harm("stall", 0, 10_000)])
+    info = RunInfo("s", None, 0, 10, 0, "realtime", Expect(), Board("b", "port", ""))
+    standing = Standing(10_000, 10_000, 10, Timing(10_000, 9000, 0.2), OWN_LOSS, error=None)
+    assert conclude(info, scorer, standing).outcome == "fail"

@@ -1,5 +1,6 @@
 """The clocks, the link, and who is blamed for what."""
 
+import math
 import os
 import socket
 import struct
@@ -146,6 +147,31 @@ def test_a_short_stall_is_counted_and_caught_up_with_no_sample_skipped(tmp_path)
     assert result.timing.late_steps >= 55
     assert result.timing.max_lateness >= 0.059
     assert len(words_heard(board)) == 2000 * 6
+
+
+def test_a_buffer_that_the_rush_after_a_stall_overflows_is_not_the_boards_failure(tmp_path):
+    class SmallBuffer(Honest):
+        """Loses the frames of the 100 ms that follow the first stall."""
+
+        lose_from = math.inf
+
+        def hear(self, kind, payload):
+            if (
+                kind != SAMPLES
+                or not 0 <= struct.unpack_from("<I", payload)[0] - self.lose_from < 100
+            ):
+                super().hear(kind, payload)
+
+    board = SmallBuffer()
+
+    def stall(update):
+        if isinstance(update, Snapshot) and update.time > 0.3 and board.lose_from == math.inf:
+            board.lose_from = round(1000 * update.time)
+            time.sleep(0.11)
+
+    result = examine(tmp_path, board, BRIEF, clock="realtime", observers=[stall])
+    assert (result.outcome, result.link.frames_lost) == ("error", 100)
+    assert "in a rush" in result.reasons[0]
 
 
 @pytest.mark.parametrize(

@@ -26,9 +26,11 @@ def saying(*changes):
     return lambda end: [label for time, label in changes if end > time + 1e-9][-1]
 
 
-def sit(truth, board, seconds, expect=None, grid=TENTHS, latency=0.0, finish=True):
+def sit(truth, board, seconds, expect=None, grid=TENTHS, latency=0.0, finish=True, harms=()):
     """Return the scorer, after `board(window's end)` has answered each window, or not with None."""
     scorer = Scorer(truth, expect or Expect(), grid)
+    for harm in harms:
+        scorer.harm(harm)
     total = round(seconds * grid.rate)
     for end in range(grid.window, total + 1, grid.period):
         if label := board(end / grid.rate):

@@ -1,0 +1,297 @@
+"""Runs with link faults: what is counted, what is excused, and who is blamed."""
+
+import shlex
+import struct
+import sys
+import time
+from contextlib import suppress
+
+import pytest
+
+from benchmarks import link_faults
+from rotortwin import api
+from rotortwin.boards.attach import plan_board
+from rotortwin.errors import InputError
+from rotortwin.hil.observe import Board, Power
+from rotortwin.hil.run import RunOptions, run
+from rotortwin.report.result_json import result_json
+from rotortwin.scenarios.scenario_file import load_scenario
+from tests.boards.plain_exam import board_file, run_on
+from tests.cli.command import result_in, rotortwin
+from tests.firmware.platforms import need
+from tests.hil import page_board
+from tests.hil.exam import broken_rules, write
+from tests.hil.page_board import ACK, SAMPLES, START, SYNC, Honest, listening, unpack
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs pseudo-terminals")
+both_clocks = pytest.mark.parametrize("clock", ["lockstep", "realtime"])
+
+EXAM = """
+machine: induction-1.1kw
+duration: 2.5 s
+timeline:
+  - {at: 1.3 s, inject: overload, severity: 180 %, for: 0.8 s}
+expect: {settle: 0.2 s, within: 0.6 s, deadline: 0.5 s}
+link:
+"""
+UNPLUG = "at: 0.3 s, inject: unplug, for: 0.3 s"
+RESET = "at: 0.3 s, inject: reset, for: 0.4 s"
+
+
+def exam_with(*entries):
+    return EXAM + "".join(f"  - {{{entry}}}\n" for entry in entries)
+
+
+class Hardy(Honest, Power):
+    """Drops damaged frames, as the protocol asks. It is its own reset button."""
+
+    def serve(self, read, write):
+        self.write, rest = write, b""
+        with suppress(OSError):
+            while data := read(65536):
+                *frames, rest = (rest + data).split(b"\0")
+                for frame in frames:
+                    try:
+                        message = unpack(frame)
+                    except (AssertionError, IndexError):
+                        continue
+                    self.hear(*message)
+
+    def restart(self, port):
+        self.session = None
+
+    def samples_heard(self):
+        return [payload for kind, payload in self.heard if kind == SAMPLES]
+
+
+def sit(folder, board, *entries, clock="lockstep", baud=921_600, **options):
+    scenario = load_scenario(write(folder, exam_with(*entries)))
+    with listening(board) as url:
+        attached = Board("test", "port", url, baud, resettable=True, power=board)
+        return run(scenario, attached, RunOptions(clock, seed=1, **options))
+
+
+@both_clocks
+def test_a_pulled_cable_costs_its_own_samples_and_windows_and_nothing_more(tmp_path, clock):
+    board = Hardy()
+    result = sit(tmp_path, board, UNPLUG, clock=clock)
+    link, windows, heard = result.link, result.score.windows, board.samples_heard()
+    assert (result.outcome, windows.excused, windows.due, windows.no_answer) == ("pass", 3, 22, 0)
+    assert sum(len(payload) - 5 for payload in heard) == 6 * (2500 - 300)
+    assert (link.frames_received, link.frames_unconfirmed) == (len(heard), 0)
+    assert link.frames_lost == link.frames_destroyed == link.frames_sent - len(heard)
+
+
+@both_clocks
+def test_a_hang_loses_no_sample_and_its_late_verdicts_are_not_held_against_the_board(
+    tmp_path, clock
+):
+    board = Hardy()
+    entries = ("at: 0 s, inject: pacing, for: 2.5 s", "at: 1 s, inject: hang, for: 0.7 s")
+    result = sit(tmp_path, board, *entries, clock=clock)
+    assert (result.outcome, result.link.frames_lost) == ("pass", 0)
+    assert sum(len(payload) - 5 for payload in board.samples_heard()) == 6 * 2500
+    # In real time the line then needs 0.18 s to catch up.
+    assert result.score.windows.excused == {"lockstep": 7, "realtime": 9}[clock]
+
+
+def test_a_reply_latency_is_added_to_the_delay(tmp_path):
+    prompt = sit(tmp_path, Hardy(), "at: 0 s, inject: pacing, for: 2.5 s")
+    delayed = sit(tmp_path, Hardy(), "at: 0 s, inject: latency, for: 2.5 s")
+    assert delayed.score.episodes[0].delay == pytest.approx(prompt.score.episodes[0].delay + 0.016)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "unplug/from_board",
+        "bit_errors/from_board, rate: 5 %",
+        "dropped_bytes/from_board, rate: 50 %",
+    ],
+)
+def test_damaged_replies_neither_cost_a_right_verdict_nor_hide_a_wrong_one(tmp_path, fault):
+    class Jumpy(Hardy):
+        def answer(self, first, label):
+            self.say(first, "overload" if first == 500 else label)
+
+    entry = f"at: 0 s, inject: {fault}, for: 2.5 s"
+    good, bad = sit(tmp_path, Hardy(), entry), sit(tmp_path, Jumpy(), entry)
+    assert (good.outcome, good.score.windows.excused, good.score.windows.due) == ("pass", 0, 25)
+    assert good.link.verdicts_destroyed >= 24
+    assert (bad.outcome, broken_rules(bad)) == ("fail", {"false_alarms"})
+
+
+def test_the_same_seed_gives_the_same_damage_and_score(tmp_path):
+    noise = "at: 0..1 s, inject: bit_errors, rate: 300 ppm, for: 1 s"
+    boards = Hardy(), Hardy()
+    first, again = (sit(tmp_path, board, noise) for board in boards)
+    assert boards[0].samples_heard() == boards[1].samples_heard()
+    assert first.score == again.score and first.score.windows.excused > 0
+
+
+@both_clocks
+def test_a_board_that_a_gap_wedges_fails(tmp_path, clock):
+    class Wedged(Hardy):
+        def take(self, payload):
+            if self.index in (None, struct.unpack_from("<I", payload)[0]):
+                super().take(payload)
+
+    result = sit(tmp_path, Wedged(), "at: 2.2 s, inject: unplug, for: 0.1 s", clock=clock)
+    assert result.outcome == "fail"
+    assert any("did not recover" in reason and "2.4 s" in reason for reason in result.reasons)
+
+
+def test_noise_that_hides_a_whole_fault_is_an_error_and_never_a_pass(tmp_path):
+    result = sit(tmp_path, Hardy(), "at: 1.45 s, inject: bit_errors, rate: 1 %, for: 0.7 s")
+    assert result.outcome == "error"
+    assert "left no window of overload at 1.3 s" in result.reasons[0]
+
+
+class Shirker(Hardy):
+    """Gives no verdict for a while, and tries an excuse."""
+
+    def hear(self, kind, payload):
+        if kind == SYNC:
+            return self.send(ACK, payload + struct.pack("<II", *self.claim()))
+        return super().hear(kind, payload)
+
+    def claim(self):
+        return self.frames, 0
+
+    def answer(self, first, label):
+        if 800 <= first < 1100:
+            return self.excuse()
+        return self.say(first, label)
+
+    def excuse(self):
+        pass
+
+
+@pytest.mark.parametrize("claim", [(0, 999), (10**6, 0)])
+def test_a_board_gains_nothing_by_lying_about_its_losses(tmp_path, claim):
+    result = sit(tmp_path, Shirker(claim=lambda: claim), UNPLUG)
+    assert result.outcome == "fail"
+    assert result.score == sit(tmp_path, Shirker(), UNPLUG).score
+    assert (result.score.windows.excused, result.score.windows.no_answer) == (3, 3)
+    assert result.link.frames_lost >= result.link.frames_destroyed == 6
+    assert result.link.frames_unconfirmed == 0
+
+
+@both_clocks
+def test_a_board_gains_nothing_by_faking_resets(tmp_path, clock):
+    """Each is answered by a START, and these would jam a paced line if they waited in it."""
+    board = Shirker()
+    board.excuse = lambda: [board.identify() for _ in range(100)]
+    result = sit(tmp_path, board, "at: 0 s, inject: pacing, for: 2.5 s", clock=clock, baud=230_400)
+    assert (result.outcome, result.score.windows.excused) == ("fail", 0)
+    assert result.score.windows.no_answer >= 3 and result.link.resets
+
+
+@both_clocks
+def test_a_reset_board_is_started_again_in_the_same_session(tmp_path, clock):
+    board = Hardy()
+    result = sit(tmp_path, board, RESET, clock=clock)
+    assert (result.outcome, result.link.resets, result.score.windows.no_answer) == ("pass", 1, 0)
+    starts = [struct.unpack_from("<II", payload) for kind, payload in board.heard if kind == START]
+    assert starts[0][0] == starts[-1][0] and starts[0][1] == 100 < starts[-1][1]
+
+
+def test_a_slow_reset_command_is_the_benchs_time_and_a_slow_boot_the_boards(tmp_path):
+    class Booting(Hardy):
+        up_at = 0
+
+        def restart(self, port):
+            time.sleep(self.command)
+            self.session, self.up_at = None, time.monotonic() + self.boot
+
+        def hear(self, kind, payload):
+            if time.monotonic() > self.up_at:
+                super().hear(kind, payload)
+
+    slow_command = sit(tmp_path, Booting(command=0.45, boot=0.15), RESET, clock="realtime")
+    slow_boot = sit(tmp_path, Booting(command=0, boot=1), RESET, clock="realtime")
+    assert (slow_command.outcome, slow_command.score.windows.no_answer) == ("pass", 0)
+    assert slow_boot.outcome == "fail" and "no_answer" in broken_rules(slow_boot)
+
+
+@both_clocks
+def test_a_board_that_never_comes_back_from_a_reset_fails(tmp_path, clock):
+    board = Hardy()
+    board.restart = lambda _: setattr(board, "write", lambda _: None)
+    result = sit(tmp_path, board, RESET, clock=clock, ack_timeout=0.3)
+    assert result.outcome == "fail" and "stopped answering" in result.reasons[0]
+
+
+def test_a_reset_that_does_not_reach_the_board_is_a_bench_error(tmp_path):
+    result = sit(tmp_path, Hardy(restart=lambda _: None), RESET)
+    assert result.outcome == "error" and "no sign of the reset at 0.3 s" in result.reasons[0]
+
+
+def test_a_fault_that_cannot_be_done_to_this_board_is_refused_beforehand(tmp_path):
+    with pytest.raises(InputError, match="cannot reset"):
+        run_on(tmp_path, str(tmp_path / "port"), exam_with(RESET))
+    with pytest.raises(InputError, match="need the wire protocol"):
+        run_on(tmp_path, board_file(tmp_path, tmp_path / "port"), exam_with(UNPLUG))
+
+
+@posix
+def test_a_board_files_command_resets_a_board_in_the_run(tmp_path):
+    class Watching(Hardy):
+        def hear(self, kind, payload):
+            if (button := tmp_path / "pressed").exists():
+                button.unlink()
+                self.session = None
+            super().hear(kind, payload)
+
+    with listening(Watching()) as url:
+        file = write(tmp_path, f"port: {url}\nreset: {{command: touch pressed}}", "board.yaml")
+        result = run_on(tmp_path, str(file), exam_with(RESET), clock="lockstep")
+    assert (result.outcome, result.link.resets, result.score.windows.excused) == ("pass", 1, 4)
+
+
+def test_a_users_program_is_reset_by_starting_it_again(tmp_path):
+    board = f"exec:{shlex.join([sys.executable, page_board.__file__])}"
+    result = run_on(tmp_path, board, exam_with(RESET), clock="lockstep")
+    assert (result.outcome, result.link.resets, result.score.windows.excused) == ("pass", 1, 4)
+
+
+def test_the_c_firmware_recovers_from_a_reset_and_an_overrun_in_real_time(tmp_path):
+    need("cc")
+    text = exam_with(RESET, "at: 2.2 s, inject: overrun, for: 50 ms")
+    with plan_board("native:som").attach() as board:
+        result = run(load_scenario(write(tmp_path, text)), board, RunOptions(seed=1))
+    assert (result.outcome, result.link.resets, result.score.windows.no_answer) == ("pass", 1, 0)
+    assert result.link.frames_damaged_at_board == 1
+
+
+def test_the_built_in_example_shows_everywhere_and_scores_the_same_again(tmp_path):
+    need("cc")
+    options = ["--board", "native:som", "--clock", "lockstep", "--seed", 1, "--out", "run"]
+    done = rotortwin(tmp_path, "run", "som-bad-cable", *options)
+    folder = tmp_path / "run"
+    written = result_in(folder)
+    assert (done.returncode, written["outcome"]) == (0, "pass")
+    assert written["link"]["frames_lost"] == written["link"]["frames_destroyed"] > 0
+    assert result_json(api.rescore(folder)) == written
+    kinds = [fault["kind"] for fault in written["link_faults"]]
+    log, page = ((folder / name).read_text("utf-8") for name in ("run.log", "report.html"))
+    assert len(kinds) == 8
+    for shown in (done.stdout, log, page):
+        assert all(kind in shown for kind in kinds)
+        assert f"{written['windows']['excused']} windows" in shown
+
+
+def test_a_real_time_run_scores_the_same_again(tmp_path):
+    board = f"exec:{shlex.join([sys.executable, page_board.__file__])}"
+    entries = ("at: 0.3 s, inject: reset, for: 0.8 s", "at: 1.4 s, inject: hang, for: 0.1 s")
+    result = api.run(write(tmp_path, exam_with(*entries)), board, out=tmp_path / "run")
+    assert result.score.windows.excused >= 9
+    assert result_json(api.rescore(tmp_path / "run")) == result_in(tmp_path / "run")
+
+
+@posix
+@pytest.mark.parametrize("seed", range(1, 25))
+def test_on_a_pty_the_benchs_account_is_that_of_a_tap_on_the_cable(seed):
+    need("cc")
+    _, counts, wrong = link_faults.examine(link_faults.trial_of(seed))
+    assert not wrong and counts["verdicts"]
