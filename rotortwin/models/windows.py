@@ -5,7 +5,7 @@ Windows of one run are not independent, so they stay with their run, and splits 
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +25,7 @@ from rotortwin.twin.adc_format import AdcFormat
 from rotortwin.twin.machine import Fault, Floats, Machine
 
 _BLOCK_STEPS = 1000
+_BATCH_WINDOWS = 256
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,11 @@ class LabelledRun:
     @property
     def references(self) -> Floats:
         return self.cut(self.reference_starts)
+
+    def batches(self) -> Iterator[Floats]:
+        """Yield `windows` in parts, at least one: all at once they outweigh a long run."""
+        for first in range(0, len(self.starts) or 1, _BATCH_WINDOWS):
+            yield self.cut(self.starts[first : first + _BATCH_WINDOWS])
 
     def cut(self, starts: NDArray[np.intp]) -> Floats:
         if not len(starts):

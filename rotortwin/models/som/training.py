@@ -142,7 +142,8 @@ def judge_runs(
     labels, detector = model.spec.labels, SomDetector(model)
     truth = [label for run in runs for label in run.labels]
     actual = np.array([labels.index(label if label in labels else ANY_FAULT) for label in truth])
-    said = np.array([detector.judge(window).label for run in runs for window in run.windows])
+    windows = (window for run in runs for batch in run.batches() for window in batch)
+    said = np.array([detector.judge(window).label for window in windows])
     # The bands go by the true kind, which a healthy-only map's own labels do not tell.
     names = labels_of(runs)
     indices = np.array([names.index(label) for label in truth])
@@ -190,8 +191,9 @@ def _healthy_windows(runs: Sequence[LabelledRun]) -> int:
 
 def _healthy_rms(runs: Sequence[LabelledRun], names: Sequence[str]) -> Floats:
     """A recording has no nameplate, so one per unit is the healthy machine's RMS."""
-    squares = [np.mean(run.windows[np.array(run.labels) == HEALTHY] ** 2, axis=1) for run in runs]
-    rms = np.sqrt(np.concatenate(squares).mean(axis=0))
+    squares = [np.mean(batch**2, axis=1) for run in runs for batch in run.batches()]
+    is_healthy = [label == HEALTHY for run in runs for label in run.labels]
+    rms = np.sqrt(np.concatenate(squares)[is_healthy].mean(axis=0))
     if not rms.all():
         raise InputError(
             f"the channel '{names[rms.argmin()]}' is zero whenever the machine is healthy. "
@@ -215,7 +217,9 @@ def _fit(
     stride = max((sampling.window - smoothing) // _LOOKUPS_KEPT, 1)
     examples = [
         Examples(
-            running_rms(run.windows / bases, smoothing)[:, ::stride].copy(),
+            np.concatenate(
+                [running_rms(each / bases, smoothing)[:, ::stride].copy() for each in run.batches()]
+            ),
             np.array([labels.index(each if each in labels else ANY_FAULT) for each in run.labels]),
         )
         for run in runs
