@@ -1,4 +1,5 @@
 PYTHON ?= python3
+WORKERS ?= 2
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
@@ -9,8 +10,10 @@ install: .venv/.base
 demo: .venv/.base
 	$(BIN)/rotortwin demo
 
+# The tests start hundreds of processes, and under PYTHONDONTWRITEBYTECODE each would compile anew.
 test: .venv/.dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m compileall -q rotortwin
+	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
