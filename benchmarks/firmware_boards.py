@@ -69,6 +69,11 @@ def heading(*cells) -> None:
     print("|---" * len(cells) + "|")
 
 
+def thousands(instructions: float, places: int = 0) -> str:
+    """The last digits differ from run to run."""
+    return f"{instructions / 1e3:,.{places}f} k"
+
+
 def sizes() -> None:
     library = library_size()
     print(f"The link library: {library.flash:,} bytes of flash, and {library.ram} of RAM a link.")
@@ -80,12 +85,12 @@ def sizes() -> None:
             play(tour, "qemu", "lockstep").link,
         )
         judging, receiving = link.most_instructions, link.most_link_instructions
-        verdict, second = f"{judging:,}", (judging + receiving) * spec.rate / spec.period
+        verdict, second = thousands(judging), (judging + receiving) * spec.rate / spec.period
         if spec.method == "som":
             lookups = spec.window - spec.preprocessing["smoothing"] + 1
-            verdict += f" ({lookups} lookups of {judging // lookups:,})"
+            verdict += f" ({lookups} lookups of {thousands(judging / lookups, 1)})"
         memory = kibibytes(size.flash), kibibytes(size.ram)
-        row(f"`{name}`", *memory, verdict, f"{receiving:,}", f"{second / 1e6:.1f} M")
+        row(f"`{name}`", *memory, verdict, thousands(receiving), f"{second / 1e6:.1f} M")
     boards = TARGETS["esp32"], TARGETS["c2000"]
     heading("model", "ESP32 flash", "ESP32 RAM", "F28379D flash", "F28379D RAM")
     for name in TOURS:

@@ -3,6 +3,8 @@
 pytest examples --rotortwin-board builtin:som --rotortwin-clock lockstep
 """
 
+import pytest
+
 from rotortwin.api import Rig, scenario
 
 
@@ -11,6 +13,7 @@ def test_the_tour_is_passed_quickly(rotortwin):
     assert max(episode.delay for episode in result.score.episodes) < 0.5
 
 
+@pytest.mark.asyncio  # needs pytest-asyncio
 async def test_a_broken_bar_is_beyond_this_board(rotortwin):
     @scenario(machine="induction-1.1kw", duration="8 s")
     def one_bar(rig: Rig):

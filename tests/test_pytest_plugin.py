@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +17,9 @@ def pytest_in(folder, *arguments):
 
 def test_the_examples_pass_and_keep_their_runs(tmp_path):
     options = ("--rotortwin-seed", 1, "--rotortwin-out", "runs", "--junit-xml", "j.xml")
-    done = pytest_in(tmp_path, EXAMPLES, *SOM, *options)
+    # A copy, as a user has it: without this project's pytest configuration.
+    examples = shutil.copytree(EXAMPLES, tmp_path / "examples")
+    done = pytest_in(tmp_path, examples, *SOM, *options)
     assert "4 passed" in done.stdout, done.stdout
     assert len(list(tmp_path.glob("runs/*/result.json"))) == 4
     seeds = ElementTree.parse(tmp_path / "j.xml").findall(".//property[@name='seed']")
