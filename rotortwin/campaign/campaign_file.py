@@ -23,11 +23,11 @@ from rotortwin.campaign.plan import (
     Subject,
 )
 from rotortwin.errors import InputError, suggest
-from rotortwin.scenarios.cues import read_cue, read_label
+from rotortwin.scenarios.cues import RAMP, read_cue, read_label
 from rotortwin.scenarios.document import Document, Section
 from rotortwin.scenarios.expect import Expect
-from rotortwin.scenarios.machines import find_machine, load_machine
-from rotortwin.scenarios.ranges import read_range
+from rotortwin.scenarios.machines import builtin_machines, find_machine, load_machine
+from rotortwin.scenarios.ranges import usual_spelling
 from rotortwin.scenarios.rehearsal import check_passable
 from rotortwin.scenarios.scenario import MAX_DURATION, MAX_SEED
 from rotortwin.scenarios.units import Count, Ratio, Seconds, Share, parse
@@ -132,9 +132,10 @@ def _conditions(document: Document, file: _File) -> Iterator[Condition]:
             with document.at("settings", key):
                 if key not in known:
                     raise InputError(f"{name} has no setting '{key}'. {suggest(key, known)}")
-                points[key] = [value for value in _each(values) if read_range(value, known[key])]
+                points[key] = [usual_spelling(value, known[key]) for value in _each(values)]
+        spelt = name.lower() if name.lower() in builtin_machines() else name
         for point in product(*points.values()):
-            yield Condition(name, machine, dict(zip(points, point, strict=True)))
+            yield Condition(spelt, machine, dict(zip(points, point, strict=True)))
 
 
 def _studies(entry: dict[Any, Any], condition: Condition, at: Any) -> Iterator[Study]:
@@ -149,7 +150,12 @@ def _studies(entry: dict[Any, Any], condition: Condition, at: Any) -> Iterator[S
             with at(key):
                 raise InputError(f"{kind.name} takes no '{key}'. {suggest(str(key), known)}")
     keys = {key: value for key, value in entry.items() if key not in own}
-    keys["inject"] = keys["inject"].lower()
+    # A run's seed and its pair in another campaign follow from these words.
+    keys["inject"] = keys["inject"].lower().replace(" ", "")
+    for option in (RAMP, *kind.options):
+        if option.name in keys:
+            with at(option.name):
+                keys[option.name] = usual_spelling(keys[option.name], option)
 
     def subject(severity: object) -> Subject:
         given = {"at": 0, **keys} | ({} if severity is None else {"severity": severity})
@@ -170,7 +176,9 @@ def _studies(entry: dict[Any, Any], condition: Condition, at: Any) -> Iterator[S
         if not 1 <= (runs := int(parse(entry.get("runs", DEFAULT_RUNS), COUNT))) <= MAX_RUNS:
             raise InputError(f"runs: give from 1 to {MAX_RUNS}, not {runs}.")
     for severity in _each(entry.get("severity")):
-        yield Sample(subject(severity), None if severity is None else str(severity), runs)
+        checked = subject(severity)
+        spelt = kind.severity and severity is not None and usual_spelling(severity, kind.severity)
+        yield Sample(checked, spelt or None, runs)
 
 
 def _rehearse(campaign: Campaign, study: Study) -> str:

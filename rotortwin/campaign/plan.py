@@ -17,7 +17,7 @@ LEAD = (1.0, 4.0)
 
 @dataclass(frozen=True)
 class Condition:
-    """A machine at one point of the sweep. Its settings are as written, and may be ranges."""
+    """A machine at one point of the sweep. Its settings are text, and may be ranges."""
 
     machine_name: str
     machine: Machine

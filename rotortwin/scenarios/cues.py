@@ -15,7 +15,7 @@ from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, FaultKind, Machine, 
 _STEP = 1 / STEPS_PER_SECOND
 _AT = Parameter("at", "s", "when", 0, math.inf)
 _FOR = Parameter("for", "s", "how long", _STEP, math.inf)
-_RAMP = Parameter("ramp", "s", "how long it grows", 0, math.inf)
+RAMP = Parameter("ramp", "s", "how long it grows", 0, math.inf)
 _COMMISSION = Parameter("commission", "s", "how long", _STEP, math.inf)
 
 
@@ -139,7 +139,7 @@ def read_cue(
             places,
             _severity(kind, entry, read),
             {option.name: value for option in kind.options if (value := read(option))},
-            read(_RAMP) or Range(0, 0),
+            read(RAMP) or Range(0, 0),
         )
     settings = {s.name: value for s in machine.settings if (value := read(s))}
     cue = Cue(where, start, settings, read(_COMMISSION), cleared, fault, read(_FOR))

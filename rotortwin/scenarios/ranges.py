@@ -46,6 +46,14 @@ def read_range(value: object, parameter: Parameter) -> Range:
     return Range(low, high, parameter.unit == COUNT)
 
 
+def usual_spelling(value: object, parameter: Parameter) -> str:
+    """Return the same text for `0,5s` and `500 ms`. A torque stays a torque."""
+    span, size, unit = read_range(value, parameter), 1.0, parameter.unit
+    if parameter.whole and span.high and "%" not in str(value):
+        size, unit = parameter.whole
+    return show_range(size * span.low, size * span.high, unit, 12)
+
+
 def _number(value: object, parameter: Parameter) -> float:
     try:
         return parse(value, parameter.unit)

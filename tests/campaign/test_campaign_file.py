@@ -87,3 +87,17 @@ def test_a_bad_campaign_names_its_line_and_cause(text, line, cause):
     with pytest.raises(InputError) as raised:
         planned(text)
     assert f"paper.yaml:{line}: " in str(raised.value) and cause in str(raised.value)
+
+
+def test_spelling_changes_no_run_of_a_campaign():
+    def first_run(machine, load, entry):
+        campaign = planned(f"machine: {machine}\nsettings: {{load: {load}}}\nfaults: [{{{entry}}}]")
+        study = campaign.studies[0]
+        trial = campaign.fault_trial(study.subject, study.severity, "run 0", 1)
+        return trial.key, trial.seed
+
+    clean = "inject: winding_short/a, severity: 2.5..5 %, ramp: 0.5 s"
+    typed = "inject: Winding_Short/A, severity: 2,5% .. 5%, ramp: 500ms"
+    key, seed = first_run("induction-1.1kw", "4.5 N m", clean)
+    assert key == "induction-1.1kw, load 4.5 N m | winding_short/a, ramp 0.5 s | 2.5..5 % | run 0"
+    assert first_run("Induction-1.1kW", "4,5Nm", typed) == (key, seed)
