@@ -10,7 +10,7 @@ from rotortwin import __version__
 from rotortwin.boards.attach import BoardPlan, plan_board
 from rotortwin.campaign.compare import Difference, compare, unpaired
 from rotortwin.campaign.conduct import conduct, is_complete
-from rotortwin.campaign.ledger import FORMAT, TRIALS, FileLedger, Terms, read_ledger
+from rotortwin.campaign.ledger import TRIALS, FileLedger, Terms, read_ledger
 from rotortwin.campaign.page import write_campaign_page
 from rotortwin.campaign.plan import Campaign
 from rotortwin.campaign.summary import Json, summarise
@@ -22,6 +22,7 @@ from rotortwin.outputs import written_aside
 from rotortwin.report.progress import OnProgress, quiet
 from rotortwin.report.run_folder import REPORT, check_free
 from rotortwin.scenarios.scenario import choose_seed
+from rotortwin.scenarios.user_files import FORMAT
 from rotortwin.workers import is_on_a_cluster, pool
 
 SUMMARY = "campaign.json"

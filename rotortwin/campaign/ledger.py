@@ -9,8 +9,8 @@ from pydantic import TypeAdapter
 from rotortwin.campaign.plan import Trial
 from rotortwin.campaign.trials import Finding
 from rotortwin.errors import BenchError, InputError
+from rotortwin.scenarios.user_files import FORMAT, check_format
 
-FORMAT = 1
 TRIALS = "trials.jsonl"
 
 
@@ -32,8 +32,7 @@ def read_ledger(folder: Path) -> tuple[Terms, dict[str, Finding], int]:
     try:
         with path.open("rb") as file:
             head = json.loads(line := file.readline())
-            if (version := head.pop("format")) != FORMAT:
-                raise InputError(f"{path}: this rotortwin reads format {FORMAT}, not {version!r}.")
+            check_format(head.pop("format"), path)
             terms, size = TypeAdapter(Terms).validate_python(head), len(line)
             for line in file:
                 number += 1

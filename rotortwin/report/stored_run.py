@@ -15,11 +15,12 @@ from rotortwin.hil.messages import Identity
 from rotortwin.hil.observe import Board, Event, MachineInfo, Result, RunInfo
 from rotortwin.hil.plain.answers import PlainScorer
 from rotortwin.hil.plain.description import Plain
-from rotortwin.report.journal_file import FORMAT, Record
+from rotortwin.report.journal_file import Record
 from rotortwin.report.run_folder import JOURNAL, RESULT, SAMPLES, with_bench_error
 from rotortwin.scenarios.expect import Expect
 from rotortwin.scenarios.link_faults import LinkFault
 from rotortwin.scenarios.truth import Episode, Truth
+from rotortwin.scenarios.user_files import check_format
 from rotortwin.scoring.harm import Harm
 from rotortwin.scoring.scorer import OnWindow, Scorer
 from rotortwin.scoring.windows import Grid, Verdict
@@ -194,10 +195,7 @@ class StoredRun:
             self.truth.append(span["start"], faults, span["unscored"])
 
     def _read_run(self, run: Record) -> None:
-        if run["format"] != FORMAT:
-            raise InputError(
-                f"{self.folder}: this rotortwin reads format {FORMAT}, not {run['format']!r}."
-            )
+        check_format(run["format"], self.folder)
         machine = run["machine"]
         channels = _typed(tuple[Channel, ...], machine["channels"])
         facts = {name: (value, unit) for name, (value, unit) in machine["facts"].items()}

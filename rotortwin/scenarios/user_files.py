@@ -63,9 +63,10 @@ def open_text(path: Path) -> TextIO:
     return path.open(encoding="utf-8-sig", errors="replace")
 
 
-def check_format(version: object) -> None:
+def check_format(version: object, where: Path | None = None) -> None:
     if version == FORMAT or version == str(FORMAT):
         return
     is_later = isinstance(version, int) and version > FORMAT
     advice = "A later release wrote this file: upgrade." if is_later else f"Write {FORMAT}."
-    raise InputError(f"this rotortwin reads format {FORMAT}, not {version!r:.20}. {advice}")
+    cause = f"this rotortwin reads format {FORMAT}, not {version!r:.20}. {advice}"
+    raise LocatedError(f"{where}: {cause}") if where else InputError(cause)

@@ -38,7 +38,7 @@ def meaning(path):
         return studies, campaign.expect, campaign.demands, campaign.commission, campaign.seed
     if path.stem in ("scenario", "recorded"):
         scenario = load_scenario(path)
-        cues = [replace(cue, where="") for cue in scenario.cues]
+        cues = [replace(cue, where="") for cue in (*scenario.cues, *scenario.link)]
         truth = [script.stretches for script in scenario.scripts]
         terms = scenario.expect, scenario.timing, scenario.seed, scenario.standstill
         return scenario.machine.facts(), scenario.duration, cues, truth, terms

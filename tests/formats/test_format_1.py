@@ -95,6 +95,17 @@ def test_a_scenario():
     holds(bars, label="broken_bar", onset=10, end=14, severity=2)
     holds(drawn, established=drawn.onset + 0.5, end=drawn.onset + 4)
     holds(phase, label="open_phase/b", onset=30, end=34)
+    assert [(c.kind, c.direction, c.at.high, c.length.low, c.size.low) for c in scenario.link] == [
+        ("bit_errors", "to_board", 1, 1.5, 2e-5),
+        ("dropped_bytes", "both", 3, 1, 1e-4),
+        ("repeated_bytes", "from_board", 4, 1, 2e-4),
+        ("unplug", "both", 8.5, 0.2, 0),
+        ("overrun", "to_board", 9, 0.05, 64),
+        ("boot_text", "from_board", 24, 0.001, 0),
+        ("latency", "from_board", 25, 2, 0.012),
+        ("pacing", "to_board", 27, 2, 0),
+        ("hang", "to_board", 36, 0.3, 0),
+    ]
 
 
 def test_a_scenario_of_a_recording():

@@ -56,7 +56,7 @@ def nested(depth):
 
 def test_values_nest_twenty_deep(saved):
     assert str(Document(saved(nested(20))).data).count("[") == 19
-    for text in (nested(21), nested(2000), "a: &a [*a]"):
+    for text in (nested(21), "- " * 2000, "a: &a [*a]"):
         with pytest.raises(InputError, match="nested more than 20 deep"):
             Document(saved(text))
 

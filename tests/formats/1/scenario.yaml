@@ -16,6 +16,16 @@ timeline:
     for: 4 s
   - {at: 30 s, inject: open_phase/b}
   - {at: 34 s, clear: open_phase/b}
+link:
+  - {at: 1 s, inject: bit_errors/to_board, rate: 20 ppm, for: 1.5 s}
+  - {at: 3 s, inject: dropped_bytes, rate: 100 ppm, for: 1 s}
+  - {at: 4 s, inject: repeated_bytes/from_board, rate: 0.02 %, for: 1 s}
+  - {at: 8..8.5 s, inject: unplug, for: 200 ms}
+  - {at: 9 s, inject: overrun, buffer: 64, for: 50 ms}
+  - {at: 24 s, inject: boot_text}
+  - {at: 25 s, inject: latency, delay: 12 ms, for: 2 s}
+  - {at: 27 s, inject: pacing, for: 2 s}
+  - {at: 36 s, inject: hang, for: 300 ms}
 expect:
   identify: place
   within: 1.5 s

@@ -1,0 +1,73 @@
+"""Folders of format 1 must open for ever. They were made in `1/made`, by
+
+    rotortwin run run.yaml --board builtin:som-dc --clock lockstep --out run
+    rotortwin campaign campaign.yaml --board builtin:som-dc --workers 1 --out campaign
+
+less the files that nothing reads back: the pages, metrics, log and the board's raw bytes.
+"""
+
+import json
+import shutil
+
+import pytest
+from pytest import approx
+from typer.testing import CliRunner
+
+from rotortwin.campaign.folder import compare_folders
+from rotortwin.campaign.ledger import read_ledger
+from rotortwin.cli.app import app
+from rotortwin.errors import InputError
+from rotortwin.report.stored_run import StoredRun
+from rotortwin.scenarios.recording_file import read_recording
+from tests.formats.stored import STORED
+
+RUN, CAMPAIGN = STORED / "made" / "run", STORED / "made" / "campaign"
+
+
+def command(*words):
+    done = CliRunner().invoke(app, list(map(str, words)))
+    assert done.exit_code == 0, (done.output, done.exception)
+
+
+def leaves(value, keys=()):
+    if not (value and isinstance(value, dict | list)):
+        return {keys: value}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {at: leaf for key, item in items for at, leaf in leaves(item, (*keys, key)).items()}
+
+
+def test_a_run_scores_again_to_every_figure_that_it_had(tmp_path):
+    command("rescore", RUN, "--out", tmp_path)
+    then, now = (json.loads((each / "result.json").read_bytes()) for each in (RUN, tmp_path))
+    assert then["windows"]["excused"] and then["link"]["frames_destroyed"]
+    del then["rotortwin"], then["notes"]
+    then, now = leaves(then), leaves(now)
+    assert {keys: now[keys] for keys in then} == then
+
+
+def test_a_run_gives_back_its_samples_and_their_truth(tmp_path):
+    command("extract", RUN, "-o", tmp_path / "run.csv")
+    recording = read_recording(tmp_path / "run.csv", channels=["torque"])
+    assert (recording.rate, recording.labels) == (1000, ("healthy",) * 2500 + ("overload",) * 2500)
+    before, after = recording.samples[:2500].mean(), recording.samples[4000:].mean()
+    assert after / before == approx(1.7, rel=0.05)
+
+
+def test_a_campaign_can_be_compared():
+    terms, findings, _ = read_ledger(CAMPAIGN)
+    assert (terms.seed, terms.clock) == (1, "lockstep")
+    caught = [(each.label, each.severity) for each in findings.values() if each.caught]
+    assert (len(findings), caught) == (4, [("overload", 1.7)] * 3)
+    differences, unpaired = compare_folders(CAMPAIGN, CAMPAIGN)
+    assert differences and not unpaired and not any(each.worse for each in differences)
+
+
+@pytest.mark.parametrize(
+    "folder, name, read",
+    [(RUN, "journal.jsonl", StoredRun), (CAMPAIGN, "trials.jsonl", read_ledger)],
+)
+def test_a_later_folder_is_refused(tmp_path, folder, name, read):
+    path = shutil.copytree(folder, tmp_path / "later") / name
+    path.write_bytes(path.read_bytes().replace(b'"format": 1', b'"format": 2'))
+    with pytest.raises(InputError, match=r"reads format 1, not 2\. A later release wrote this"):
+        read(path.parent)
