@@ -34,11 +34,13 @@ from rotortwin.scenarios.scenario_file import read_scenario
 MODEL = "som-dc"
 RATE, WINDOW, PERIOD, ROW_BYTES, SAMPLES = 1000, 200, 100, 8, 3000
 HANG = 60.0
+ATTEMPTS = 4
 _SIZES = {
     "bit_errors": {"rate": "1..300 ppm"},
     "dropped_bytes": {"rate": "10..3000 ppm"},
     "repeated_bytes": {"rate": "10..3000 ppm"},
     "overrun": {"buffer": "0..1024"},
+    "reset": {"for": "150..250 ms"},  # a board needs this time to boot
 }
 
 
@@ -55,9 +57,7 @@ class Trial:
         return f"{'injected' if self.injected else 'in the cable'}, {self.clock}, {self.board}"
 
 
-def trial_of(seed: int) -> Trial:
-    """One in eleven is in real time."""
-    clock: Clock = "lockstep" if seed % 11 else "realtime"
+def trial_of(seed: int, clock: Clock) -> Trial:
     return Trial(seed, ("python", "c")[seed // 2 % 2], seed % 2 == 0, clock)
 
 
@@ -130,8 +130,6 @@ def discrepancies(trial: Trial, result: Result, cable: Cable, heard: list[Heard]
     if taken != verdicts(cable.reached_the_host.payloads) and "reset" not in kinds:
         yield "the verdicts taken are not those that reached the host whole"
 
-    if _stalled(result):
-        return
     if not trial.injected:
         missing = len(range(WINDOW, SAMPLES + 1, PERIOD)) - len(taken)
         if windows.excused or windows.no_answer != missing or result.outcome == "error":
@@ -146,7 +144,7 @@ def discrepancies(trial: Trial, result: Result, cable: Cable, heard: list[Heard]
 
 
 def _stalled(result: Result) -> bool:
-    return result.outcome == "error" and "stalled" in result.reasons[0]
+    return any("stalled" in reason for reason in result.reasons)
 
 
 def _broken_windows(cable: Cable) -> int:
@@ -160,12 +158,18 @@ def _broken_windows(cable: Cable) -> int:
 
 def examine(trial: Trial) -> tuple[Trial, Counter[str], list[str]]:
     """Return a trial's counts, and what is wrong with it."""
+    stalls = 0
     result, cable, heard = attempt(trial)
+    while _stalled(result):  # such a run is cut short, so its account is open
+        if (stalls := stalls + 1) == ATTEMPTS:
+            return trial, Counter(stalls=stalls), ["the host stalled each time: it is too busy"]
+        result, cable, heard = attempt(trial)
     link, windows = result.link, result.score.windows
     counts = Counter(
         {
             "runs": 1,
-            "stalled" if _stalled(result) else result.outcome: 1,
+            result.outcome: 1,
+            "stalls": stalls,
             "frames": link.frames_sent,
             "lost": link.frames_lost,
             "unconfirmed": link.frames_unconfirmed,
@@ -185,22 +189,25 @@ def examine(trial: Trial) -> tuple[Trial, Counter[str], list[str]]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1100)
-    parser.add_argument("--workers", type=int, default=4, help="they mostly wait")
+    parser.add_argument("--lockstep", type=int, default=1000, help="runs under that clock")
+    parser.add_argument("--realtime", type=int, default=100, help="likewise")
+    parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
+    trials = [trial_of(seed, "lockstep") for seed in range(options.lockstep)]
+    trials += [trial_of(1_000_000 + seed, "realtime") for seed in range(options.realtime)]
     firmware("c")
     totals: dict[str, Counter[str]] = {}
     failed = 0
     with get_context("spawn").Pool(options.workers) as pool:
-        done = pool.imap_unordered(examine, map(trial_of, range(options.runs)))
-        for trial, counts, wrong in track(done, "link faults", options.runs):
+        done = pool.imap_unordered(examine, trials)
+        for trial, counts, wrong in track(done, "link faults", len(trials)):
             totals.setdefault(trial.group, Counter()).update(counts)
             if wrong:
                 failed += 1
                 print(trial, *wrong, sep="\n  ", flush=True)
     for group, counts in [*sorted(totals.items()), ("all", sum(totals.values(), Counter()))]:
         print(f"{group}:", ", ".join(f"{count:,} {name}" for name, count in counts.items()))
-    print(f"{failed} of {options.runs} runs differ from the tap's account.")
+    print(f"{failed} of {len(trials)} runs differ from the tap's account.")
     return bool(failed)
 
 

@@ -290,8 +290,10 @@ def test_a_real_time_run_scores_the_same_again(tmp_path):
 
 
 @posix
-@pytest.mark.parametrize("seed", range(1, 25))
-def test_on_a_pty_the_benchs_account_is_that_of_a_tap_on_the_cable(seed):
+@pytest.mark.parametrize(
+    "seed, clock", [*((seed, "lockstep") for seed in range(24)), (1, "realtime"), (2, "realtime")]
+)
+def test_on_a_pty_the_benchs_account_is_that_of_a_tap_on_the_cable(seed, clock):
     need("cc")
-    _, counts, wrong = link_faults.examine(link_faults.trial_of(seed))
+    _, counts, wrong = link_faults.examine(link_faults.trial_of(seed, clock))
     assert not wrong and counts["verdicts"]
