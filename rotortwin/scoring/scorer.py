@@ -1,8 +1,10 @@
 """Scores verdicts against the truth as they come, in memory that does not grow with time."""
 
 import math
+from bisect import insort
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 from typing import Literal
 
 from rotortwin.scenarios.expect import Expect
@@ -16,6 +18,7 @@ from rotortwin.scoring.windows import Answers, Grid, Verdict, Window
 Mark = Literal["right", "wrong", "transitional", "unscored", "excused"]
 OnWindow = Callable[[Window, Span, Mark], None]
 """Told of each window as it is scored, with the span that it ends in."""
+_IN_ORDER = attrgetter("onset", "masked")
 
 
 class Scorer:
@@ -78,12 +81,15 @@ class Scorer:
         self._follow_episodes(math.inf)
 
     def score(self) -> Score:
-        running = [episode.score(False, self.truth.zero) for episode in self.open_episodes]
+        # Not sorted anew: this is called between steps, and a soak has thousands of episodes.
+        episodes = self._closed_episodes.copy()
+        for running in self.open_episodes:
+            insort(episodes, running.score(False, self.truth.zero), key=_IN_ORDER)
         return Score(
             replace(self._windows, confusion=dict(self._windows.confusion)),
             replace(self.answers.discarded),
             replace(self._false_alarms),
-            tuple(sorted(self._closed_episodes + running, key=lambda e: (e.onset, e.masked))),
+            tuple(episodes),
         )
 
     def _score(self, window: Window) -> None:
@@ -172,7 +178,7 @@ class Scorer:
             seen += 1
         for tracker in [e for e in self.open_episodes if e.episode.end <= start + TICK]:
             self.open_episodes.remove(tracker)
-            self._closed_episodes.append(tracker.score(True, self.truth.zero))
+            insort(self._closed_episodes, tracker.score(True, self.truth.zero), key=_IN_ORDER)
 
     def _latched(self, window: Window) -> bool:
         """Return whether a latching board may still be showing a fault that is over."""
