@@ -1,8 +1,9 @@
 """How well real time is kept, beside a timer loop that does nothing else.
 
-    python -m benchmarks.realtime [--seconds 60] [--model som]
+    python -m benchmarks.realtime [--seconds 1800] [--model som]
 
-A virtual board, a run folder, both services, a subscriber and a scraper. Linux only.
+A virtual board, a run folder, both services, a subscriber and a scraper. The bare loop follows,
+for five minutes at most. Linux only.
 """
 
 import argparse
@@ -32,6 +33,7 @@ timeline:
   - {{at: 0 s, commission: 2 s}}
 """
 FAULT = "  - {{at: {at} s, inject: winding_short/a, severity: 10 %, for: 5 s}}\n"
+LONGEST_BARE_LOOP = 300
 
 
 def bare_loop(seconds):
@@ -101,13 +103,13 @@ def whole_product(seconds, model, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--seconds", type=int, default=1800)
     parser.add_argument("--model", default="som")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         rows = {
             "twin, board and services": whole_product(options.seconds, options.model, Path(folder)),
-            "bare timer loop": bare_loop(options.seconds),
+            "bare timer loop": bare_loop(min(options.seconds, LONGEST_BARE_LOOP)),
         }
     print("| loop | steps over 1 ms late | p99 lateness | worst |\n|---|---|---|---|")
     for name, (steps, late, p99, worst) in rows.items():
