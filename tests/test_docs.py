@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -164,3 +165,9 @@ def test_a_benchmark_is_named_on_the_page_that_has_its_figures():
         if f"benchmarks.{each.module}" not in PAGES.get(ROOT / "docs" / each.page, "")
     ]
     assert not unnamed
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="some benchmarks need POSIX")
+def test_every_benchmark_finds_what_it_imports():
+    modules = ", ".join(sorted({f"benchmarks.{each.module}" for each in BENCHMARKS}))
+    subprocess.run([sys.executable, "-c", f"import {modules}"], cwd=ROOT, check=True)
