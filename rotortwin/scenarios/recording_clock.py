@@ -17,7 +17,7 @@ class Clock:
     def __init__(self) -> None:
         self._first: datetime | None = None
         self._date: str | None = None
-        self._days = 0
+        self._days = self._hour = 0
 
     def seconds(self, text: str) -> float:
         """Return the time since the first that was read. Raises ValueError if it is none."""
@@ -27,8 +27,9 @@ class Clock:
         hour = int(match["hour"])
         if match["half"]:
             hour = hour % 12 + 12 * (match["half"].upper() == "PM")
-        self._days += self._first is not None and match["date"] != self._date
-        self._date = match["date"]
+        if self._first and (match["date"] != self._date or (self._hour, hour) == (23, 0)):
+            self._days += 1
+        self._date, self._hour = match["date"], hour
         instant = datetime.fromisoformat(f"2000-01-01T{hour:02}{match['rest']}")
         instant += timedelta(self._days)
         self._first = self._first or instant

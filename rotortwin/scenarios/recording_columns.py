@@ -26,6 +26,7 @@ _TIME_NAME = re.compile(
     r"|x-axis|x_value|zeit|temps|tiempo"
 )
 _COUNTER_NAMES = {"#", "index", "sample", "sequence", "row", "no", "no.", "nr"}
+_NO_SIGNALS = {"verdict", "date", "datum"}
 _BRACKETED_UNIT = re.compile(r"(.*?)\s*[(\[]\s*(.*?)\s*[)\]]")
 # `_A`, `_ua` and `_uv` are no units: they are as likely to be phases.
 _TRAILING_UNIT = re.compile(
@@ -166,7 +167,7 @@ def assign_roles(header: Header, channels: Sequence[str]) -> Roles:
     if len(labels) > 1:
         raise header.error("two columns are named 'label'.")
     others = [c for c in columns if c not in (*times, counter, *labels)]
-    remarks = header.prose | {c.position for c in others if c.name == "verdict"}
+    remarks = header.prose | {c.position for c in others if c.name in _NO_SIGNALS}
     signals = [c for c in others if c.position not in remarks or c.name in wanted]
     present = {c.name for c in signals}
     for name in wanted.keys() - present:

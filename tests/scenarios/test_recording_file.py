@@ -59,6 +59,12 @@ FORMS = {
     "pandas' index": (",ia,ib\n" + COUNTED, 1000, None),
     "milliseconds with no unit": ("time,ia,ib\n" + COUNTED, 1000, None),
     "clock times": (CLEAN.replace("\n0", "\n2024-05-31 14:03:00"), None, None),
+    "a column of dates": (
+        "Datum;Zeit;ia;ib\n31.05.2024;23:59:59,999;1,5;-2,25\n"
+        "01.06.2024;00:00:00,000;0,5;3\n01.06.2024;00:00:00,001;-1;0,125\n",
+        None,
+        None,
+    ),
     "over noon": (at("11:59:59.999 AM", "12:00:00 PM", "12:00:00.001 PM"), None, None),
     "over midnight": (
         at("01/02/2024 23:59:59.999", "02/02/2024 0:00:00", "02/02/2024 0:00:00.001"),
