@@ -1,4 +1,3 @@
-import gc
 import os
 
 import pytest
@@ -7,12 +6,6 @@ from rotortwin.workers import ONE_THREAD
 
 # Each worker has one core's work, and the libraries' idle threads would spin on the other's.
 os.environ.update(ONE_THREAD)
-
-
-def pytest_collection_finish():
-    """A full collection of all that the tests import would stall a real-time run."""
-    gc.collect()
-    gc.freeze()
 
 
 def _fail_a_skip(report):
