@@ -1,5 +1,6 @@
 """Takes from a recording of any length the part that a fit can use."""
 
+import math
 from itertools import chain, islice, repeat, starmap
 
 import numpy as np
@@ -20,7 +21,9 @@ def excerpt(tape: Tape) -> Recording:
     if tape.duration > LONGEST + 2 * _MARGIN:
         before, after = _first_current(tape)
         first = max(before - round(_MARGIN * tape.rate), 0)
-        end = min(after + round((LONGEST + _MARGIN) * tape.rate), tape.length)
+        # Whole seconds, since an FFT of an odd length takes several times the memory.
+        seconds = math.ceil((after - first) / tape.rate + LONGEST + _MARGIN)
+        end = min(first + round(seconds * tape.rate), tape.length)
     if (end - first) * len(tape.names) > MAX_VALUES_IN_MEMORY:
         raise InputError(
             f"a fit holds up to {MAX_VALUES_IN_MEMORY:,} values. "

@@ -36,22 +36,30 @@ def open_csv(path: Path, single_column: bool) -> Iterator[Source]:
         yield _Csv(path, file, single_column)
 
 
-def _lines(path: Path, file: TextIO) -> Iterator[str]:
-    for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
+def _batches_of_lines(path: Path, file: TextIO) -> Iterator[list[str]]:
+    lines, first = iter(partial(file.readline, MAX_LINE + 1), ""), 1
+    while batch := list(islice(lines, HEAD_LINES)):
+        if "\0" in "".join(batch) or max(map(len, batch)) > MAX_LINE:
+            _refuse_lines(path, batch, first)
+        first += len(batch)
+        yield batch
+
+
+def _refuse_lines(path: Path, lines: list[str], first: int) -> None:
+    for number, line in enumerate(lines, first):
         if "\0" in line:
             cause = "this is not text in UTF-8. Save a workbook or UTF-16 as 'CSV UTF-8'"
             raise LocatedError(f"{path}:{number}: {cause}, and cut off what a crash has left.")
         if len(line) > MAX_LINE:
             cause = f"this line has over {MAX_LINE:,} characters. Save a row for each sample."
             raise LocatedError(f"{path}:{number}: {cause}")
-        yield line
 
 
 class _Csv(Source):
     """NumPy reads a block that is in order. Any other is read cell by cell, to name the fault."""
 
     def __init__(self, path: Path, file: TextIO, single_column: bool) -> None:
-        lines = _lines(path, file)
+        lines = chain.from_iterable(_batches_of_lines(path, file))
         head = list(islice(lines, HEAD_LINES))
         table = find_table(path, head, single_column)
         self.header = table.header
@@ -70,7 +78,7 @@ class _Csv(Source):
         self._fewest = max(self._fewest, *(column.position + 1 for column in roles.numbers))
         count = HEAD_LINES  # few at first, since these show the decimal mark cell by cell
         while lines := list(islice(self._lines, count)):
-            if sum(line.count('"') for line in lines) % 2:  # a cell in quotes goes on
+            if "".join(lines).count('"') % 2:  # a cell in quotes goes on
                 lines += self._rest_of_cell()
             block = self._read_at_once(lines, roles) or self._read_by_cell(lines, roles)
             self._line += len(lines)

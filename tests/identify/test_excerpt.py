@@ -27,5 +27,5 @@ def test_of_a_long_one_only_the_minute_after_the_switch_on_is_held(on):
     part = excerpt(tape(600, on, labels))
     t = part.samples[:, 0]
     assert np.abs(t - part.start - np.arange(len(t)) / RATE).max() < 1e-9
-    assert t[0] <= max(on - 1, 0) and t[-1] >= min(on + 60, 599.99) and part.duration < 72
+    assert t[0] <= max(on - 1, 0) and t[-1] >= min(on + 60, 599.99) and part.duration <= 73
     assert t[part.labels.index("healthy")] == approx(on)
