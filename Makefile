@@ -2,6 +2,7 @@ PYTHON ?= python3
 WORKERS ?= 2
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PYTEST := $(BIN)/python -m pytest --numprocesses $(WORKERS) --dist worksteal
 
 .PHONY: install demo test lint bench
 
@@ -13,7 +14,8 @@ demo: .venv/.base
 # The tests start hundreds of processes, and under PYTHONDONTWRITEBYTECODE each would compile anew.
 test: .venv/.dev
 	$(BIN)/python -m compileall -q rotortwin
-	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist worksteal
+	$(PYTEST) -m "not realtime"
+	$(PYTEST) -m realtime
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,4 +1,6 @@
+import inspect
 import os
+from functools import cache
 
 import pytest
 
@@ -6,6 +8,19 @@ from rotortwin.workers import ONE_THREAD
 
 # Each worker has one core's work, and the libraries' idle threads would spin on the other's.
 os.environ.update(ONE_THREAD)
+
+
+@cache
+def _names_the_real_time_clock(test):
+    return '"realtime"' in inspect.getsource(test)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        clock = item.callspec.params.get("clock") if hasattr(item, "callspec") else None
+        if clock == "realtime" if clock else _names_the_real_time_clock(item.function):
+            item.add_marker("realtime")
 
 
 def _fail_a_skip(report):
