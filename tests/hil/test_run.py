@@ -177,7 +177,7 @@ def test_a_buffer_that_the_rush_after_a_stall_overflows_is_not_the_boards_failur
 @pytest.mark.parametrize(
     "stall, timing, cause",
     [
-        (0.3, "", "stalled"),
+        (0.3, "{}", "stalled"),
         (0.06, "{max_stall: 50 ms}", "stalled"),
         (0.06, "{late_steps: 1 %}", "late"),
     ],
