@@ -30,7 +30,7 @@ def episode(detected, identified, masked=False, over=True):
 
 def scored(*episodes):
     confusion = {("healthy", "healthy"): 7, ("healthy", "fault"): 1, ("broken_bar", "no_answer"): 2}
-    windows = Windows(10, 7, 3, 4, 2, confusion)
+    windows = Windows(10, 7, transitional=3, unscored=4, no_answer=2, confusion=confusion)
     return Score(windows, false_alarms=FalseAlarms(1, healthy_time=0.8), episodes=episodes)
 
 
