@@ -9,7 +9,7 @@ groups:
       - record: instance:rotortwin_no_answer:ratio_rate5m
         expr: |
           rate(rotortwin_unanswered_windows_total[5m])
-          / (sum without (state) (rate(rotortwin_windows_total{state!="unscored"}[5m])) > 0)
+          / (sum without (state) (rate(rotortwin_windows_total{state=~"judged|transitional"}[5m])) > 0)
       - record: instance:rotortwin_recall:ratio_rate1h
         expr: |
           sum without (label, result) (rate(rotortwin_episodes_total{result=~"identified|detected"}[1h]))

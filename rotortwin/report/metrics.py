@@ -173,7 +173,7 @@ def _window_counts(info: RunInfo | None, score: Score) -> Samples:
     windows = score.windows
     for (actual, predicted), count in windows.confusion.items():
         yield _key("verdicts_total", actual=actual, predicted=predicted), count
-    for state in ("judged", "transitional", "unscored"):
+    for state in ("judged", "transitional", "unscored", "excused"):
         yield _key("windows_total", state=state), getattr(windows, state)
     yield _key("correct_windows_total"), windows.correct
     yield _key("unanswered_windows_total"), windows.no_answer

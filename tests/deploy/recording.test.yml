@@ -9,6 +9,7 @@ tests:
       - {series: 'rotortwin_windows_total{instance="a", state="judged"}', values: 0+400x10}
       - {series: 'rotortwin_windows_total{instance="a", state="transitional"}', values: 0+100x10}
       - {series: 'rotortwin_windows_total{instance="a", state="unscored"}', values: 0+100x10}
+      - {series: 'rotortwin_windows_total{instance="a", state="excused"}', values: 0+100x10}
       - {series: 'rotortwin_correct_windows_total{instance="a"}', values: 0+380x10}
       - {series: 'rotortwin_unanswered_windows_total{instance="a"}', values: 0+10x10}
       - {series: 'rotortwin_episodes_total{instance="a", label="overload", result="identified"}', values: 0+2x10}

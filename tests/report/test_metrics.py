@@ -30,7 +30,9 @@ def episode(detected, identified, masked=False, over=True):
 
 def scored(*episodes):
     confusion = {("healthy", "healthy"): 7, ("healthy", "fault"): 1, ("broken_bar", "no_answer"): 2}
-    windows = Windows(10, 7, transitional=3, unscored=4, no_answer=2, confusion=confusion)
+    windows = Windows(
+        10, 7, transitional=3, unscored=4, excused=5, no_answer=2, confusion=confusion
+    )
     return Score(windows, false_alarms=FalseAlarms(1, healthy_time=0.8), episodes=episodes)
 
 
@@ -40,6 +42,7 @@ def test_a_result_gives_its_counts():
     assert found["verdicts_total", "healthy", "healthy"] == 7
     assert found["verdicts_total", "broken_bar", "no_answer"] == 2
     assert [found["windows_total", s] for s in ("judged", "transitional", "unscored")] == [10, 3, 4]
+    assert found["windows_total", "excused"] == 5
     assert found["accuracy_ratio",] == 0.7
     assert found["false_alarms_total",] == 1
     assert found["link_frames_lost_total",] == 3
