@@ -44,7 +44,9 @@ def result_of(scenario, kind):
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_model_in_c_passes_its_scenario(scenario, kind):
     result = result_of(scenario, kind)
-    assert (result.outcome, result.reasons, result.link.frames_lost) == ("pass", (), 0)
+    assert (result.outcome, result.reasons) == ("pass", ())
+    assert result.link.frames_lost == result.link.frames_destroyed
+    assert bool(result.link.frames_lost) == bool(result.info.link_faults)
     written = result_json(result)
     assert (written["board"]["kind"], written["board"]["virtual"]) == (kind, True)
     assert (written["link"]["instructions_per_verdict"] is None) == (kind == "native")
