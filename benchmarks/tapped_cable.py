@@ -26,7 +26,7 @@ from rotortwin.scenarios.link_faults import LinkFault
 Firmware = Callable[[socket.socket], AbstractContextManager[object]]
 """Runs a board on one end of a socket pair."""
 
-_SAMPLES, _VERDICT = 0x03, 0x83
+_START, _SAMPLES, _VERDICT = 0x02, 0x03, 0x83
 _POLL = 0.002
 
 
@@ -53,7 +53,9 @@ class Tap:
 
     def __init__(self, type_code: int) -> None:
         self.payloads: list[bytes] = []
-        self._head = bytes([1, type_code])
+        self.awaits_start = False
+        """A board that has booted takes no samples before a START."""
+        self._type_code = type_code
         self._rest = b""
 
     def __call__(self, data: bytes) -> bytes:
@@ -61,12 +63,15 @@ class Tap:
         for frame in frames:
             with suppress(cobs.DecodeError):
                 body = cobs.decode(frame)
-                if (
-                    body[:2] == self._head
-                    and zlib.crc32(body[:-4]).to_bytes(4, "little") == body[-4:]
-                ):
-                    self.payloads.append(body[2:-4])
+                if len(body) >= 6 and zlib.crc32(body[:-4]).to_bytes(4, "little") == body[-4:]:
+                    self._take(body[1], body[2:-4])
         return data
+
+    def _take(self, type_code: int, payload: bytes) -> None:
+        if type_code == _START:
+            self.awaits_start = False
+        elif type_code == self._type_code and not self.awaits_start:
+            self.payloads.append(payload)
 
 
 class Cable(Power):
@@ -104,6 +109,7 @@ class Cable(Power):
 
     def _boot(self) -> None:
         self._running.close()
+        self.reached_the_board.awaits_start = True
         self._board, theirs = socket.socketpair()
         with theirs:
             self._running.enter_context(self._firmware(theirs))
