@@ -57,6 +57,7 @@ def assert_failed_on_time(result):
 
 
 @posix
+@pytest.mark.realtime
 @pytest.mark.parametrize(
     "flood, text", [(b"x\0", SHORT), (A_VERDICT, SHORT + LATENCY)], ids=["noise", "verdicts"]
 )
@@ -65,12 +66,14 @@ def test_a_flood_does_not_stall_the_clock(tmp_path, flood, text):
 
 
 @posix
+@pytest.mark.realtime
 def test_nor_does_it_on_a_port_that_needs_threads(tmp_path, monkeypatch):
     monkeypatch.setattr(link, "connect", ThreadTransport)
     assert_failed_on_time(wire_run(tmp_path, A_VERDICT))
 
 
 @posix
+@pytest.mark.realtime
 def test_nor_does_a_plain_boards(tmp_path):
     result = plain_run(tmp_path, b"0\n")
     assert_failed_on_time(result)
@@ -78,6 +81,7 @@ def test_nor_does_a_plain_boards(tmp_path):
 
 
 @posix
+@pytest.mark.realtime
 @pytest.mark.parametrize("a_run, step_bytes", [(wire_run, 240), (binary_run, 240)])
 def test_frames_for_a_board_that_never_reads_are_dropped_beyond_a_limit(
     tmp_path, a_run, step_bytes

@@ -255,6 +255,7 @@ def test_a_users_program_is_reset_by_starting_it_again(tmp_path):
     assert (result.outcome, result.link.resets, result.score.windows.excused) == ("pass", 1, 4)
 
 
+@pytest.mark.realtime
 def test_the_c_firmware_recovers_from_a_reset_and_an_overrun_in_real_time(tmp_path):
     need("cc")
     text = exam_with(RESET, "at: 2.2 s, inject: overrun, for: 50 ms")
@@ -281,6 +282,7 @@ def test_the_built_in_example_shows_everywhere_and_scores_the_same_again(tmp_pat
         assert f"{written['windows']['excused']} windows" in shown
 
 
+@pytest.mark.realtime
 def test_a_real_time_run_scores_the_same_again(tmp_path):
     board = f"exec:{shlex.join([sys.executable, page_board.__file__])}"
     entries = ("at: 0.3 s, inject: reset, for: 0.8 s", "at: 1.4 s, inject: hang, for: 0.1 s")
