@@ -61,6 +61,7 @@ GROUPS = {
         Benchmark("link_faults", "link-faults.md"),
         Benchmark("long_recordings", "limits.md", (LINUX,)),
         Benchmark("long_runs", "performance.md", (LINUX, CC)),
+        Benchmark("realtime --seconds 1800", "performance.md", (LINUX,)),
         Benchmark("serve memory", "performance.md", (LINUX,)),
     ],
     "measured": [
