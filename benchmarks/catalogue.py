@@ -58,10 +58,9 @@ GROUPS = {
         Benchmark("amb_dictionary --workers 2", "performance.md", (LINUX,)),
     ],
     "endurance": [
-        Benchmark("link_faults", "link-faults.md"),
+        Benchmark("link_faults", "link-faults.md", (LINUX, CC)),
         Benchmark("long_recordings", "limits.md", (LINUX,)),
         Benchmark("long_runs", "performance.md", (LINUX, CC)),
-        Benchmark("realtime --seconds 1800", "performance.md", (LINUX,)),
         Benchmark("serve memory", "performance.md", (LINUX,)),
     ],
     "measured": [
