@@ -78,7 +78,7 @@ def test_what_prometheus_scrapes_of_a_run_equals_its_result_json(running, tmp_pa
             for predicted, count in row.items()
         }
         assert scraped("windows_total", "state") == {
-            (state,): windows[state] for state in ("judged", "transitional", "unscored", "excused")
+            (state,): windows[state] for state in ("judged", "transitional", "unscored")
         }
         assert scraped("episodes_total", "label", "result") == Counter(
             (e["label"], "identified" if e["identified"] else "missed") for e in episodes
