@@ -27,7 +27,7 @@ _SPELLINGS = {
     "Nm": "N m", "NM": "N m", "kNm": "kN m", "mNm": "mN m", "kgm": "kg m", "gmm": "g mm",
     "Kg": "kg", "KG": "kg", "r/min": "rpm", "rev/min": "rpm", "U/min": "rpm", "tr/min": "rpm",
     "HP": "hp", "Ohm": "ohm", "Ohms": "ohm", "VAC": "V", "VDC": "V", "Vrms": "V", "Arms": "A",
-    "mil": "thou", "mils": "thou", "Min": "min",
+    "mOhm": "mohm", "kOhm": "kohm", "mil": "thou", "mils": "thou", "Min": "min",
 }  # fmt: skip
 _SPELLING = re.compile(rf"(?<![^\W\d])({'|'.join(_SPELLINGS)})(?![A-Za-z])")
 # These are written in any case, and nobody means megaamperes or years.
@@ -94,16 +94,28 @@ def _ask_pint(written: str, unit: str) -> float | None:
     return factor if written_has_angle == ("rad" in unit) else None
 
 
+def _could_be_thousands(digits: str, written: str) -> bool:
+    """`1.445 H` and `1.500 s` are usual, but `1.500 Hz` and `1.445 rpm` may well be German."""
+    if not COULD_BE_THOUSANDS.fullmatch(digits):
+        return False
+    if "," in digits or not written:
+        return "," in digits or digits.endswith("000")
+    is_padded = digits.endswith("0") and written not in ("s", SHARE)
+    return is_padded or bool(re.search(r"(?i)rpm|/min|min(\^?-1|⁻¹)", written))
+
+
 def _split(value: object, expected: str) -> tuple[float, str]:
     """Return the number in a value, and the unit after it."""
     text = " ".join(str(value).replace("−", "-").split())
     if (match := _QUANTITY.fullmatch(text)) is None:
         raise InputError(f"expected {expected}, not {value!r:.60}.")
     digits, written = match.groups()
-    if "," in digits and COULD_BE_THOUSANDS.fullmatch(digits):
+    if _could_be_thousands(digits, written):
+        mark = "comma" if "," in digits else "point"
+        small = float(digits.replace(",", "."))
         raise InputError(
-            f"the comma in {text!r} could mark decimals or thousands. "
-            f"Write {digits.replace(',', '.')} or {digits.replace(',', '')}."
+            f"the {mark} in {text!r} could mark decimals or thousands. "
+            f"Write {1000 * small:.0f}, or a decimal point with other than three decimals."
         )
     if re.match(r"[,.'’]\d", written):
         raise InputError(f"{text!r} has a thousands mark. Write it without.")

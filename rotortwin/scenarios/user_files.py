@@ -55,7 +55,7 @@ def check_file(path: Path, most_bytes: int) -> None:
         kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or a device"
         raise LocatedError(f"{path}: this is {kind}. Give a file.")
     if status.st_size > most_bytes:
-        size, most = (f"{count / 1e6:,.1f} MB" for count in (status.st_size, most_bytes))
+        size, most = (f"{count / 1e6:,g} MB" for count in (status.st_size, most_bytes))
         raise LocatedError(f"{path}: it has {size}, and the limit for such a file is {most}.")
 
 

@@ -4,14 +4,15 @@ import re
 from pathlib import Path
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from rotortwin.errors import InputError
 from rotortwin.scenarios.user_files import NOT_UTF8, LocatedError, check_file, open_text
 
-MAX_BYTES = 1_000_000
-"""Of a file, and of what its aliases expand to."""
+MAX_BYTES = 250_000
+"""Of a file, and of what its aliases expand to. The parser takes a second for each 100 kB."""
 MAX_DEPTH = 20
 
 _TEXT = "tag:yaml.org,2002:str"
@@ -23,6 +24,7 @@ _TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep."
 def read_yaml(path: Path) -> tuple[object, Node | None]:
     check_file(path, MAX_BYTES)
     yaml = YAML(typ="safe", pure=True)
+    yaml.max_depth = MAX_DEPTH + 1  # it counts the innermost value too
     try:
         with open_text(path) as file:
             text = file.read().translate(_ODD_SPACES)
@@ -36,8 +38,8 @@ def read_yaml(path: Path) -> tuple[object, Node | None]:
         raise
     except OSError as error:
         raise LocatedError(f"{path}: {error.strerror}.") from None
-    except RecursionError:
-        raise LocatedError(f"{path}: {_TOO_DEEP}") from None
+    except MaxDepthExceededError as error:
+        raise LocatedError(f"{path}:{error.problem_mark.line + 1}: {_TOO_DEEP}") from None
     except MarkedYAMLError as error:
         mark = error.problem_mark
         cause = f"{error.problem}.{_advice(text.split(chr(10))[mark.line])}"
@@ -76,6 +78,8 @@ class _Tidier:
             self._visit_items(node, depth + 1)
         elif NOT_UTF8 in node.value:
             raise self._error(node, f"{node.value!r:.60} is not in UTF-8. Save the file as UTF-8.")
+        elif re.fullmatch(r"[1-9]\d{0,2}\.000", node.value):
+            node.tag = _TEXT  # as a float, a count of `2.000` would be 2
 
     def _visit_pairs(self, mapping: MappingNode, depth: int, keeps_case: bool) -> None:
         lines: dict[str, int] = {}

@@ -114,14 +114,25 @@ def test_any_empty_value_is_refused_and_never_the_default(tmp_path, name):
         ("recorded.yaml", "label: healthy", "label: Normal", "would count as a fault"),
         ("induction.yaml", "400 V", "230/400 V", "more than one number"),
         ("induction.yaml", "1.1 kW", "1.1 kVA", "the wrong unit"),
-        ("induction.yaml", "1.1 kW", "1.100 W", "induction.yaml:3: "),
-        ("induction.yaml", "1445 rpm", "1.445 rpm", "induction.yaml:3: "),
+        ("induction.yaml", "1.1 kW", "1.100 W", "could mark decimals or thousands"),
+        ("induction.yaml", "1.1 kW", "1.105 W", "induction.yaml:3: "),
+        ("induction.yaml", "1445 rpm", "1.445 rpm", "could mark decimals or thousands"),
+        ("amb.yaml", "6000 rpm", "5.995 1/min", "thousands. Write 5995, or"),
+        ("amb.yaml", "1500 Hz", "1.500 Hz", "thousands. Write 1500, or"),
+        ("binary-board.yaml", "2 kHz", "2.000 Hz", "thousands. Write 2000, or"),
+        ("scenario.yaml", "at: 10 s", "at: 10.000 ms", "thousands. Write 10000, or"),
+        ("scenario.yaml", "severity: 2,", "severity: 2.000,", "thousands. Write 2000, or"),
         ("campaign.yaml", "172.5 %", "172,5 %", "could be one value or two"),
         ("text-board.yaml", "460800", "460.800", "a whole number"),
     ],
 )
 def test_what_is_wrong_or_in_doubt_is_refused_with_its_cause(tmp_path, name, old, new, cause):
     assert cause in refusal(tmp_path, name, text_of(name).replace(old, new))
+
+
+def test_seconds_may_be_written_to_the_millisecond(tmp_path):
+    text = text_of("scenario.yaml").replace("at: 10 s", "at: 10.000 s")
+    assert meaning(copy_with(tmp_path, "scenario.yaml", text)) == clean("scenario.yaml")
 
 
 def test_utf_16_is_refused(tmp_path):

@@ -27,10 +27,10 @@ def saved(tmp_path):
 @pytest.mark.parametrize(
     "read, size, limit",
     [
-        (Document, 1_100_000, "1.0 MB"),
-        (load_model, 501_000_000, "500.0 MB"),
-        (read_recording, 1_001_000_000, "1,000.0 MB"),
-        (read_tape, 20_001_000_000, "20,000.0 MB"),
+        (Document, 251_000, "0.25 MB"),
+        (load_model, 501_000_000, "500 MB"),
+        (read_recording, 1_001_000_000, "1,000 MB"),
+        (read_tape, 20_001_000_000, "20,000 MB"),
     ],
 )
 def test_a_file_that_is_too_large_is_refused_unread(saved, read, size, limit):
@@ -56,15 +56,15 @@ def nested(depth):
 
 def test_values_nest_twenty_deep(saved):
     assert str(Document(saved(nested(20))).data).count("[") == 19
-    for text in (nested(21), "- " * 2000, "a: &a [*a]"):
-        with pytest.raises(InputError, match="nested more than 20 deep"):
+    for text in (nested(21), "- " * 2000, "[" * 200_000, "a: &a [*a]"):
+        with pytest.raises(InputError, match=r"f\.yaml:1: values are nested more than 20 deep"):
             Document(saved(text))
 
 
 def test_aliases_work_but_cannot_blow_a_file_up(saved):
     assert Document(saved("a: &a {b: 1}\nc: {<<: *a, d: 2}")).data["c"] == {"b": 1, "d": 2}
     levels = [f"k{n + 1}: &k{n + 1} [{', '.join([f'*k{n}'] * 10)}]\n" for n in range(12)]
-    with pytest.raises(InputError, match="aliases expand this file past 1 MB"):
+    with pytest.raises(InputError, match=r"aliases expand this file past 0\.25 MB"):
         Document(saved("k0: &k0 word\n" + "".join(levels)))
 
 
