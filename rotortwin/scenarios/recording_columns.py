@@ -5,6 +5,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,26 +23,31 @@ OVER_RANGE = 1e30
 """Instruments write 9.9e37 for a value that they could not measure."""
 
 _TIME_NAME = re.compile(
-    r"t|((elapsed|relative|date)[ _/]?)?time([ _]?stamp)?|elapsed|seconds?|millis|micros"
-    r"|x-axis|x_value|zeit|temps|tiempo"
+    r"t|((elapsed|rel(ative)?|abs(olute)?|sample|date)[ _/]?)?time([ _]?(stamp|offset))?|elapsed"
+    r"|seconds?|millis|micros|x-axis|x_value|(mess|lauf|uhr)?zeit(stempel)?|temps|tiempo"
 )
 _COUNTER_NAMES = {"#", "index", "sample", "sequence", "row", "no", "no.", "nr"}
 _NO_SIGNALS = {"verdict", "date", "datum"}
 _BRACKETED_UNIT = re.compile(r"(.*?)\s*[(\[]\s*(.*?)\s*[)\]]")
+_SPEED_UNIT = r"k?rpm|rps|(?:1|u|r|rev|tr)/min|min\^?-1|(?:deg|°|rad)/s"
 # `_A`, `_ua` and `_uv` are no units: they are as likely to be phases.
 _TRAILING_UNIT = re.compile(
     r"(.+?)(?:\s*/\s*|[ _]in[ _]|[ _])"
-    rf"([mkμ{NOT_UTF8}][AVsm]|u[sm]|(?-i:u[AV])|n?s|[mu]?secs?|seconds|rpm|1/min|Nm)",
+    rf"([mkμ{NOT_UTF8}][AVsm]|u[sm]|(?-i:[un][AV])|n?s|[mu]?secs?|seconds|Nm"
+    rf"|{_SPEED_UNIT}|(?<=speed.)hz)",
     re.IGNORECASE,
 )
 # Elsewhere in a name, only what can be nothing but a unit.
 _INNER_UNIT = re.compile(
     rf"(?<![^\W\d_])([mkuμ{NOT_UTF8}][AV]|(?i:rpm|milli(amp|ampere|volt)s?))(?![^\W_])"
+    r"|(?<=[a-z])(RPM|Rpm|Milli(?i:amp|ampere|volt)s?|(?<=[Tt]ime)[MU]s)$"
     rf"|(?<=[(\[{{<])(?i:[mkuμ{NOT_UTF8}][avsm])(?=[)\]}}>])"
 )
+# `IamA` is in milliamperes and `ArmA` is not; `uA` may be the voltage of phase A.
+_DOUBTFUL_UNIT = re.compile(rf"[muμ{NOT_UTF8}][AV](?=(mps?|rms)?$)|(?<=_)(ma|MA|mv|MV)(?=_)")
 _NO_CURRENT = re.compile(r"[uv]_?[abcuvw]|speed|torque")
-_NAMES_THAT_ARE_UNITS = {"millis": "ms", "micros": "us", "RPM": "rpm"} | {
-    unit: unit for unit in ("mA", "kA", "mV", "kV", "ms", "μs", "rpm")
+_NAMES_THAT_ARE_UNITS = {"millis": "ms", "micros": "us", "X_Value": "s"} | {
+    unit: unit for unit in ("mA", "kA", "mV", "kV", "ms", "μs", "rpm", "RPM", "seconds", "Seconds")
 }
 
 
@@ -59,24 +65,27 @@ class Column:
 
 def named_column(position: int, name: str, unit: str = "") -> Column:
     """`unit` is one that the file states apart from the name."""
-    name, unit = (unicodedata.normalize("NFKC", text).strip() for text in (name, unit.strip("-")))
+    name, unit = (
+        unicodedata.normalize("NFKC", text).replace("−", "-").strip()
+        for text in (name, unit.strip("-"))
+    )
     own = _NAMES_THAT_ARE_UNITS.get(name, "")
     match = _BRACKETED_UNIT.fullmatch(name) or _TRAILING_UNIT.fullmatch(name)
     if match and name.lower() not in ("i_s", "u_s", "v_s"):  # the stator's
         name, own = match.groups()
-    elif not own and (inner := _INNER_UNIT.search(name)):
+    elif not own and name not in ("uA", "uV") and (inner := _INNER_UNIT.search(name)):
         own = inner[0].lower() if len(inner[0]) > 2 else inner[0]
         sides = name[: inner.start()].rstrip("([{< _.-"), name[inner.end() :].lstrip(")]}> _.-")
         name = " ".join(filter(None, sides)) or name
-    elif not (own or unit) and name.endswith(("mA", "mV")):  # `IamA`, or `ArmA`?
-        own = f"{name[-2:]} or none"
+    elif not (own or unit) and (doubtful := _DOUBTFUL_UNIT.search(name)):
+        own = f"{doubtful[0]} or none"
     name = name.lower()
     if unit and own and to_si(own) and to_si(own) != to_si(unit):
         unit = f"{own} or {unit}"
     unit = unit or own
     if unit == "nm":
         unit = "Nm" if "torque" in name else "nm or N m"
-    return Column(position, name, "1/s" if unit.lower() == "hz" and "speed" in name else unit)
+    return Column(position, name, unit)
 
 
 @dataclass(frozen=True)
@@ -100,10 +109,14 @@ class Header:
         return LocatedError(f"{self.path}: {f'sample {line}: ' if line else ''}{cause}")
 
     def scale(self, column: Column) -> float:
-        if si := to_si(column.unit):
+        is_turns = column.unit.lower() == "hz" and "speed" in column.name.lower()
+        if si := to_si("1/s" if is_turns else column.unit):
             return si[0]
         if NOT_UTF8 in column.unit:
             raise self.error(f"the unit of '{column.name}' is not in UTF-8. Save as 'CSV UTF-8'.")
+        if " or " in column.unit:
+            cause = f"the unit of '{column.name}' could be {column.unit:.40}."
+            raise self.error(f"{cause} Write it once, in brackets after the name.")
         raise self.error(
             f"unknown unit {column.unit!r:.40} in column '{column.name}'. Write one such as 'mA'."
         )
@@ -148,7 +161,7 @@ class Source(ABC):
 def why_no_number(cell: str, name: str) -> str:
     if not cell:
         return f"column '{name}' is empty here. A recording cannot have gaps."
-    if re.fullmatch(r"[-+−]?\d{1,3}([\s,.'’]\d{3})+([.,]\d+)?", cell):
+    if re.fullmatch(r"[-+−]?\d{1,3}([\s\ufffd,.'’]\d{3})+([.,]\d+)?", cell):
         return f"{cell!r:.40} in column '{name}' has a thousands mark. Save it without."
     return f"{cell!r:.40} in column '{name}' is not a measured number."
 
@@ -173,7 +186,37 @@ def assign_roles(header: Header, channels: Sequence[str]) -> Roles:
     for name in wanted.keys() - present:
         if _TIME_NAME.fullmatch(name) or name in (*_COUNTER_NAMES, "label"):
             del wanted[name]
-    return Roles(_chosen(header, signals, wanted), times, counter, next(iter(labels), None))
+    signals = _chosen(header, signals, wanted)
+    _refuse_lone_unit(header, signals)
+    return Roles(signals, times, counter, next(iter(labels), None))
+
+
+def _are_phases(first: str, second: str) -> bool:
+    """Return whether the names differ only in a phase's letter or a channel's number."""
+    marks = [{a, b} for a, b in zip(first, second, strict=False) if a != b]
+    is_alike = len(first) == len(second) and len(marks) == 1
+    return is_alike and any(marks[0] <= set(kind) for kind in ("abc", "uvw", "0123456789"))
+
+
+def _refuse_lone_unit(header: Header, signals: list[Column]) -> None:
+    """In `Ia (mA), Ib, Ic` the unit is likely meant for all three."""
+    scaled = [column for column in signals if header.scale(column) != 1]
+    for bare, other in product((column for column in signals if not column.unit), scaled):
+        if _are_phases(bare.name, other.name):
+            cause = f"'{other.name}' is in {other.unit}, but '{bare.name}' has no unit."
+            raise header.error(f"{cause} Give each column its unit.")
+
+
+def _refuse_crossed_names(header: Header, present: list[str], wanted: list[str]) -> None:
+    """Renamed in order, `Phase B, Phase A` would become `ia, ib`."""
+    for (first, as_first), (second, as_second) in combinations(
+        zip(present, wanted, strict=True), 2
+    ):
+        if first > second and as_first < as_second and _are_phases(first, second):
+            raise header.error(
+                f"'{first}' stands before '{second}', so it would become '{as_first}'. List the "
+                "channels in the order of the columns, or write their names in the header."
+            )
 
 
 def _named(header: Header, wanted: list[str]) -> list[Column]:
@@ -208,6 +251,11 @@ def _as_asked(column: Column, wanted: dict[str, str], signals: list[Column]) -> 
     )
 
 
+def _is_no_current(column: Column) -> bool:
+    """An oscilloscope saves a current clamp's signal in volts."""
+    return bool(_NO_CURRENT.fullmatch(column.name)) or column.si_unit in ("rad/s", "N m", "W", "m")
+
+
 def _chosen(header: Header, signals: list[Column], wanted: dict[str, str]) -> list[Column]:
     """Return the wanted signals, or all of them, renamed if none has a wanted name."""
     signals = [_as_asked(column, wanted, signals) for column in signals]
@@ -216,10 +264,11 @@ def _chosen(header: Header, signals: list[Column], wanted: dict[str, str]) -> li
         if wanted.keys() & header.names_above:
             raise header.error("this row lies under the header, but is neither samples nor units.")
         renames_no_current = any(
-            _NO_CURRENT.fullmatch(old) and new.startswith("i")
-            for old, new in zip(present, wanted, strict=False)
+            new.startswith("i") and _is_no_current(old)
+            for old, new in zip(signals, wanted, strict=False)
         )
         if len(wanted) == len(signals) and not renames_no_current:
+            _refuse_crossed_names(header, present, list(wanted))
             return [replace(c, name=n) for c, n in zip(signals, wanted.values(), strict=True)]
     for name in wanted or present:
         if not name:

@@ -28,6 +28,7 @@ from rotortwin.scenarios.user_files import LocatedError, open_text
 HEAD_LINES = 500
 """The table must begin within this many lines."""
 MAX_LINE = 20_000
+_LINES_THAT_SHOW_A_FORMAT = 100
 
 
 @contextmanager
@@ -55,6 +56,13 @@ def _refuse_lines(path: Path, lines: list[str], first: int) -> None:
             raise LocatedError(f"{path}:{number}: {cause}")
 
 
+def _is_cut_short(lines: list[str], delimiter: str) -> bool:
+    """Return whether the last line has no end, and fewer decimals than each line before it."""
+    cells = (line.rstrip().rpartition(delimiter)[2].replace(",", ".") for line in lines)
+    *before, last = (len(cell.partition(".")[2]) for cell in cells)
+    return not lines[-1].endswith("\n") and len(set(before)) == 1 and last < before[0]
+
+
 class _Csv(Source):
     """NumPy reads a block that is in order. Any other is read cell by cell, to name the fault."""
 
@@ -77,15 +85,20 @@ class _Csv(Source):
     def blocks(self, roles: Roles) -> Iterator[Block]:
         self._fewest = max(self._fewest, *(column.position + 1 for column in roles.numbers))
         count = HEAD_LINES  # few at first, since these show the decimal mark cell by cell
+        tail: list[str] = []
         while lines := list(islice(self._lines, count)):
             if "".join(lines).count('"') % 2:  # a cell in quotes goes on
                 lines += self._rest_of_cell()
             block = self._read_at_once(lines, roles) or self._read_by_cell(lines, roles)
             self._line += len(lines)
             count = max(BLOCK_VALUES // (self._most + 2), HEAD_LINES)
+            tail = (tail + lines)[-_LINES_THAT_SHOW_A_FORMAT:]
             if block.lines:
                 yield block
         self._numbers.finish()
+        if len(tail) == _LINES_THAT_SHOW_A_FORMAT and _is_cut_short(tail, self._delimiter):
+            cause = "the file ends in the middle of a number. Remove this line."
+            raise self.header.error(cause, self._line - 1)
 
     def _rest_of_cell(self) -> Iterator[str]:
         for line in islice(self._lines, HEAD_LINES):
@@ -169,7 +182,7 @@ class _Numbers:
         self._error = header.error
         self._marks = ",.".replace(delimiter, "")
         self._first_use: dict[str, tuple[int, str]] = {}
-        self._is_decimal = {",": False, ".": delimiter != ";"}
+        self._is_decimal = {",": False, ".": delimiter in ", "}
         self._clock = Clock()
 
     def with_points(self, text: str) -> str | None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from rotortwin.scenarios.recording_clock import CLOCK
 from rotortwin.scenarios.recording_columns import Column, Header, named_column
 from rotortwin.scenarios.units import to_si
-from rotortwin.scenarios.user_files import LocatedError
+from rotortwin.scenarios.user_files import NOT_UTF8, LocatedError
 
 Row = tuple[int, list[str]]
 """A line number and its cells."""
@@ -20,14 +20,16 @@ Row = tuple[int, list[str]]
 _DELIMITERS = ";\t,| "
 # What stands for a number counts as one, so that a damaged sample is never taken for a header.
 _NUMERIC = re.compile(
-    r"[-+−]?[.,]?\d[\d.,]*(?<!,)(e[-+−]?\d+)?|[-+]?\d{1,3}([\xa0\u202f'’]\d{3})+([.,]\d+)?"
+    r"[-+−]?[.,]?\d[\d.,]*(?<!,)(e[-+−]?\d+)?|[-+]?\d{1,3}([ \xa0\u202f\ufffd'’]\d{3})+([.,]\d+)?"
     r"|[-+]?(nan|inf|infinity|∞|over|ovld)|n/a|null|#[A-Z/0]+[!?]|#N/A",
     re.IGNORECASE,
 )
 _WITH_UNIT = re.compile(r"[-+−]?[\d.,]+ ?(\D+)")
 _REMARKS = re.compile(r"|.*(comment|remark|note|event|marker|kommentar|bemerkung).*")
 # Not after a number: `500 mV` is an instrument's setting.
-_LONE_UNIT = re.compile(r"(?<!\d)(?<!\d )\b[mkuµμ][AV]\b(?!/)")
+_LONE_UNIT = re.compile(
+    rf"(?<!\d)(?<!\d )(?<!\w)([mkuµμ{NOT_UTF8}][AV]|(?i:milli(amp(ere)?|volt)s?))\b(?!/)"
+)
 _RIGOL_INTERVAL = re.compile(r"tInc ?= ?(\S+?) ?s?")
 _TEKTRONIX_GROUP = 6
 
@@ -258,4 +260,6 @@ def _uncommented(names: list[str]) -> list[str]:
 
 
 def _mostly_units(cells: list[str]) -> bool:
-    return 2 * sum(to_si(cell) is not None for cell in cells) >= max(len(cells), 1)
+    """A `µA` of another encoding counts, so that it is reported as a unit."""
+    units = sum(to_si(cell.replace(NOT_UTF8, "µ")) is not None for cell in cells)
+    return 2 * units >= max(len(cells), 1)

@@ -11,7 +11,8 @@ from rotortwin.scenarios.units import show
 from rotortwin.twin.machine import Floats
 
 _RATE_TOLERANCE = 1e-3
-_SLOWEST_UNITLESS_RATE = 50.0
+_SLOWEST_UNITLESS_RATE = 1000.0
+"""Below this the times may as well be milliseconds, of an instrument at up to 1 MHz."""
 
 
 class SampleNumbers:
@@ -65,16 +66,16 @@ class Times:
         period = (self._last - self._first) / (self._all.length - 1)
         doubt = max(2 * self._drift(period) / (self._last - self._first), 1e-9)
         found, name = 1 / (period * self._scale), self._column.name
-        if not self._column.unit and found < _SLOWEST_UNITLESS_RATE:
-            if given is None:
-                raise self._header.error(
-                    f"column '{name}' has no unit, and in seconds it gives {found:.4g} Hz. "
-                    f"Write its unit, as in '{name} (ms)', or give the rate."
-                )
+        if not self._column.unit and given:
             found *= min((1, 1e3, 1e6, 1e9), key=lambda scale: abs(scale * found / given - 1))
         # The roundest rate that the written times allow.
         roundings = (float(f"{found:.{digits}g}") for digits in range(1, 18))
         found = next(rounded for rounded in roundings if abs(rounded / found - 1) <= doubt)
+        if not (self._column.unit or given) and found < _SLOWEST_UNITLESS_RATE:
+            raise self._header.error(
+                f"column '{name}' has no unit, and in seconds it gives {found:.4g} Hz. "
+                f"Write its unit, as in '{name} (s)' or '{name} (ms)', or give the rate."
+            )
         return _agreed(self._header, found, 2 * doubt, given)
 
     def _drift(self, period: float) -> float:

@@ -62,7 +62,7 @@ def _csv(path: Path, layout: _Layout) -> Iterator[Write]:
     with path.open("w", encoding="utf-8", newline="") as file:
         # Where a spreadsheet splits at semicolons or tabs, a formula can follow one of those.
         names = [_cell(name.replace(";", " ").replace("\t", " ")) for name in layout.names]
-        csv.writer(file, lineterminator="\n").writerow(names)
+        csv.writer(file, lineterminator="\n").writerow(["t (s)", *names[1:]])
         yield write
 
 

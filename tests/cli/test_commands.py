@@ -122,8 +122,8 @@ def test_simulate_writes_si_columns_and_keeps_an_existing_file(tmp_path):
     arguments = ("simulate", write(tmp_path, BRIEF), "-o", "s.csv", "--seed", 1)
     assert rotortwin(tmp_path, *arguments).returncode == 0
     table = np.genfromtxt(tmp_path / "s.csv", delimiter=",", names=True, dtype=None)
-    assert table.dtype.names[:6] == ("t", "ia", "ib", "ic", "speed", "torque")
-    assert table["t"] == pytest.approx(np.arange(20_000) / 10_000)
+    assert table.dtype.names[:6] == ("t_s", "ia", "ib", "ic", "speed", "torque")
+    assert table["t_s"] == pytest.approx(np.arange(20_000) / 10_000)
     assert np.flatnonzero(table["label"] == "overload")[[0, -1]].tolist() == [5000, 12_999]
     assert table["ia"][:5000].std() == pytest.approx(2.5, rel=0.06)
     assert table["speed"][:5000].mean() == pytest.approx(1445 * np.pi / 30, rel=0.01)

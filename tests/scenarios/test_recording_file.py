@@ -92,6 +92,8 @@ FORMS = {
     "units in words": ("t in ms,ia_milliamps,ib (milliampere)\n" + MILLI, None, None),
     "units after a channel's number": ("t_ms,CH1mV,CH2mV\n" + MILLI, None, AB),
     "other spelling and order": ("I_B,I_A\n-2.25,1.5\n3,0.5\n0.125,-1\n", 1000, AB),
+    "a German time": ("Messzeit,ia,ib\n" + TIMED, None, None),
+    "units in camel case": ("timeMs,iaMilliAmps,ibMilliAmps\n" + MILLI, None, AB),
     "unread columns": ("note,ib,ia\nx,-2.25,1.5\ny,3,0.5\n,0.125,-1\n", 1000, AB),
 }
 
@@ -132,8 +134,29 @@ REFUSALS = {
     "column over range": ("ia,ib\n1,OVER\n2,OVER\n", 1000, None, ":2: 'OVER' in column 'ib'"),
     "units in cells": ("ia,speed\n1,9 rpm\n2,9 rpm\n", 1000, None, ":2: '9 rpm' in column"),
     "unit in the title": ("Ströme in mA\n" + CLEAN, None, None, ":1: this line says mA, but"),
-    "unit in doubt": ("IamA,IbmA\n" + BARE, 1000, AB, ":1: unknown unit 'mA or none'"),
-    "two units": ("ia (A),ib\nmA,mA\n" + BARE, 1000, None, ":1: unknown unit 'A or mA'"),
+    "unit in doubt": ("IamA,IbmA\n" + BARE, 1000, AB, ":1: the unit of 'ia' could be mA or none"),
+    "µA in doubt": ("IaµA,IbµA\n" + BARE, 1000, AB, ":1: the unit of 'ia' could be μA or none"),
+    "a phase's voltage or µA": ("uA,uB\n" + BARE, 1000, None, ":1: the unit of 'ua' could be"),
+    "one unit for two phases": ("ia (mA),ib\n" + BARE, 1000, None, ":1: 'ia' is in mA, but 'ib'"),
+    "unit in words in the title": ("in milliamps\n" + CLEAN, None, None, ":1: this line says mil"),
+    "title's µ in Windows-1252": (("in µA\n" + CLEAN).encode("cp1252"), None, None, ":1: this li"),
+    "units row in Windows-1252": (
+        ("ia,ib\nµA,µA\n" + BARE).encode("cp1252"),
+        1000,
+        None,
+        ":1: the unit of 'ia' is not in UTF-8",
+    ),
+    "crossed phases": ("Phase B,Phase A\n" + BARE, 1000, AB, ":1: 'phase b' stands before"),
+    "crossed numbers": ("IL2,IL1\n" + BARE, 1000, AB, ":1: 'il2' stands before 'il1'"),
+    "a speed for a current": ("I1,n (rpm)\n" + BARE, 1000, AB, ":1: there is no column 'ia'"),
+    "German thousands, tabs": ("ia\tib\n1.234\t5\n999\t6\n", 1000, None, ":2: the '.' in '1.234'"),
+    "French thousands": (
+        "ia (mA);ib (mA)\n1\xa0234;5\n999;2\xa0006\n".encode("cp1252"),
+        1000,
+        None,
+        ":2: '1\ufffd234' in column 'ia' has a thousands mark",
+    ),
+    "two units": ("ia (A),ib\nmA,mA\n" + BARE, 1000, None, ":1: the unit of 'ia' could be A or mA"),
     "µ in Windows-1252": ("x (µm)\n1\n2\n".encode("cp1252"), 1000, None, ":1: the unit of 'x' is"),
     "voltages for currents": ("va,vb\n" + BARE, 1000, AB, ":1: there is no column 'ia'"),
     "thousands mark": ('ia,ib\n"1,500.5",1\n2,3\n', 1000, None, ":2: '1,500.5' in column 'ia' has"),
@@ -184,6 +207,36 @@ def test_a_unit_scales_its_column_from_the_header_or_from_a_row(tmp_path, unit, 
     for header in (f"t,x ({unit})", f"t,x\ns,{unit}"):
         samples = read(tmp_path, f"{header}\n0,1\n0.001,2\n").samples
         assert samples[:, 0] == approx([size, 2 * size], rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["n (Hz)", "speed_hz", "speed_rps", "n in U/min", "n / min^-1", "n [min⁻¹]", "speedRPM"],
+)
+def test_a_speed_counts_turns_however_its_unit_is_written(tmp_path, name):
+    turn_a_second = 1 if name.endswith(("(Hz)", "hz", "rps")) else 60
+    samples = read(tmp_path, f"{name}\n0\n{turn_a_second}\n", 1000, ["speed"]).samples
+    assert samples[:, 0] == approx([0, math.tau])
+
+
+def test_crossed_columns_are_renamed_once_the_channels_are_in_their_order(tmp_path):
+    assert read(tmp_path, "IL2,IL1\n" + BARE, 1000, ["ib", "ia"]).names == ("ib", "ia")
+
+
+@pytest.mark.parametrize("rate", [10_000, 50_000, 500_000])
+def test_milliseconds_with_no_unit_do_not_pass_for_seconds(tmp_path, rate):
+    text = at(*(1000 * n / rate for n in range(9)))
+    with pytest.raises(InputError, match="column 't' has no unit"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, rate).rate == rate
+
+
+def test_a_last_number_that_was_cut_short_is_refused(tmp_path):
+    text = "ia,ib\n" + "".join(f"{n},{1 / n:.6e}\n" for n in range(1, 501))
+    assert read(tmp_path, text[:-1], 1000).samples[-1, 1] == 0.002
+    for lost in (2, 5, 11):
+        with pytest.raises(InputError, match=r"run\.csv:501: the file ends in the middle"):
+            read(tmp_path, text[:-lost], 1000)
 
 
 def test_labels_come_one_per_sample_and_are_no_channel(tmp_path):

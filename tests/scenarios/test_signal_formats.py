@@ -68,7 +68,7 @@ def test_a_channels_name_is_no_formula_in_csv(tmp_path):
     with signals_writer(tmp_path / "s.csv", channels, ["label"]) as add:
         add(TIME[:1], -np.ones((1, 4)), ["healthy"])
     assert list(csv.reader((tmp_path / "s.csv").read_text().splitlines())) == [
-        ["t", '\'=sum(1,"2")', "' @a", "a =b", "ia", "label"],
+        ["t (s)", '\'=sum(1,"2")', "' @a", "a =b", "ia", "label"],
         ["0", "-1", "-1", "-1", "-1", "healthy"],
     ]
 
