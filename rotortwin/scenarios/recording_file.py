@@ -10,8 +10,9 @@ import numpy as np
 
 from rotortwin.errors import InputError
 from rotortwin.scenarios.recording_binary import open_binary
-from rotortwin.scenarios.recording_columns import Block, Header, Source, assign_roles
+from rotortwin.scenarios.recording_columns import Block, Header, Source
 from rotortwin.scenarios.recording_csv import open_csv
+from rotortwin.scenarios.recording_roles import assign_roles
 from rotortwin.scenarios.recording_spool import Spool
 from rotortwin.scenarios.recording_times import SampleNumbers, Times, rate_of_interval
 from rotortwin.scenarios.scenario import MAX_DURATION
