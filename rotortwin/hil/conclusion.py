@@ -1,11 +1,12 @@
 """From a scorer and the state of the bench to a result, for a live run and a stored one alike."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rotortwin.hil.lateness import Timing
 from rotortwin.hil.observe import LinkCounts, Outcome, Result, RunInfo
 from rotortwin.scenarios.truth import TICK
-from rotortwin.scoring.outcome import failures, untested_for_link_faults
+from rotortwin.scoring.outcome import failures, untested_for_link_faults, untested_recovery
 from rotortwin.scoring.score import Score
 from rotortwin.scoring.scorer import Scorer
 
@@ -52,12 +53,14 @@ def conclude(info: RunInfo, scorer: Scorer, standing: Standing) -> Result:
         notes.append("The clock was lockstep: the board's compute time was not tested.")
     if info.link_faults:
         notes.append(_harm_done(score, standing.link))
+        notes.extend(_given_more_time(score))
     if not score.false_alarms.healthy_time:
         notes.append("No healthy time was shown, so nothing is known of false alarms.")
     if score.windows.no_answer and (noise := _noise(info, standing.link)):
         notes.append(noise)
     if finished:
         error = error or untested_for_link_faults(scorer)
+        error = error or untested_recovery(scorer, info.link_faults)
     # A board with no right verdict at all may have made the host late itself, by a flood.
     works = score.windows.correct > 0
     rushed = works and scorer.after_stalls.no_answer and _may_have_overflowed(standing.link)
@@ -83,6 +86,22 @@ def _harm_done(score: Score, link: LinkCounts) -> str:
         f"{link.frames_destroyed} frames of samples, and {link.verdicts_destroyed} verdicts, "
         "which were scored as sent."
     )
+
+
+def _given_more_time(score: Score) -> Iterator[str]:
+    """A slow board may owe its pass to the stopped clock, so the reader must be told."""
+    helped = [
+        episode
+        for episode in score.required
+        if episode.delay is not None
+        and 0 <= episode.allowed_delay + TICK - episode.delay < episode.excused_time
+    ]
+    if helped:
+        first, more = helped[0], f" So were {len(helped) - 1} more." * (len(helped) > 1)
+        yield (
+            f"{first.label} at {first.onset:g} s was identified after {first.delay:.4g} s: in time "
+            f"only because link faults stopped the clock for {first.excused_time:.4g} s.{more}"
+        )
 
 
 def _may_have_overflowed(link: LinkCounts) -> bool:

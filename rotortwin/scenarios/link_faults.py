@@ -76,6 +76,11 @@ class LinkFault:
         return KINDS[self.kind].cuts and self.direction != "from_board"
 
     @property
+    def harms(self) -> bool:
+        """Whether it can destroy samples, or hold them back."""
+        return self.kind != "pacing" and self.direction != "from_board"
+
+    @property
     def detail(self) -> str:
         kind = KINDS[self.kind]
         words = [f"for {self.end - self.start:.6g} s"] * kind.lasts

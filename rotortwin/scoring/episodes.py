@@ -96,6 +96,7 @@ class EpisodeTracker:
             severity_estimate=self._estimate_sum / self._estimates if self._estimates else None,
             severity_unit=episode.severity_unit,
             excused_windows=self.excused_windows,
+            excused_time=round(self._excused_time, 9),
             missed_after_a_stall=self.missed_after_a_stall,
         )
 

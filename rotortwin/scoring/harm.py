@@ -1,10 +1,11 @@
 """The samples that the bench kept from the board, and whether the board recovered."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 from typing import Literal
 
-from rotortwin.scenarios.truth import TICK
+from rotortwin.scenarios.truth import TICK, Span
 from rotortwin.scoring.windows import Window
 
 Cause = Literal["link", "stall"]
@@ -41,6 +42,22 @@ class Stretches:
         return bool(stretches) and stretches[0][0] < window.end - TICK
 
 
+class Settling:
+    """The clock of `settle`. It stops for a harmed window, in which no board can see a change."""
+
+    def __init__(self, settle: float, period: float) -> None:
+        self._settle, self._period = settle, period
+        self._began = self._ends = -math.inf
+
+    def is_over(self, window: Window, span: Span, harmed: bool) -> bool:
+        """Take each window in turn, with the span that it ends in."""
+        if span.steady != self._began:
+            self._began, self._ends = span.steady, span.steady + self._settle
+        if harmed and self._began + TICK < window.end <= self._ends + TICK:
+            self._ends += self._period
+        return window.start >= self._ends - TICK
+
+
 class Recovery:
     """Follows the silence after each link fault, in which whole windows go unanswered."""
 
@@ -50,11 +67,14 @@ class Recovery:
         self.missed: int | None = None
         """In the silence that is going on. None once the board has answered."""
         self.since = 0.0
+        self.tested_until = -math.inf
+        """The end of the last window that was due."""
 
     def interrupt(self) -> None:
         self.missed = self.missed or 0
 
     def follow(self, window: Window) -> None:
+        self.tested_until = window.end
         if self.missed is None or window.verdict:
             self.missed = None
             return

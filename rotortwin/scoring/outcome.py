@@ -1,7 +1,8 @@
 """Why a board failed. Each reason begins with the key of `expect` that it broke, if any."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from rotortwin.scenarios.link_faults import LinkFault
 from rotortwin.scenarios.truth import TICK
 from rotortwin.scoring.score import EpisodeScore, Score
 from rotortwin.scoring.scorer import Scorer
@@ -44,6 +45,20 @@ def untested_for_link_faults(scorer: Scorer) -> str | None:
     if not lost:
         return None
     return f"the link faults left no window of {lost[0]} to judge. Make them milder, or move them."
+
+
+def untested_recovery(scorer: Scorer, faults: Sequence[LinkFault]) -> str | None:
+    """Return why a board that never recovers could have gone unnoticed."""
+    recovery = scorer.recovery
+    if recovery.missed != 0:
+        return None
+    for fault in faults:
+        if fault.harms and fault.start + scorer.truth.zero >= recovery.tested_until - TICK:
+            return (
+                f"{fault.label} at {fault.start:g} s left no window after it in which a verdict "
+                "was due, so the board's recovery was not tested. Move it earlier."
+            )
+    return None
 
 
 def _percent(share: float) -> str:

@@ -83,7 +83,9 @@ class EpisodeScore:
     severity_estimate: float | None
     severity_unit: str | None
     excused_windows: int = 0
-    """Those that would have been judged."""
+    """Those that would have been judged on a sound link."""
+    excused_time: float = 0.0
+    """For which the clock of `within` stood still."""
     missed_after_a_stall: bool = False
 
     @property

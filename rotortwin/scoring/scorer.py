@@ -11,7 +11,7 @@ from rotortwin.scenarios.expect import Expect
 from rotortwin.scenarios.labels import HEALTHY, NO_ANSWER, names
 from rotortwin.scenarios.truth import TICK, Episode, Span, Truth
 from rotortwin.scoring.episodes import EpisodeTracker
-from rotortwin.scoring.harm import Harm, Recovery, Stretches
+from rotortwin.scoring.harm import Harm, Recovery, Settling, Stretches
 from rotortwin.scoring.score import EpisodeScore, FalseAlarms, Score, Windows
 from rotortwin.scoring.windows import Answers, Grid, Verdict, Window
 
@@ -40,10 +40,11 @@ class Scorer:
         """The masked episodes that have outlasted the faults before them."""
         self.recovery = Recovery()
         self.excused_healthy_windows = 0
-        """Those that would have been judged."""
+        """Those that would have been judged on a sound link."""
         self.after_stalls = Windows()
         """The unanswered windows that hold samples of the rush after a stall."""
         self._harmed = {"link": Stretches(), "stall": Stretches()}
+        self._settling = Settling(expect.settle, grid.period / grid.rate)
         self._closed_episodes: list[EpisodeScore] = []
         self._windows = Windows()
         self._false_alarms = FalseAlarms()
@@ -135,8 +136,9 @@ class Scorer:
     def _mark(self, window: Window, span: Span, harmed: bool) -> Mark:
         """A window that the bench harmed can earn nothing, but a wrong verdict on it is wrong."""
         verdict = window.verdict
-        steady = window.start >= span.steady + self.expect.settle - TICK
-        if harmed and steady:
+        steady = self._settling.is_over(window, span, harmed)
+        on_a_sound_link = window.start >= span.steady + self.expect.settle - TICK
+        if on_a_sound_link and (harmed or not steady):
             self.excused_healthy_windows += not span.faults
             for episode in self._trackers():
                 episode.excused_windows += episode.episode in span.faults

@@ -129,13 +129,38 @@ def test_the_same_seed_gives_the_same_damage_and_score(tmp_path):
     assert first.score == again.score and first.score.windows.excused > 0
 
 
+class Wedged(Hardy):
+    def take(self, payload):
+        if self.index in (None, struct.unpack_from("<I", payload)[0]):
+            super().take(payload)
+
+
+@pytest.mark.parametrize("fault", ["unplug, for: 0.25 s", "bit_errors, rate: 1 %, for: 0.3 s"])
+def test_a_link_fault_with_no_window_after_it_is_an_error_and_never_a_pass(tmp_path, fault):
+    result = sit(tmp_path, Wedged(), f"at: 2.2 s, inject: {fault}")
+    assert result.outcome == "error" and "recovery was not tested" in result.reasons[0]
+
+
+def test_noise_may_last_to_the_end_if_the_board_has_recovered_from_it_before(tmp_path):
+    burst = "at: 0.3 s, inject: dropped_bytes, rate: 0.1 %, for: 2.2 s"
+    assert sit(tmp_path, Hardy(), burst).outcome == "pass"
+    assert sit(tmp_path, Wedged(), burst).outcome == "fail"
+
+
+def test_a_pass_that_is_owed_to_the_stopped_clock_says_so(tmp_path):
+    def notes(length):
+        path = write(tmp_path, exam_with(f"at: 1.3 s, inject: unplug, for: {length} s"))
+        with listening(Hardy()) as url:
+            result = api.run(path, url, clock="lockstep", seed=1, out=tmp_path / f"{length}")
+        assert result.outcome == "pass"
+        return " ".join(api.rescore(tmp_path / f"{length}", {"within": "0.35 s"}).notes)
+
+    assert "after 0.4 s: in time only because link faults stopped the clock for 0.3 s" in notes(0.3)
+    assert "in time only" not in notes(0.1)
+
+
 @both_clocks
 def test_a_board_that_a_gap_wedges_fails(tmp_path, clock):
-    class Wedged(Hardy):
-        def take(self, payload):
-            if self.index in (None, struct.unpack_from("<I", payload)[0]):
-                super().take(payload)
-
     result = sit(tmp_path, Wedged(), "at: 2.2 s, inject: unplug, for: 0.1 s", clock=clock)
     assert result.outcome == "fail"
     assert any("did not recover" in reason and "2.4 s" in reason for reason in result.reasons)
@@ -225,6 +250,14 @@ def test_a_board_that_never_comes_back_from_a_reset_fails(tmp_path, clock):
 def test_a_reset_that_does_not_reach_the_board_is_a_bench_error(tmp_path):
     result = sit(tmp_path, Hardy(restart=lambda _: None), RESET)
     assert result.outcome == "error" and "no sign of the reset at 0.3 s" in result.reasons[0]
+
+
+def test_a_virtual_board_that_hides_its_reset_is_blamed_and_no_board_file(tmp_path):
+    scenario, board = load_scenario(write(tmp_path, exam_with(RESET))), Hardy(restart=lambda _: 0)
+    with listening(board) as url:
+        result = run(scenario, Board("test", "exec", url, power=board), RunOptions("lockstep", 1))
+    assert result.outcome == "fail"
+    assert result.reasons == ("The board sent no IDENTITY after the reset at 0.3 s.",)
 
 
 def test_a_fault_that_cannot_be_done_to_this_board_is_refused_beforehand(tmp_path):

@@ -37,7 +37,8 @@ def test_silence_is_excused_for_the_loss_and_not_a_window_longer():
 
 def test_a_right_verdict_on_lost_samples_earns_nothing_and_a_wrong_one_counts():
     scorer, _ = examined(RIGHT, (2, 2.5), (5, 5.3))
-    assert scorer.score().windows.correct == examined(RIGHT)[0].score().windows.correct - 5
+    # Five are lost, and three more go to a `settle` that ends 0.3 s later.
+    assert scorer.score().windows.correct == examined(RIGHT)[0].score().windows.correct - 5 - 3
     assert scorer.score().episodes[0].delay == pytest.approx(0.4)
     startled = [RIGHT[0], (2, "bar"), (2.1, "healthy"), *RIGHT[1:]]
     assert examined(startled, (2, 2.5))[1][0].startswith("false_alarms: 1")
@@ -50,6 +51,19 @@ def test_the_clock_of_within_stands_still_for_the_loss(meanwhile, found, passes)
     scorer, reasons = examined(says, (5.1, 5.9))
     assert scorer.score().episodes[0].allowed_delay == pytest.approx(0.5 + 0.8)
     assert (not reasons) == passes
+
+
+@pytest.mark.parametrize("cleared, passes", [(10.5, True), (10.7, False)])
+def test_the_clock_of_settle_stands_still_for_the_loss(cleared, passes):
+    """The fault ends at 8 s, unseen until 9.5 s. A board may take `settle` to let go of it."""
+    says = [*RIGHT[:2], (7.9, None), (9.5, "bar"), (cleared, "healthy")]
+    _, reasons = examined(says, (7.9, 9.5), accuracy="100 %")
+    assert (not reasons) == passes
+
+
+def test_a_loss_that_comes_when_settle_has_run_out_saves_no_board():
+    _, reasons = examined([*RIGHT[:2], (9, None), (9.5, "bar"), (9.6, "healthy")], (9, 9.5))
+    assert reasons[0].startswith("false_alarms: 1")
 
 
 def test_a_loss_that_comes_when_within_has_run_out_saves_no_board():
@@ -68,7 +82,12 @@ def test_a_board_that_does_not_recover_fails_whatever_no_answer_allows():
 
 @pytest.mark.parametrize(
     "lost, hidden",
-    [([(6, 8)], "bar at 5 s"), ([(0, 5), (9, 12)], "healthy time"), ([(0, 12)], "bar at 5 s")],
+    [
+        ([(6, 8)], "bar at 5 s"),
+        ([(5, 7)], "bar at 5 s"),
+        ([(0, 5), (9, 12)], "healthy time"),
+        ([(0, 12)], "bar at 5 s"),
+    ],
 )
 def test_what_the_loss_hides_altogether_is_neither_passed_nor_failed(lost, hidden):
     scorer, reasons = examined(RIGHT, *lost)

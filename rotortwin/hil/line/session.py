@@ -35,7 +35,7 @@ class FaultySession(Session):
     ) -> None:
         super().__init__(scenario, player, link, identity, agreement, narrator, board.latches)
         link.on_harm = self._lose
-        self._power = board.power
+        self._board = board
         self._coming = deque(info.link_faults)
         outward = (fault for fault in info.link_faults if fault.direction != "from_board")
         times = {time + scenario.zero for fault in outward for time in (fault.start, fault.end)}
@@ -74,11 +74,15 @@ class FaultySession(Session):
 
     def end_scripts(self) -> None:
         super().end_scripts()
-        if self.gave_up_at is None and (reset := self._unanswered_reset):
+        if self.gave_up_at is not None or not (reset := self._unanswered_reset):
+            return
+        if not self._board.virtual:
             raise BenchError(
                 f"the board showed no sign of the reset at {reset.start:g} s, so its recovery "
                 "was not tested. Check the 'reset' of its board file."
             )
+        # The bench itself started the process again, so the reset is not in doubt.
+        self.violations[f"The board sent no IDENTITY after the reset at {reset.start:g} s."] = None
 
     def _let_it_boot(self, reset: LinkFault) -> None:
         """Its `for` counts from the end of the bench's own work, however long a command takes."""
@@ -102,7 +106,7 @@ class FaultySession(Session):
             sent = self.stream.sent
             self.harm(Harm("link", min(sent, self.scorer.answers.answered_until), sent))
             self._unanswered_reset = fault
-            self.link.restart(self._power)
+            self.link.restart(self._board.power)
 
     def _lose(self, samples: Samples) -> None:
         first = unwrap(samples.first, self.stream.sent)
