@@ -1,14 +1,16 @@
-"""Finds link faults that would leave a board no way to pass."""
+"""Finds link faults that would leave a board no way to pass, or test nothing."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 from rotortwin.errors import InputError
 from rotortwin.scenarios.link_faults import LinkCue, LinkFault, draw_link_faults
+from rotortwin.scenarios.ranges import Range
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.truth import TICK, Truth
 
-Stretch = tuple[float, float]
+Stretch = tuple[float, float, float]
+"""When `settle` begins, and the start and the end of the judged time on a sound link."""
 
 
 def check_link(scenario: Scenario, truth: Truth, seed: int | None) -> None:
@@ -16,30 +18,43 @@ def check_link(scenario: Scenario, truth: Truth, seed: int | None) -> None:
     _check_latency(scenario)
     cuts = [cue for cue in scenario.link if cue.reach.cuts]
     _check_resets(cuts)
-    _check_commissioning(cuts, truth, scenario.duration)
+    _check_commissioning([c for c in scenario.link if c.reach.harms], truth, scenario.duration)
     judged: dict[str, list[Stretch]] = {}
     for span, length in truth.judgeable(scenario.expect.settle, scenario.duration):
         start = max(span.start, span.steady + scenario.expect.settle) - truth.zero
         names = [f"{fault.label} at {fault.onset - truth.zero:g} s" for fault in span.faults]
         for name in names or ["healthy time"]:
-            judged.setdefault(name, []).append((start, start + length))
+            judged.setdefault(name, []).append((span.steady - truth.zero, start, start + length))
     drawn = None if seed is None else [f for f in draw_link_faults(scenario.link, seed) if f.cuts]
     for name, stretches in judged.items():
-        faults = [_nearest(cue, stretches[0][0]) for cue in cuts] if drawn is None else drawn
-        if all(_covered(stretch, faults) for stretch in stretches):
+        faults = [_nearest(cue, stretches[0][1]) for cue in cuts] if drawn is None else drawn
+        if all(_covered(stretch, scenario.expect.settle, faults) for stretch in stretches):
             raise InputError(
                 f"{scenario.path}: the link can be down for all that is judged of {name}, so no "
                 "board could pass. Move the link fault, or shorten it."
             )
+    _check_ends(cuts, scenario.duration - truth.zero)
+
+
+def is_down_throughout(times: Range, link: Sequence[LinkCue]) -> bool:
+    """Return whether one fault cuts the link at all of these times, whatever is drawn."""
+    return any(
+        cue.reach.cuts and cue.at.high <= times.low and times.high <= cue.at.low + cue.length.low
+        for cue in link
+    )
 
 
 def _nearest(cue: LinkCue, time: float) -> LinkFault:
     return cue.placed(min(max(time, cue.at.low), cue.at.high), cue.length.high)
 
 
-def _covered(stretch: Stretch, faults: Sequence[LinkFault]) -> bool:
-    reached, end = stretch
+def _covered(stretch: Stretch, settle: float, faults: Sequence[LinkFault]) -> bool:
+    down_until, reached, end = stretch
+    settled = down_until + settle
     for fault in sorted(faults, key=lambda fault: fault.start):
+        if fault.start < settled and fault.end > down_until:  # the clock of `settle` stops
+            settled += fault.end - max(fault.start, down_until)
+            down_until, reached = fault.end, max(reached, settled)
         if fault.start <= reached + TICK:
             reached = max(reached, fault.end)
     return reached >= end - TICK
@@ -62,10 +77,19 @@ def _check_resets(cues: Sequence[LinkCue]) -> None:
             raise InputError(f"{cue.where}: this reset can come while the last one is still on.")
 
 
-def _check_commissioning(cuts: Sequence[LinkCue], truth: Truth, duration: float) -> None:
+def _check_ends(cuts: Sequence[LinkCue], end: float) -> None:
+    for cue in cuts:
+        if cue.reach.end >= end - TICK:
+            raise InputError(
+                f"{cue.where}: {cue.kind} can last to the end of the scenario, so a board that "
+                "never recovers would not be found out. End it sooner."
+            )
+
+
+def _check_commissioning(cues: Sequence[LinkCue], truth: Truth, duration: float) -> None:
     stops = [*(span.start for span in truth.spans[1:]), duration]
     for span, stop in zip(truth.spans, stops, strict=True):
-        for cue in cuts if span.unscored == "commissioning" else ():
+        for cue in cues if span.unscored == "commissioning" else ():
             reach = cue.reach
             if (
                 span.start - truth.zero < reach.end - TICK

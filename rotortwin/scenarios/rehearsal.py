@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rotortwin.errors import InputError
-from rotortwin.scenarios.link_rehearsal import check_link
+from rotortwin.scenarios.link_rehearsal import check_link, is_down_throughout
 from rotortwin.scenarios.ranges import Dice, Range
 from rotortwin.scenarios.scenario import Scenario, dice_of
 from rotortwin.scenarios.stand_in import StandIn
@@ -114,8 +114,11 @@ def check_passable(scenario: Scenario, seed: int | None = None) -> list[str]:
         return ["What its Python script does is checked only as it runs."]
     notes = []
     injected = [cue for cue in scenario.cues if cue.inject]
-    if injected and all(cue.at.low == cue.at.high for cue in injected):
+    ranges = [cue.at for cue in injected if cue.at.low != cue.at.high]
+    if injected and not ranges:
         notes.append("No fault's time is a range, so a board that answers by a timer could pass.")
+    elif ranges and all(is_down_throughout(times, scenario.link) for times in ranges):
+        notes.append("The link is down at each drawn onset, so a board with a timer could pass.")
     elif injected and scenario.seed is not None:
         notes.append("The seed is fixed, so a board that answers by a timer could pass.")
     if not healthy:

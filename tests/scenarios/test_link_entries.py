@@ -59,6 +59,8 @@ def test_ranges_are_drawn_from_the_seed_and_change_no_draw_of_the_timeline(tmp_p
         ("at: 2 s, inject: reset/from_board, for: 1 s", "goes to_board"),
         ("at: 10..11.5 s, inject: unplug, for: 1 s", "past the end"),
         ("at: 0.5..2 s, inject: hang, for: 1 s", "commissioning"),
+        ("at: 0.5 s, inject: bit_errors, rate: 1 %, for: 1 s", "commissioning"),
+        ("at: 10..11 s, inject: unplug, for: 1 s", "never recovers"),
         ("at: 2 s, inject: latency, delay: 1 s, for: 1 s", "leaves the board no time"),
     ],
 )
@@ -72,6 +74,7 @@ def test_a_bad_entry_is_refused_with_its_line(tmp_path, entry, cause):
     "entries, cause",
     [
         (["at: 2..9 s, inject: unplug, for: 2 s"], "all that is judged of overload"),
+        (["at: 4 s, inject: unplug, for: 2 s"], "all that is judged of overload"),
         (["at: 4 s, inject: hang, for: 2 s", "at: 6 s, inject: reset, for: 2 s"], "of overload"),
         (["at: 9 s, inject: reset, for: 1 s", "at: 9.5 s, inject: reset, for: 1 s"], "still on"),
     ],
@@ -79,6 +82,12 @@ def test_a_bad_entry_is_refused_with_its_line(tmp_path, entry, cause):
 def test_link_faults_that_leave_no_way_to_pass_are_refused(tmp_path, entries, cause):
     with pytest.raises(InputError, match=cause):
         list(summarise(str(with_link(tmp_path, *entries))))
+
+
+@pytest.mark.parametrize("length, warned", [("1.1 s", True), ("0.5..1.1 s", False)])
+def test_check_warns_of_a_cut_that_hides_when_the_fault_began(tmp_path, length, warned):
+    file = with_link(tmp_path, f"at: 3.9 s, inject: unplug, for: {length}")
+    assert ("a timer could pass" in " ".join(summarise(str(file)))) == warned
 
 
 def test_a_link_fault_in_the_timeline_is_pointed_to_its_place(tmp_path):
