@@ -20,7 +20,10 @@ from rotortwin.scenarios.units import Hertz, Seconds, Share
 from rotortwin.twin.machine import STEPS_PER_SECOND, Floats, samples_before
 from rotortwin.twin.recording import RecordedMachine, Tape
 
-_COULD_MEAN_HEALTHY = re.compile(r"0|false|ok|okay|good|normal|nominal|none|no_?fault|health.*")
+_COULD_MEAN_HEALTHY = re.compile(
+    r"0|false|no|ok|okay|good|normal|nominal|none|no_?fault|health.*|baseline|intact"
+    r"|gesund|gut|fehlerfrei|sain|bon"
+)
 
 
 def _unmistakable(label: str) -> str:

@@ -146,7 +146,9 @@ def test_a_unit_in_windows_1252_is_refused(tmp_path):
     assert "dc.yaml:5: " in said and "Save the file as UTF-8" in said
 
 
-@pytest.mark.parametrize("word", ["0", "OK", "normal", "healty", "healthy_motor", "no_fault"])
+@pytest.mark.parametrize(
+    "word", ["0", "OK", "normal", "healty", "healthy_motor", "no_fault", "baseline", "gesund"]
+)
 def test_a_label_column_never_turns_a_word_for_healthy_into_a_fault(tmp_path, word):
     path = copy_with(tmp_path, "recorded.yaml", "recording: {file: run.csv}")
     (tmp_path / "run.csv").write_text(text_of("run.csv").replace("healthy", word))
