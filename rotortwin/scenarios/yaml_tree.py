@@ -11,8 +11,8 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from rotortwin.errors import InputError
 from rotortwin.scenarios.user_files import NOT_UTF8, LocatedError, check_file, open_text
 
-MAX_BYTES = 250_000
-"""Of a file, and of what its aliases expand to. The parser takes a second for each 100 kB."""
+MAX_BYTES = 1_000_000
+"""Of a file, and of what its aliases expand to. It holds a weekend with a fault every 20 s."""
 MAX_DEPTH = 20
 
 _TEXT = "tag:yaml.org,2002:str"

@@ -118,3 +118,10 @@ def test_a_bad_board_file_is_refused_with_its_line_and_cause(tmp_path, changes, 
     with pytest.raises(InputError, match=r"board\.yaml:\d+: ") as raised:
         plan_board(board_file(tmp_path, **changes))
     assert cause in str(raised.value)
+
+
+@pytest.mark.parametrize("written", ["0D0A", '"0d 0a"', '"0x0D, 0x0A"'])
+def test_text_that_may_be_hexadecimal_is_refused_with_both_readings(tmp_path, written):
+    binary = f"{{type: single, terminator: {written}, reply: {{type: uint8}}}}"
+    with pytest.raises(InputError, match=r"(?i)Write \[0x0D, 0x0A\] for the bytes, or \[48, "):
+        plain(tmp_path, binary=binary)

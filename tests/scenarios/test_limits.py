@@ -27,7 +27,7 @@ def saved(tmp_path):
 @pytest.mark.parametrize(
     "read, size, limit",
     [
-        (Document, 251_000, "0.25 MB"),
+        (Document, 1_001_000, "1 MB"),
         (load_model, 501_000_000, "500 MB"),
         (read_recording, 1_001_000_000, "1,000 MB"),
         (read_tape, 20_001_000_000, "20,000 MB"),
@@ -64,7 +64,7 @@ def test_values_nest_twenty_deep(saved):
 def test_aliases_work_but_cannot_blow_a_file_up(saved):
     assert Document(saved("a: &a {b: 1}\nc: {<<: *a, d: 2}")).data["c"] == {"b": 1, "d": 2}
     levels = [f"k{n + 1}: &k{n + 1} [{', '.join([f'*k{n}'] * 10)}]\n" for n in range(12)]
-    with pytest.raises(InputError, match=r"aliases expand this file past 0\.25 MB"):
+    with pytest.raises(InputError, match="aliases expand this file past 1 MB"):
         Document(saved("k0: &k0 word\n" + "".join(levels)))
 
 

@@ -35,6 +35,12 @@ def as_bytes(value: object) -> bytes:
         raise InputError(f"expected ASCII text or a list of bytes, such as [0xAA], not {value!r}.")
     if re.search(r"\\[nrt0x]", value):
         raise InputError(f'{value} has a backslash, which works only in double quotes: "{value}".')
+    if re.fullmatch(r"(?i)((0x)?[0-9a-f]{2}[ ,]*)+", value) and re.search(r"\d", value):
+        as_hex = ", ".join(f"0x{pair}" for pair in re.findall(r"(?i)[0-9a-f]{2}", value))
+        raise InputError(
+            f"{value} could be text or hexadecimal. "
+            f"Write [{as_hex}] for the bytes, or {list(value.encode())} for the text."
+        )
     return value.encode()
 
 
