@@ -67,14 +67,23 @@ class Recovery:
         self.missed: int | None = None
         """In the silence that is going on. None once the board has answered."""
         self.since = 0.0
-        self.tested_until = -math.inf
-        """The end of the last window that was due."""
+        self._last_due = self._last_answer_after_harm = -math.inf
+
+    def never_shown(self, start: float, end: float) -> bool:
+        """Return whether a link fault is part of a harm that lasted until no verdict was due.
+
+        Not so if it has long been on, as noise is that happens to strike the run's last window.
+        """
+        late = (start + end) / 2 >= self._last_due
+        return self.missed == 0 and late and start >= self._last_answer_after_harm - TICK
 
     def interrupt(self) -> None:
         self.missed = self.missed or 0
 
     def follow(self, window: Window) -> None:
-        self.tested_until = window.end
+        self._last_due = window.end
+        if self.missed is not None and window.verdict:
+            self._last_answer_after_harm = window.end
         if self.missed is None or window.verdict:
             self.missed = None
             return

@@ -49,11 +49,9 @@ def untested_for_link_faults(scorer: Scorer) -> str | None:
 
 def untested_recovery(scorer: Scorer, faults: Sequence[LinkFault]) -> str | None:
     """Return why a board that never recovers could have gone unnoticed."""
-    recovery = scorer.recovery
-    if recovery.missed != 0:
-        return None
+    zero = scorer.truth.zero
     for fault in faults:
-        if fault.harms and fault.start + scorer.truth.zero >= recovery.tested_until - TICK:
+        if fault.harms and scorer.recovery.never_shown(fault.start + zero, fault.end + zero):
             return (
                 f"{fault.label} at {fault.start:g} s left no window after it in which a verdict "
                 "was due, so the board's recovery was not tested. Move it earlier."

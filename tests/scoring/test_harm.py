@@ -3,8 +3,9 @@
 import pytest
 
 from rotortwin.scenarios.expect import Expect
+from rotortwin.scenarios.link_faults import LinkFault
 from rotortwin.scoring.harm import Harm
-from rotortwin.scoring.outcome import failures, untested_for_link_faults
+from rotortwin.scoring.outcome import failures, untested_for_link_faults, untested_recovery
 from tests.scoring.paper_run import fault, saying, sit, truth_of
 
 RIGHT = ((0, "healthy"), (5, "bar"), (8, "healthy"))
@@ -93,6 +94,23 @@ def test_what_the_loss_hides_altogether_is_neither_passed_nor_failed(lost, hidde
     scorer, reasons = examined(RIGHT, *lost)
     assert reasons == []
     assert f"no window of {hidden} to judge" in untested_for_link_faults(scorer)
+
+
+@pytest.mark.parametrize(
+    "noise_from, lost, tested",
+    [
+        (11, [(11, 12)], False),
+        (10.99, [(11, 12)], False),
+        (11, [(11, 11.9)], True),
+        (11, [(11, 11.1), (11.2, 12)], True),
+        (11, [(2, 3), (11, 12)], False),
+        (0, [(11.95, 12)], True),
+    ],
+)
+def test_noise_up_to_the_end_must_leave_a_window_to_recover_in(noise_from, lost, tested):
+    scorer, _ = examined(RIGHT, *lost)
+    noise = LinkFault("bit_errors", "both", noise_from, 12, 1e-3)
+    assert (untested_recovery(scorer, [noise]) is None) == tested
 
 
 def test_a_masked_fault_is_not_passed_if_the_loss_hides_its_time_alone():
