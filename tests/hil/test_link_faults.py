@@ -87,7 +87,7 @@ def test_a_hang_loses_no_sample_and_its_late_verdicts_are_not_held_against_the_b
     tmp_path, clock
 ):
     board = Hardy()
-    entries = ("at: 0 s, inject: pacing, for: 2.5 s", "at: 1 s, inject: hang, for: 0.7 s")
+    entries = ("at: 0 s, inject: pacing, for: 2.5 s", "at: 0.8 s, inject: hang, for: 0.7 s")
     result = sit(tmp_path, board, *entries, clock=clock)
     assert (result.outcome, result.link.frames_lost) == ("pass", 0)
     assert sum(len(payload) - 5 for payload in board.samples_heard()) == 6 * 2500
