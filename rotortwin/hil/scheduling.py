@@ -3,6 +3,8 @@
 import ctypes
 import os
 import platform
+import random
+import socket
 import struct
 import sys
 from collections.abc import Iterator
@@ -13,23 +15,58 @@ from rotortwin.hil.children import living
 
 _SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
 _SHORTEST_SLICE_NS = 100_000
+_CLAIM = "\0rotortwin-core-"
+
+_other_cores: set[int] = set()
+"""While the clock has a core of its own."""
 
 
 @contextmanager
 def ahead_of_the_rest() -> Iterator[None]:
-    """Leave one core free of our children, and ask to be woken at once. Elsewhere, do nothing."""
+    """Keep to a core that our children keep off, and ask to be woken at once. Only on Linux."""
     if sys.platform != "linux":
         yield
         return
-    cores, children = sorted(os.sched_getaffinity(0)), list(living)
-    # By process id, so that benches side by side do not all clear the same core.
-    _confine(children, set(cores) - {cores[os.getpid() % len(cores)]} or set(cores))
-    _ask_for_slice(_SHORTEST_SLICE_NS)
-    try:
-        yield
-    finally:
-        _ask_for_slice(0)
-        _confine([child for child in children if child in living], set(cores))
+    with _own_core():
+        _ask_for_slice(_SHORTEST_SLICE_NS)
+        try:
+            yield
+        finally:
+            _ask_for_slice(0)
+
+
+def step_aside() -> None:
+    """A thread that the clock started is on the clock's core, and so are its children. Leave it."""
+    if sys.platform == "linux" and _other_cores:
+        os.sched_setaffinity(0, _other_cores)
+
+
+@contextmanager
+def _own_core() -> Iterator[None]:
+    """Left free, the clock drifts to the children's core, and waits for each that it wakes."""
+    cores = os.sched_getaffinity(0)
+    with socket.socket(socket.AF_UNIX) as claim:
+        if len(cores) == 1 or (own := _claim_one(cores, claim)) is None:
+            yield
+            return
+        _other_cores.update(cores - {own})
+        _confine(list(living), _other_cores)
+        os.sched_setaffinity(0, {own})
+        try:
+            yield
+        finally:
+            _other_cores.clear()
+            _confine([os.getpid(), *living], cores)
+
+
+def _claim_one(cores: set[int], claim: socket.socket) -> int | None:
+    """Benches side by side must not share one. An abstract name is a lock that ends with us."""
+    # At random, since benches in other containers cannot see the name.
+    for core in random.Random().sample(sorted(cores), len(cores)):
+        with suppress(OSError):
+            claim.bind(f"{_CLAIM}{core}")
+            return core
+    return None
 
 
 def _threads(process: int) -> list[int]:

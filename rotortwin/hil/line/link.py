@@ -13,6 +13,7 @@ from rotortwin.hil.line.wire import Wire
 from rotortwin.hil.link import Link
 from rotortwin.hil.messages import Ack, Identity, Message, Ready, Samples, Start, Verdict
 from rotortwin.hil.observe import Power, RunInfo
+from rotortwin.hil.scheduling import step_aside
 from rotortwin.hil.transport import MAX_BACKLOG
 
 _POLL = 0.005
@@ -41,7 +42,7 @@ class FaultyLink(Link):
         self._seconds_per_byte = BITS_PER_BYTE / info.board.baud
         self._unacknowledged = 0
         self._boot_patience = boot_patience
-        self._restarter = ThreadPoolExecutor(1)
+        self._restarter = ThreadPoolExecutor(1, initializer=step_aside)
         self._restart: Future[None] | None = None
         super().__init__(port, check_stop)
 
