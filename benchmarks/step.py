@@ -18,7 +18,7 @@ from rotortwin.scenarios.player import Player
 
 LOOK_EVERY = 731e-6
 """Out of step with the millisecond."""
-WAITING = "waiting"
+WAITING = {"select": "asleep, or waiting for the board", "wait_until": "spinning to the deadline"}
 STAGES = {
     "twin.sensors": "sensors",
     "twin.adc": "ADC",
@@ -37,8 +37,8 @@ STAGES = {
 
 
 def stage_of(frame):
-    if frame.f_code.co_name in ("select", "wait_until"):
-        return WAITING
+    if waiting := WAITING.get(frame.f_code.co_name):
+        return waiting
     while frame:
         package, _, module = frame.f_globals["__name__"].partition(".")
         stage = next(name for start, name in STAGES.items() if module.startswith(start))

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import math
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import perf_counter
@@ -17,7 +18,7 @@ from rotortwin.scenarios.scenario import Scenario
 from rotortwin.twin.machine import STEPS_PER_SECOND
 
 STEP = 1 / STEPS_PER_SECOND
-SPIN = 150e-6
+SPIN = 50e-6 if sys.platform == "linux" else 150e-6
 """A sleep overshoots by about this much, so the last of each wait is spent awake."""
 
 _SYNC_STEPS = 500

@@ -15,6 +15,8 @@ from rotortwin.hil.children import living
 
 _SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}
 _SHORTEST_SLICE_NS = 100_000
+_PR_SET_TIMERSLACK = 29
+_TIMER_SLACK_NS = 1000
 _CLAIM = "\0rotortwin-core-"
 
 _other_cores: set[int] = set()
@@ -29,10 +31,12 @@ def ahead_of_the_rest() -> Iterator[None]:
         return
     with _own_core():
         _ask_for_slice(_SHORTEST_SLICE_NS)
+        _ask_for_timer_slack(_TIMER_SLACK_NS)
         try:
             yield
         finally:
             _ask_for_slice(0)
+            _ask_for_timer_slack(0)
 
 
 def step_aside() -> None:
@@ -78,6 +82,11 @@ def _confine(processes: list[int], cores: set[int]) -> None:
         with suppress(OSError):  # it has just ended
             for thread in _threads(process):
                 os.sched_setaffinity(thread, cores)
+
+
+def _ask_for_timer_slack(nanoseconds: int) -> None:
+    """A sleep may end this much late. Zero is the usual 50 µs."""
+    ctypes.CDLL(None).prctl(_PR_SET_TIMERSLACK, ctypes.c_ulong(nanoseconds))
 
 
 def _ask_for_slice(nanoseconds: int) -> None:

@@ -48,10 +48,9 @@ class SampleStream:
             rows = min(self._max_rows, up_to - self.sent, len(words) // self._row_size)
             if rows:
                 size = rows * self._row_size
-                frames.append(
-                    self._encode(Samples(self.sent % WRAP, commissioning, bytes(words[:size])))
-                )
-                self.on_words(bytes(words[:size]))
+                taken = bytes(words[:size])
+                frames.append(self._encode(Samples(self.sent % WRAP, commissioning, taken)))
+                self.on_words(taken)
                 del words[:size]
                 self.sent += rows
             if not words:

@@ -29,7 +29,7 @@ class Sensors:
     def measure(self, signals: Floats) -> Floats:
         measured = self._random.standard_normal(signals.shape)
         # Any other type or layout would be compiled for in the middle of a run.
-        _add_signals(measured, np.require(signals, np.float64, ["C", "W"]), self._flaws)
+        _add_signals(measured, np.array(signals, np.float64, order="C"), self._flaws)
         return measured
 
 
