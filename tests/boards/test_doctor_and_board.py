@@ -129,9 +129,13 @@ def test_a_board_at_another_baud_rate_is_found_though_opening_its_port_restarts_
             if booted and termios.tcgetattr(end)[4] == termios.B115200:
                 super().hear(kind, payload)
 
+    def serve():
+        with suppress(ValueError):  # the port was closed between two reads
+            At115200().serve(end.read, end.write)
+
     monkeypatch.setattr(serial.Serial, "open", open_and_restart)
     with pseudo_terminal() as (end, path):
-        threading.Thread(target=At115200().serve, args=(end.read, end.write), daemon=True).start()
+        threading.Thread(target=serve, daemon=True).start()
         assert "Give --baud 115200" in str(doctor(path).exception)
 
 
