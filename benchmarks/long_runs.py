@@ -16,13 +16,8 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-SCENARIO = """
-machine: induction-1.1kw
-duration: {seconds} s
-timeline:
-  - {{at: 0 s, commission: 2 s}}
-"""
-FAULT = "  - {{at: {at} s, inject: winding_short/a, severity: 15 %, for: 5 s}}\n"
+from benchmarks.soak import soak
+
 READERS = {"csv": "csv", "parquet": "pyarrow", "mf4": "asammdf"}
 
 
@@ -63,8 +58,7 @@ def figures(seconds, board):
             commands[f"extract .{suffix}"] = ["extract", "run", "-o", f"signals.{suffix}"]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        faults = (FAULT.format(at=at) for at in range(10, seconds - 9, 20))
-        (folder / "long.yaml").write_text(SCENARIO.format(seconds=seconds) + "".join(faults))
+        (folder / "long.yaml").write_text(soak(seconds, 15))
         measured = {name: measure(folder, arguments) for name, arguments in commands.items()}
         return measured, (folder / "run" / "report.html").stat().st_size / 1e6
 

@@ -21,18 +21,12 @@ from urllib.request import urlopen
 from asyncua.sync import Client
 
 from benchmarks.processes import cpu_seconds, megabytes, service_of
+from benchmarks.soak import soak
 from rotortwin.hil.lateness import Lateness
 from rotortwin.hil.realtime import STEP, wait_until
 from rotortwin.hil.run import new_loop
 from rotortwin.hil.scheduling import ahead_of_the_rest
 
-SCENARIO = """
-machine: induction-1.1kw
-duration: {seconds} s
-timeline:
-  - {{at: 0 s, commission: 2 s}}
-"""
-FAULT = "  - {{at: {at} s, inject: winding_short/a, severity: 10 %, for: 5 s}}\n"
 LONGEST_BARE_LOOP = 300
 
 
@@ -79,8 +73,7 @@ def watch(opcua_url, http_url, seconds, pid):
 
 
 def whole_product(seconds, model, folder):
-    faults = "".join(FAULT.format(at=at) for at in range(10, seconds - 9, 20))
-    (folder / "s.yaml").write_text(SCENARIO.format(seconds=seconds) + faults)
+    (folder / "s.yaml").write_text(soak(seconds, 10))
     command = [sys.executable, "-m", "rotortwin", "run", "s.yaml", "--board", f"builtin:{model}"]
     command += ["--serve", "--opcua-port", "0", "--http-port", "0", "--out", "run", "--seed", "1"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
