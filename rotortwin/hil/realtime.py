@@ -103,7 +103,8 @@ class RealTime:
         steps_per_frame = session.agreement.steps_per_frame
         on_the_line = 0.0
         while self._ticks < session.scenario.steps:
-            session.lateness.add(late := await self._tick(begin))
+            session.lateness.add(late := await self._wait_for_step(begin))
+            self._check(late)  # only now, so that a stall which ends the run is in its figures
             session.play(1)
             if late > LATE:
                 session.catch_up(late)
@@ -125,12 +126,16 @@ class RealTime:
             self._ticks += 1
             self._score()
 
-    async def _tick(self, begin: float) -> float:
+    async def _tick(self, begin: float) -> None:
+        self._check(await self._wait_for_step(begin))
+
+    async def _wait_for_step(self, begin: float) -> float:
         """Wait until the next step's samples would exist, and return how late that is."""
-        lateness = await wait_until(begin + self._deadlines.of_step(self._ticks))
+        return await wait_until(begin + self._deadlines.of_step(self._ticks))
+
+    def _check(self, lateness: float) -> None:
         self._session.link.check()
         self._deadlines.check(self._ticks, lateness)
-        return lateness
 
     def _score(self) -> None:
         # A window is kept open a little longer, in case its lateness turns out to be the bench's.

@@ -187,6 +187,7 @@ def test_a_host_that_cannot_keep_time_is_a_bench_error(tmp_path, stall, timing, 
     result = examine(tmp_path, Honest(), text, clock="realtime", observers=stall_once(stall))
     assert result.outcome == "error"
     assert cause in result.reasons[0]
+    assert result.timing.max_lateness >= stall - 0.001
 
 
 def test_an_interrupted_run_is_an_error(tmp_path):
