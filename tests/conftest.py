@@ -12,7 +12,9 @@ os.environ.update(ONE_THREAD)
 
 @cache
 def _names_the_real_time_clock(test):
-    return '"realtime"' in inspect.getsource(test)
+    """A plain board has no other clock."""
+    source = inspect.getsource(test)
+    return '"realtime"' in source or "examine_plain(" in source
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -21,6 +21,7 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "plain_board"
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
+@pytest.mark.realtime
 def test_the_example_that_knows_nothing_of_the_bench_is_scored_through_its_file(tmp_path):
     assert "rotortwin" not in (EXAMPLE / "detector.c").read_text("utf-8").lower()
     folder = shutil.copytree(EXAMPLE, tmp_path / "a folder")
@@ -76,6 +77,7 @@ def test_a_loopback_cannot_pass_on_the_thresholds_in_its_board_file(tmp_path):
     assert result.score.windows.no_answer == result.score.windows.due > 0
 
 
+@pytest.mark.realtime
 def test_a_living_board_that_reports_on_change_is_credited_to_the_end(tmp_path):
     with listening(sketch := Sketch(on_change=True)) as url:
         board = board_file(tmp_path, url, reports="on change")
