@@ -252,6 +252,21 @@ def test_a_reset_that_does_not_reach_the_board_is_a_bench_error(tmp_path):
     assert result.outcome == "error" and "no sign of the reset at 0.3 s" in result.reasons[0]
 
 
+@both_clocks
+@pytest.mark.parametrize(("misses", "outcome"), [(0, "pass"), (1, "error")])
+def test_a_later_reset_does_not_make_up_for_one_that_missed(tmp_path, clock, misses, outcome):
+    class LooseWire(Hardy):
+        def restart(self, port):
+            self.misses -= 1
+            if self.misses < 0:
+                super().restart(port)
+
+    later = "at: 1.1 s, inject: reset, for: 0.2 s"
+    result = sit(tmp_path, LooseWire(misses=misses), RESET, later, clock=clock)
+    assert (result.outcome, result.link.resets) == (outcome, 2 - misses)
+    assert ["no sign of the reset at 0.3 s" in each for each in result.reasons] == [True] * misses
+
+
 def test_a_virtual_board_that_hides_its_reset_is_blamed_and_no_board_file(tmp_path):
     scenario, board = load_scenario(write(tmp_path, exam_with(RESET))), Hardy(restart=lambda _: 0)
     with listening(board) as url:

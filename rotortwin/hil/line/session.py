@@ -6,7 +6,7 @@ from collections import deque
 from rotortwin.errors import BenchError
 from rotortwin.hil.agreement import Agreement
 from rotortwin.hil.line.link import FaultyLink
-from rotortwin.hil.messages import Identity, Message, Samples, unwrap
+from rotortwin.hil.messages import Identity, Message, Samples, Verdict, unwrap
 from rotortwin.hil.narrator import Narrator
 from rotortwin.hil.observe import Board, RunInfo
 from rotortwin.hil.session import Arrival, Session
@@ -41,6 +41,9 @@ class FaultySession(Session):
         times = {time + scenario.zero for fault in outward for time in (fault.start, fault.end)}
         self._edges = deque(sorted(math.ceil((time - TICK) * self.grid.rate) for time in times))
         self._unanswered_reset: LinkFault | None = None
+        self._sent_at_reset = 0
+        self._missed_reset: LinkFault | None = None
+        """The first that the board judged on through. No later IDENTITY makes up for it."""
 
     def exchange_end(self, up_to: int) -> int:
         """A fault harms only its own samples, so an exchange ends where one begins or ends."""
@@ -69,12 +72,15 @@ class FaultySession(Session):
     def handle(self, message: Message, arrival: Arrival) -> None:
         if isinstance(message, Identity):
             self._unanswered_reset = None
+        elif isinstance(message, Verdict) and self._judges_samples_since_reset(message):
+            self._missed_reset = self._missed_reset or self._unanswered_reset
         delay = self.link.from_board.delay if self.link.lockstep else 0.0
         super().handle(message, lambda end: arrival(end) + delay)
 
     def end_scripts(self) -> None:
         super().end_scripts()
-        if self.gave_up_at is not None or not (reset := self._unanswered_reset):
+        reset = self._missed_reset or self._unanswered_reset
+        if self.gave_up_at is not None or not reset:
             return
         if not self._board.virtual:
             raise BenchError(
@@ -83,6 +89,9 @@ class FaultySession(Session):
             )
         # The bench itself started the process again, so the reset is not in doubt.
         self.violations[f"The board sent no IDENTITY after the reset at {reset.start:g} s."] = None
+
+    def _judges_samples_since_reset(self, verdict: Verdict) -> bool:
+        return unwrap(verdict.first, self.stream.sent) + verdict.count > self._sent_at_reset
 
     def _let_it_boot(self, reset: LinkFault) -> None:
         """Its `for` counts from the end of the bench's own work, however long a command takes."""
@@ -105,7 +114,7 @@ class FaultySession(Session):
             # The verdicts that the board was still working on go down with it.
             sent = self.stream.sent
             self.harm(Harm("link", min(sent, self.scorer.answers.answered_until), sent))
-            self._unanswered_reset = fault
+            self._unanswered_reset, self._sent_at_reset = fault, sent
             self.link.restart(self._board.power)
 
     def _lose(self, samples: Samples) -> None:
