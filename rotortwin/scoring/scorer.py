@@ -107,9 +107,9 @@ class Scorer:
         if span.faults:
             self._false_alarm_counted = False
 
-        harmed, rushed = self._harmed["link"].touch(window), self._harmed["stall"].touch(window)
-        if harmed:
+        if self._harmed["link"].reached(window):  # harm between two windows can wedge a board too
             self.recovery.interrupt()
+        harmed, rushed = self._harmed["link"].touch(window), self._harmed["stall"].touch(window)
         mark: Mark = "unscored"
         if unscored or latched:
             self._windows.unscored += 1

@@ -6,6 +6,7 @@ from rotortwin.scenarios.expect import Expect
 from rotortwin.scenarios.link_faults import LinkFault
 from rotortwin.scoring.harm import Harm
 from rotortwin.scoring.outcome import failures, untested_for_link_faults, untested_recovery
+from rotortwin.scoring.windows import Grid
 from tests.scoring.paper_run import fault, saying, sit, truth_of
 
 RIGHT = ((0, "healthy"), (5, "bar"), (8, "healthy"))
@@ -79,6 +80,16 @@ def test_a_board_that_does_not_recover_fails_whatever_no_answer_allows():
     assert examined(silent(1, 2), (1, 1.5), **lax)[1] == []
     (reason,) = examined(silent(1, 2.1), (1, 1.5), **lax)[1]
     assert reason.startswith("within: after a link fault the board gave no verdict for 0.6 s")
+
+
+def test_a_loss_between_two_windows_excuses_none_and_must_be_recovered_from():
+    truth, lax = truth_of((0,)), Expect(no_answer="100 %", accuracy="0 %")
+    board, sparse = saying(RIGHT[0], (11.2, None)), Grid(1000, 100, 500)
+    scorer = sit(truth, board, 12, lax, sparse, harms=[Harm("link", 11_200, 11_300)])
+    assert scorer.score().windows.excused == 0
+    assert failures(scorer, 12_000, True) == [
+        "The board did not recover from a link fault: no verdict came from 11.6 s on."
+    ]
 
 
 @pytest.mark.parametrize(
