@@ -3,6 +3,7 @@
 import shlex
 import struct
 import sys
+import threading
 import time
 from contextlib import suppress
 
@@ -265,6 +266,61 @@ def test_a_later_reset_does_not_make_up_for_one_that_missed(tmp_path, clock, mis
     result = sit(tmp_path, LooseWire(misses=misses), RESET, later, clock=clock)
     assert (result.outcome, result.link.resets) == (outcome, 2 - misses)
     assert ["no sign of the reset at 0.3 s" in each for each in result.reasons] == [True] * misses
+
+
+@both_clocks
+@pytest.mark.parametrize("fault", ["unplug", "bit_errors, rate: 1 %", "dropped_bytes, rate: 5 %"])
+def test_a_reset_does_not_rescue_a_board_that_another_fault_wedged(tmp_path, clock, fault):
+    entries = f"at: 0.3 s, inject: {fault}, for: 0.1 s", "at: 0.8 s, inject: reset, for: 0.2 s"
+    assert sit(tmp_path, Hardy(), *entries, clock=clock).outcome == "pass"
+    result = sit(tmp_path, Wedged(), *entries, clock=clock)
+    assert result.outcome == "error"
+    assert "at 0.3 s left no window answered before the reset at 0.8 s" in result.reasons[0]
+
+
+def test_a_reset_does_not_rescue_a_board_that_never_booted_from_the_last(tmp_path):
+    class Sticky(Hardy):
+        restarts = 0
+
+        def restart(self, port):
+            self.restarts += 1
+            super().restart(port)
+
+        def hear(self, kind, payload):
+            if self.restarts != 1:
+                super().hear(kind, payload)
+
+    later = "at: 1.1 s, inject: reset, for: 0.2 s"
+    result = sit(tmp_path, Sticky(), RESET, later, clock="realtime")
+    assert (result.outcome, result.score.windows.no_answer) == ("error", 0)
+    assert "reset at 0.3 s left no window answered before the reset at 1.1 s" in result.reasons[0]
+
+
+def test_a_reset_does_not_rescue_a_board_from_noise_that_outlasts_it(tmp_path):
+    board, noise = Wedged(), "at: 0 s, inject: dropped_bytes, rate: 0.2 %, for: 1.2 s"
+    result = sit(tmp_path, board, noise, "at: 0.9 s, inject: reset, for: 0.2 s")
+    assert result.outcome == "error" and "before the reset at 0.9 s" in result.reasons[0]
+
+
+@both_clocks
+def test_resets_with_no_window_between_them_are_an_error_and_never_a_pass(tmp_path, clock):
+    """The first may have missed the board, or the second: one IDENTITY would do for both."""
+    result = sit(tmp_path, Hardy(), RESET, "at: 0.75 s, inject: reset, for: 0.2 s", clock=clock)
+    assert result.outcome == "error" and "before the reset at 0.75 s" in result.reasons[0]
+
+
+@both_clocks
+def test_a_reset_may_land_after_its_command_has_returned(tmp_path, clock):
+    board = Hardy()
+    board.restart = lambda port: threading.Timer(0.1, Hardy.restart, (board, port)).start()
+    result = sit(tmp_path, board, RESET, clock=clock)
+    assert (result.outcome, result.link.resets, result.score.windows.no_answer) == ("pass", 1, 0)
+
+
+def test_a_reset_command_that_outlasts_the_run_is_not_taken_for_a_loose_wire(tmp_path):
+    board = Hardy(restart=lambda _: time.sleep(0.4))
+    result = sit(tmp_path, board, "at: 2.2 s, inject: reset, for: 0.1 s", clock="realtime")
+    assert result.outcome == "error" and result.reasons[0].endswith("Move it earlier.")
 
 
 def test_a_virtual_board_that_hides_its_reset_is_blamed_and_no_board_file(tmp_path):

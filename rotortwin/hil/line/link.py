@@ -1,6 +1,7 @@
 """A link that passes its bytes through two faulty wires, and knows what they destroyed."""
 
 import asyncio
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -44,6 +45,7 @@ class FaultyLink(Link):
         self._boot_patience = boot_patience
         self._restarter = ThreadPoolExecutor(1, initializer=step_aside)
         self._restart: Future[None] | None = None
+        self._pause = 0.0
         super().__init__(port, check_stop)
 
     @property
@@ -65,17 +67,24 @@ class FaultyLink(Link):
         if self._restart is None:
             super().close()
 
-    def restart(self, power: Power) -> None:
-        """Reset the board, off the loop. The port is left alone meanwhile."""
+    def restart(self, power: Power, pause: float) -> None:
+        """Reset the board, off the loop. The port is left alone meanwhile.
+
+        The next exchange then waits for `pause` seconds more.
+        """
         if self._restart is not None:
             raise BenchError("a reset was still under way when the next one was due.")
         self._transport.close()
-        self._rest = b""
+        self._rest, self._pause = b"", pause
         self._restart = self._restarter.submit(power.restart, self._port)
 
     async def synchronise(self, timeout: float, on_other: Callable[[Message], None]) -> bool:
         while self._restart is not None:
             timeout = max(timeout, self._boot_patience)
+            await asyncio.sleep(_POLL)
+            self.check()
+        resume_at, self._pause = time.monotonic() + self._pause, 0.0
+        while time.monotonic() < resume_at:
             await asyncio.sleep(_POLL)
             self.check()
         if self.lockstep:  # what a hang held back comes on top of the exchange's own samples

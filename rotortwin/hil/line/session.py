@@ -6,6 +6,7 @@ from collections import deque
 from rotortwin.errors import BenchError
 from rotortwin.hil.agreement import Agreement
 from rotortwin.hil.line.link import FaultyLink
+from rotortwin.hil.line.resets import ResetWatch
 from rotortwin.hil.messages import Identity, Message, Samples, Verdict, unwrap
 from rotortwin.hil.narrator import Narrator
 from rotortwin.hil.observe import Board, RunInfo
@@ -40,10 +41,7 @@ class FaultySession(Session):
         outward = (fault for fault in info.link_faults if fault.direction != "from_board")
         times = {time + scenario.zero for fault in outward for time in (fault.start, fault.end)}
         self._edges = deque(sorted(math.ceil((time - TICK) * self.grid.rate) for time in times))
-        self._unanswered_reset: LinkFault | None = None
-        self._sent_at_reset = 0
-        self._missed_reset: LinkFault | None = None
-        """The first that the board judged on through. No later IDENTITY makes up for it."""
+        self._watch = ResetWatch()
 
     def exchange_end(self, up_to: int) -> int:
         """A fault harms only its own samples, so an exchange ends where one begins or ends."""
@@ -59,8 +57,8 @@ class FaultySession(Session):
         super().play(steps)
         link.from_board.advance(self.now - self.scenario.zero)
         link.deliver()
-        if self._unanswered_reset and not link.lockstep:
-            self._let_it_boot(self._unanswered_reset)
+        if self._watch.unanswered and not link.lockstep:
+            self._let_it_boot(self._watch.unanswered)
 
     def send(self, up_to: int) -> None:
         super().send(up_to)
@@ -71,27 +69,41 @@ class FaultySession(Session):
 
     def handle(self, message: Message, arrival: Arrival) -> None:
         if isinstance(message, Identity):
-            self._unanswered_reset = None
-        elif isinstance(message, Verdict) and self._judges_samples_since_reset(message):
-            self._missed_reset = self._missed_reset or self._unanswered_reset
+            self._watch.unanswered = None
         delay = self.link.from_board.delay if self.link.lockstep else 0.0
         super().handle(message, lambda end: arrival(end) + delay)
+        if isinstance(message, Verdict) and (verdict := self._latest):
+            self._watch.answered(self._time_of(verdict.first), self._time_of(verdict.end))
 
     def end_scripts(self) -> None:
         super().end_scripts()
-        reset = self._missed_reset or self._unanswered_reset
-        if self.gave_up_at is not None or not reset:
+        watch = self._watch
+        if self.gave_up_at is not None:
             return
+        if watch.missed:
+            self._blame_for_missing(watch.missed)
+        if watch.too_soon:
+            raise BenchError(watch.too_soon)
+        if not (reset := watch.unanswered):
+            return
+        if watch.harmed_until >= self._time_of(self.total_samples) - TICK:
+            raise BenchError(
+                f"the reset at {reset.start:g} s left no window after it, so the board's recovery "
+                "was not tested. Move it earlier."
+            )
+        self._blame_for_missing(reset)
+
+    def _blame_for_missing(self, reset: LinkFault) -> None:
         if not self._board.virtual:
             raise BenchError(
                 f"the board showed no sign of the reset at {reset.start:g} s, so its recovery "
-                "was not tested. Check the 'reset' of its board file."
+                "was not tested. Check the 'reset' of its board file, and that 'for' covers it."
             )
         # The bench itself started the process again, so the reset is not in doubt.
         self.violations[f"The board sent no IDENTITY after the reset at {reset.start:g} s."] = None
 
-    def _judges_samples_since_reset(self, verdict: Verdict) -> bool:
-        return unwrap(verdict.first, self.stream.sent) + verdict.count > self._sent_at_reset
+    def _time_of(self, sample: int) -> float:
+        return sample / self.grid.rate - self.scenario.zero
 
     def _let_it_boot(self, reset: LinkFault) -> None:
         """Its `for` counts from the end of the bench's own work, however long a command takes."""
@@ -110,14 +122,17 @@ class FaultySession(Session):
 
     def _begin(self, fault: LinkFault) -> None:
         self._narrator.tell(fault.start + self.scenario.zero, "link", fault.label, fault.detail)
+        self._watch.begin(fault, self._time_of(self.stream.sent))
         if fault.kind == "reset":
             # The verdicts that the board was still working on go down with it.
             sent = self.stream.sent
             self.harm(Harm("link", min(sent, self.scorer.answers.answered_until), sent))
-            self._unanswered_reset, self._sent_at_reset = fault, sent
-            self.link.restart(self._board.power)
+            # Lockstep would be past the reset before a slow relay had even closed.
+            waits = self.link.lockstep and not self._board.virtual
+            self.link.restart(self._board.power, pause=(fault.end - fault.start) * waits)
 
     def _lose(self, samples: Samples) -> None:
         first = unwrap(samples.first, self.stream.sent)
         rows = len(samples.words) // (2 * len(self.agreement.columns))
         self.harm(Harm("link", first, first + rows))
+        self._watch.harmed(self._time_of(first + rows))
