@@ -309,6 +309,15 @@ def test_resets_with_no_window_between_them_are_an_error_and_never_a_pass(tmp_pa
     assert result.outcome == "error" and "before the reset at 0.75 s" in result.reasons[0]
 
 
+def test_a_run_whose_resets_were_too_close_is_scored_to_its_end_and_the_same_again(tmp_path):
+    entries = (f"at: {at} s, inject: reset, for: 0.1 s" for at in (2.1, 2.25))
+    board = f"exec:{shlex.join([sys.executable, page_board.__file__])}"
+    path = write(tmp_path, exam_with(*entries))
+    result = api.run(path, board, clock="lockstep", out=tmp_path / "run")
+    assert (result.outcome, result.score.windows.excused) == ("error", 3)
+    assert result_json(api.rescore(tmp_path / "run")) == result_in(tmp_path / "run")
+
+
 @both_clocks
 def test_a_reset_may_land_after_its_command_has_returned(tmp_path, clock):
     board = Hardy()

@@ -77,30 +77,31 @@ class FaultySession(Session):
 
     def end_scripts(self) -> None:
         super().end_scripts()
+        if self.gave_up_at is None and (untested := self._judge_resets()):
+            # Unlike other errors, this one has not cut the run short, so all of it is scored.
+            self.scorer.advance(self.stream.sent, self.now + 2 * self.scenario.expect.deadline)
+            raise BenchError(untested)
+
+    def _judge_resets(self) -> str | None:
+        """Return why the resets left a recovery untested."""
         watch = self._watch
-        if self.gave_up_at is not None:
-            return
-        if watch.missed:
-            self._blame_for_missing(watch.missed)
-        if watch.too_soon:
-            raise BenchError(watch.too_soon)
-        if not (reset := watch.unanswered):
-            return
-        if watch.harmed_until >= self._time_of(self.total_samples) - TICK:
-            raise BenchError(
+        if watch.too_soon and not watch.missed:
+            return watch.too_soon
+        if not (reset := watch.missed or watch.unanswered):
+            return None
+        if not watch.missed and watch.harmed_until >= self._time_of(self.total_samples) - TICK:
+            return (
                 f"the reset at {reset.start:g} s left no window after it, so the board's recovery "
                 "was not tested. Move it earlier."
             )
-        self._blame_for_missing(reset)
-
-    def _blame_for_missing(self, reset: LinkFault) -> None:
         if not self._board.virtual:
-            raise BenchError(
+            return (
                 f"the board showed no sign of the reset at {reset.start:g} s, so its recovery "
                 "was not tested. Check the 'reset' of its board file, and that 'for' covers it."
             )
         # The bench itself started the process again, so the reset is not in doubt.
         self.violations[f"The board sent no IDENTITY after the reset at {reset.start:g} s."] = None
+        return None
 
     def _time_of(self, sample: int) -> float:
         return sample / self.grid.rate - self.scenario.zero
