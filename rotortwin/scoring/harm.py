@@ -35,15 +35,15 @@ class Stretches:
             start, end = min(start, earlier[0]), max(end, earlier[1])
         self._stretches.append((start, end))
 
-    def reached(self, window: Window) -> bool:
-        """Return whether one is in this window or since the last. Ask before `touch`."""
-        return bool(self._stretches) and self._stretches[0][0] < window.end - TICK
+    def reached(self, time: float) -> bool:
+        """Return whether one that is not forgotten begins before `time`. Ask before `touch`."""
+        return bool(self._stretches) and self._stretches[0][0] < time - TICK
 
     def touch(self, window: Window) -> bool:
         stretches = self._stretches
         while stretches and stretches[0][1] <= window.start + TICK:
             stretches.popleft()
-        return self.reached(window)
+        return self.reached(window.end)
 
 
 class Settling:

@@ -80,6 +80,8 @@ class Scorer:
         """End a run that reached its end: what has not come now never will."""
         self.advance(samples_sent, math.inf)
         self._follow_episodes(math.inf)
+        if self._harmed["link"].reached(math.inf):
+            self.recovery.interrupt()
 
     def score(self) -> Score:
         # Not sorted anew: this is called between steps, and a soak has thousands of episodes.
@@ -107,7 +109,7 @@ class Scorer:
         if span.faults:
             self._false_alarm_counted = False
 
-        if self._harmed["link"].reached(window):  # harm between two windows can wedge a board too
+        if self._harmed["link"].reached(window.end):  # harm between windows can wedge a board too
             self.recovery.interrupt()
         harmed, rushed = self._harmed["link"].touch(window), self._harmed["stall"].touch(window)
         mark: Mark = "unscored"
