@@ -1,7 +1,7 @@
 """Finds link faults that would leave a board no way to pass, or test nothing."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 
 from rotortwin.errors import InputError
 from rotortwin.scenarios.link_faults import LinkCue, LinkFault, draw_link_faults
@@ -18,7 +18,8 @@ def check_link(scenario: Scenario, truth: Truth, seed: int | None) -> None:
     _check_latency(scenario)
     cuts = [cue for cue in scenario.link if cue.reach.cuts]
     _check_resets(cuts)
-    _check_commissioning([c for c in scenario.link if c.reach.harms], truth, scenario.duration)
+    harmful = [cue for cue in scenario.link if cue.reach.harms]
+    _check_commissioning(harmful, truth, scenario.duration)
     judged: dict[str, list[Stretch]] = {}
     for span, length in truth.judgeable(scenario.expect.settle, scenario.duration):
         start = max(span.start, span.steady + scenario.expect.settle) - truth.zero
@@ -34,6 +35,7 @@ def check_link(scenario: Scenario, truth: Truth, seed: int | None) -> None:
                 "board could pass. Move the link fault, or shorten it."
             )
     _check_ends(cuts, scenario.duration - truth.zero)
+    _check_overlaps_with_resets(harmful)
 
 
 def is_down_throughout(times: Range, link: Sequence[LinkCue]) -> bool:
@@ -75,6 +77,15 @@ def _check_resets(cues: Sequence[LinkCue]) -> None:
     for before, cue in pairwise(resets):
         if cue.at.low < before.reach.end:
             raise InputError(f"{cue.where}: this reset can come while the last one is still on.")
+
+
+def _check_overlaps_with_resets(cues: Sequence[LinkCue]) -> None:
+    for reset, cue in product([cue for cue in cues if cue.kind == "reset"], cues):
+        if cue.at.high < reset.at.low and reset.at.high < cue.at.low + cue.length.low + TICK:
+            raise InputError(
+                f"{cue.where}: {cue.kind} is still on when the reset comes, which would hide a "
+                "board that it had wedged. End it a few windows before the reset."
+            )
 
 
 def _check_ends(cuts: Sequence[LinkCue], end: float) -> None:

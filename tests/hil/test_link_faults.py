@@ -142,6 +142,12 @@ def test_a_link_fault_with_no_window_after_it_is_an_error_and_never_a_pass(tmp_p
     assert result.outcome == "error" and "recovery was not tested" in result.reasons[0]
 
 
+@pytest.mark.parametrize("fault", ["unplug", "reset"])
+def test_a_link_fault_after_the_last_window_is_an_error_and_never_a_pass(tmp_path, fault):
+    result = sit(tmp_path, Hardy(period=275), f"at: 2.35 s, inject: {fault}, for: 0.1 s")
+    assert result.outcome == "error" and "recovery was not tested" in result.reasons[0]
+
+
 def test_noise_may_last_to_the_end_if_the_board_has_recovered_from_it_before(tmp_path):
     burst = "at: 0.3 s, inject: dropped_bytes, rate: 0.1 %, for: 2.2 s"
     assert sit(tmp_path, Hardy(), burst).outcome == "pass"
@@ -296,10 +302,22 @@ def test_a_reset_does_not_rescue_a_board_that_never_booted_from_the_last(tmp_pat
     assert "reset at 0.3 s left no window answered before the reset at 1.1 s" in result.reasons[0]
 
 
-def test_a_reset_does_not_rescue_a_board_from_noise_that_outlasts_it(tmp_path):
-    board, noise = Wedged(), "at: 0 s, inject: dropped_bytes, rate: 0.2 %, for: 1.2 s"
-    result = sit(tmp_path, board, noise, "at: 0.9 s, inject: reset, for: 0.2 s")
-    assert result.outcome == "error" and "before the reset at 0.9 s" in result.reasons[0]
+def test_a_reset_does_not_rescue_a_board_from_noise_that_struck_no_sample(tmp_path):
+    """It may have struck a SYNC, which can wedge a board as well."""
+    board = Hardy()
+    board.answer = lambda first, label: 300 <= first < 800 or board.say(first, label)
+    noise = "at: 0.3 s, inject: bit_errors, rate: 0.01 ppm, for: 0.1 s"
+    result = sit(tmp_path, board, noise, "at: 0.8 s, inject: reset, for: 0.2 s")
+    assert result.outcome == "error" and "before the reset at 0.8 s" in result.reasons[0]
+
+
+@pytest.mark.parametrize("fault", ["unplug", "bit_errors, rate: 1 ppm"])
+def test_a_reset_may_come_with_another_fault_but_not_during_it(tmp_path, fault):
+    assert (
+        sit(tmp_path, Hardy(), f"at: 0.3 s, inject: {fault}, for: 0.2 s", RESET).outcome == "pass"
+    )
+    with pytest.raises(InputError, match="still on when the reset"):
+        sit(tmp_path, Hardy(), f"at: 0.2 s, inject: {fault}, for: 0.2 s", RESET)
 
 
 @both_clocks

@@ -23,16 +23,17 @@ class ResetWatch:
         self._lasts_longest: LinkFault | None = None
 
     def begin(self, fault: LinkFault, sent_until: float) -> None:
+        """Take the faults in order, and a reset before any that begins with it."""
         earlier = self._lasts_longest
         if fault.kind == "reset":
-            if earlier and self._answered_from < self.harmed_until - TICK:
+            # Up to its end, whether or not it struck a sample: a damaged SYNC can wedge a board.
+            if earlier and self._answered_from < max(earlier.end, self.harmed_until) - TICK:
                 self.too_soon = self.too_soon or (
                     f"{earlier.label} at {earlier.start:g} s left no window answered before the "
                     f"reset at {fault.start:g} s, so the board may owe its recovery to that reset. "
                     "Move them further apart."
                 )
             self.unanswered, self._sent_at_reset = fault, sent_until
-            self.harmed(sent_until)
         if fault.harms and (earlier is None or fault.end >= earlier.end):
             self._lasts_longest = fault
 

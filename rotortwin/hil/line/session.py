@@ -37,7 +37,7 @@ class FaultySession(Session):
         super().__init__(scenario, player, link, identity, agreement, narrator, board.latches)
         link.on_harm = self._lose
         self._board = board
-        self._coming = deque(info.link_faults)
+        self._coming = deque(sorted(info.link_faults, key=lambda f: (f.start, f.kind != "reset")))
         outward = (fault for fault in info.link_faults if fault.direction != "from_board")
         times = {time + scenario.zero for fault in outward for time in (fault.start, fault.end)}
         self._edges = deque(sorted(math.ceil((time - TICK) * self.grid.rate) for time in times))
