@@ -85,15 +85,20 @@ class FaultySession(Session):
     def _judge_resets(self) -> str | None:
         """Return why the resets left a recovery untested."""
         watch = self._watch
-        if watch.too_soon and not watch.missed:
+        if watch.missed:
+            return self._judge_no_identity(watch.missed)
+        if watch.too_soon:
             return watch.too_soon
-        if not (reset := watch.missed or watch.unanswered):
+        if not (reset := watch.unanswered):
             return None
-        if not watch.missed and watch.harmed_until >= self._time_of(self.total_samples) - TICK:
+        if watch.harmed_until >= self._time_of(self.total_samples) - TICK:
             return (
                 f"the reset at {reset.start:g} s left no window after it, so the board's recovery "
                 "was not tested. Move it earlier."
             )
+        return self._judge_no_identity(reset)
+
+    def _judge_no_identity(self, reset: LinkFault) -> str | None:
         if not self._board.virtual:
             return (
                 f"the board showed no sign of the reset at {reset.start:g} s, so its recovery "
