@@ -3,73 +3,20 @@
 import shlex
 import struct
 import sys
-import threading
-import time
-from contextlib import suppress
 
 import pytest
 
 from benchmarks import link_faults
 from rotortwin import api
-from rotortwin.boards.attach import plan_board
 from rotortwin.errors import InputError
-from rotortwin.hil.observe import Board, Power
-from rotortwin.hil.run import RunOptions, run
 from rotortwin.report.result_json import result_json
-from rotortwin.scenarios.scenario_file import load_scenario
 from tests.boards.plain_exam import board_file, run_on
 from tests.cli.command import result_in, rotortwin
 from tests.firmware.platforms import need
 from tests.hil import page_board
 from tests.hil.exam import broken_rules, write
-from tests.hil.page_board import ACK, SAMPLES, START, SYNC, Honest, listening, unpack
-
-posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs pseudo-terminals")
-both_clocks = pytest.mark.parametrize("clock", ["lockstep", "realtime"])
-
-EXAM = """
-machine: induction-1.1kw
-duration: 2.5 s
-timeline:
-  - {at: 1.3 s, inject: overload, severity: 180 %, for: 0.8 s}
-expect: {settle: 0.2 s, within: 0.6 s, deadline: 0.5 s}
-link:
-"""
-UNPLUG = "at: 0.3 s, inject: unplug, for: 0.3 s"
-RESET = "at: 0.3 s, inject: reset, for: 0.4 s"
-
-
-def exam_with(*entries):
-    return EXAM + "".join(f"  - {{{entry}}}\n" for entry in entries)
-
-
-class Hardy(Honest, Power):
-    """Drops damaged frames, as the protocol asks. It is its own reset button."""
-
-    def serve(self, read, write):
-        self.write, rest = write, b""
-        with suppress(OSError):
-            while data := read(65536):
-                *frames, rest = (rest + data).split(b"\0")
-                for frame in frames:
-                    try:
-                        message = unpack(frame)
-                    except (AssertionError, IndexError):
-                        continue
-                    self.hear(*message)
-
-    def restart(self, port):
-        self.session = None
-
-    def samples_heard(self):
-        return [payload for kind, payload in self.heard if kind == SAMPLES]
-
-
-def sit(folder, board, *entries, clock="lockstep", baud=921_600, **options):
-    scenario = load_scenario(write(folder, exam_with(*entries)))
-    with listening(board) as url:
-        attached = Board("test", "port", url, baud, resettable=True, power=board)
-        return run(scenario, attached, RunOptions(clock, seed=1, **options))
+from tests.hil.link_exam import RESET, UNPLUG, Hardy, Wedged, both_clocks, exam_with, posix, sit
+from tests.hil.page_board import ACK, SYNC, listening
 
 
 @both_clocks
@@ -128,12 +75,6 @@ def test_the_same_seed_gives_the_same_damage_and_score(tmp_path):
     first, again = (sit(tmp_path, board, noise) for board in boards)
     assert boards[0].samples_heard() == boards[1].samples_heard()
     assert first.score == again.score and first.score.windows.excused > 0
-
-
-class Wedged(Hardy):
-    def take(self, payload):
-        if self.index in (None, struct.unpack_from("<I", payload)[0]):
-            super().take(payload)
 
 
 @pytest.mark.parametrize("fault", ["unplug, for: 0.25 s", "bit_errors, rate: 1 %, for: 0.3 s"])
@@ -219,181 +160,11 @@ def test_a_board_gains_nothing_by_faking_resets(tmp_path, clock):
     assert result.score.windows.no_answer >= 3 and result.link.resets
 
 
-@both_clocks
-def test_a_reset_board_is_started_again_in_the_same_session(tmp_path, clock):
-    board = Hardy()
-    result = sit(tmp_path, board, RESET, clock=clock)
-    assert (result.outcome, result.link.resets, result.score.windows.no_answer) == ("pass", 1, 0)
-    starts = [struct.unpack_from("<II", payload) for kind, payload in board.heard if kind == START]
-    assert starts[0][0] == starts[-1][0] and starts[0][1] == 100 < starts[-1][1]
-
-
-def test_a_slow_reset_command_is_the_benchs_time_and_a_slow_boot_the_boards(tmp_path):
-    class Booting(Hardy):
-        up_at = 0
-
-        def restart(self, port):
-            time.sleep(self.command)
-            self.session, self.up_at = None, time.monotonic() + self.boot
-
-        def hear(self, kind, payload):
-            if time.monotonic() > self.up_at:
-                super().hear(kind, payload)
-
-    slow_command = sit(tmp_path, Booting(command=0.45, boot=0.15), RESET, clock="realtime")
-    slow_boot = sit(tmp_path, Booting(command=0, boot=1), RESET, clock="realtime")
-    assert (slow_command.outcome, slow_command.score.windows.no_answer) == ("pass", 0)
-    assert slow_boot.outcome == "fail" and "no_answer" in broken_rules(slow_boot)
-
-
-@both_clocks
-def test_a_board_that_never_comes_back_from_a_reset_fails(tmp_path, clock):
-    board = Hardy()
-    board.restart = lambda _: setattr(board, "write", lambda _: None)
-    result = sit(tmp_path, board, RESET, clock=clock, ack_timeout=0.3)
-    assert result.outcome == "fail" and "stopped answering" in result.reasons[0]
-
-
-def test_a_reset_that_does_not_reach_the_board_is_a_bench_error(tmp_path):
-    result = sit(tmp_path, Hardy(restart=lambda _: None), RESET)
-    assert result.outcome == "error" and "no sign of the reset at 0.3 s" in result.reasons[0]
-
-
-@both_clocks
-@pytest.mark.parametrize(("misses", "outcome"), [(0, "pass"), (1, "error")])
-def test_a_later_reset_does_not_make_up_for_one_that_missed(tmp_path, clock, misses, outcome):
-    class LooseWire(Hardy):
-        def restart(self, port):
-            self.misses -= 1
-            if self.misses < 0:
-                super().restart(port)
-
-    later = "at: 1.1 s, inject: reset, for: 0.2 s"
-    result = sit(tmp_path, LooseWire(misses=misses), RESET, later, clock=clock)
-    assert (result.outcome, result.link.resets) == (outcome, 2 - misses)
-    assert ["no sign of the reset at 0.3 s" in each for each in result.reasons] == [True] * misses
-
-
-@both_clocks
-@pytest.mark.parametrize("fault", ["unplug", "bit_errors, rate: 1 %", "dropped_bytes, rate: 5 %"])
-def test_a_reset_does_not_rescue_a_board_that_another_fault_wedged(tmp_path, clock, fault):
-    entries = f"at: 0.3 s, inject: {fault}, for: 0.1 s", "at: 0.8 s, inject: reset, for: 0.2 s"
-    assert sit(tmp_path, Hardy(), *entries, clock=clock).outcome == "pass"
-    result = sit(tmp_path, Wedged(), *entries, clock=clock)
-    assert result.outcome == "error"
-    assert "at 0.3 s left no window answered before the reset at 0.8 s" in result.reasons[0]
-
-
-def test_a_reset_does_not_rescue_a_board_that_never_booted_from_the_last(tmp_path):
-    class Sticky(Hardy):
-        restarts = 0
-
-        def restart(self, port):
-            self.restarts += 1
-            super().restart(port)
-
-        def hear(self, kind, payload):
-            if self.restarts != 1:
-                super().hear(kind, payload)
-
-    later = "at: 1.1 s, inject: reset, for: 0.2 s"
-    result = sit(tmp_path, Sticky(), RESET, later, clock="realtime")
-    assert (result.outcome, result.score.windows.no_answer) == ("error", 0)
-    assert "reset at 0.3 s left no window answered before the reset at 1.1 s" in result.reasons[0]
-
-
-def test_a_reset_does_not_rescue_a_board_from_noise_that_struck_no_sample(tmp_path):
-    """It may have struck a SYNC, which can wedge a board as well."""
-    board = Hardy()
-    board.answer = lambda first, label: 300 <= first < 800 or board.say(first, label)
-    noise = "at: 0.3 s, inject: bit_errors, rate: 0.01 ppm, for: 0.1 s"
-    result = sit(tmp_path, board, noise, "at: 0.8 s, inject: reset, for: 0.2 s")
-    assert result.outcome == "error" and "before the reset at 0.8 s" in result.reasons[0]
-
-
-@pytest.mark.parametrize("fault", ["unplug", "bit_errors, rate: 1 ppm"])
-def test_a_reset_may_come_with_another_fault_but_not_during_it(tmp_path, fault):
-    assert (
-        sit(tmp_path, Hardy(), f"at: 0.3 s, inject: {fault}, for: 0.2 s", RESET).outcome == "pass"
-    )
-    with pytest.raises(InputError, match="still on when the reset"):
-        sit(tmp_path, Hardy(), f"at: 0.2 s, inject: {fault}, for: 0.2 s", RESET)
-
-
-@both_clocks
-def test_resets_with_no_window_between_them_are_an_error_and_never_a_pass(tmp_path, clock):
-    """The first may have missed the board, or the second: one IDENTITY would do for both."""
-    result = sit(tmp_path, Hardy(), RESET, "at: 0.75 s, inject: reset, for: 0.2 s", clock=clock)
-    assert result.outcome == "error" and "before the reset at 0.75 s" in result.reasons[0]
-
-
-def test_a_run_whose_resets_were_too_close_is_scored_to_its_end_and_the_same_again(tmp_path):
-    entries = (f"at: {at} s, inject: reset, for: 0.1 s" for at in (2.1, 2.25))
-    board = f"exec:{shlex.join([sys.executable, page_board.__file__])}"
-    path = write(tmp_path, exam_with(*entries))
-    result = api.run(path, board, clock="lockstep", out=tmp_path / "run")
-    assert (result.outcome, result.score.windows.excused) == ("error", 3)
-    assert result_json(api.rescore(tmp_path / "run")) == result_in(tmp_path / "run")
-
-
-@both_clocks
-def test_a_reset_may_land_after_its_command_has_returned(tmp_path, clock):
-    board = Hardy()
-    board.restart = lambda port: threading.Timer(0.1, Hardy.restart, (board, port)).start()
-    result = sit(tmp_path, board, RESET, clock=clock)
-    assert (result.outcome, result.link.resets, result.score.windows.no_answer) == ("pass", 1, 0)
-
-
-def test_a_reset_command_that_outlasts_the_run_is_not_taken_for_a_loose_wire(tmp_path):
-    board = Hardy(restart=lambda _: time.sleep(0.4))
-    result = sit(tmp_path, board, "at: 2.2 s, inject: reset, for: 0.1 s", clock="realtime")
-    assert result.outcome == "error" and result.reasons[0].endswith("Move it earlier.")
-
-
-def test_a_virtual_board_that_hides_its_reset_is_blamed_and_no_board_file(tmp_path):
-    scenario, board = load_scenario(write(tmp_path, exam_with(RESET))), Hardy(restart=lambda _: 0)
-    with listening(board) as url:
-        result = run(scenario, Board("test", "exec", url, power=board), RunOptions("lockstep", 1))
-    assert result.outcome == "fail"
-    assert result.reasons == ("The board sent no IDENTITY after the reset at 0.3 s.",)
-
-
 def test_a_fault_that_cannot_be_done_to_this_board_is_refused_beforehand(tmp_path):
     with pytest.raises(InputError, match="cannot reset"):
         run_on(tmp_path, str(tmp_path / "port"), exam_with(RESET))
     with pytest.raises(InputError, match="need the wire protocol"):
         run_on(tmp_path, board_file(tmp_path, tmp_path / "port"), exam_with(UNPLUG))
-
-
-@posix
-def test_a_board_files_command_resets_a_board_in_the_run(tmp_path):
-    class Watching(Hardy):
-        def hear(self, kind, payload):
-            if (button := tmp_path / "pressed").exists():
-                button.unlink()
-                self.session = None
-            super().hear(kind, payload)
-
-    with listening(Watching()) as url:
-        file = write(tmp_path, f"port: {url}\nreset: {{command: touch pressed}}", "board.yaml")
-        result = run_on(tmp_path, str(file), exam_with(RESET), clock="lockstep")
-    assert (result.outcome, result.link.resets, result.score.windows.excused) == ("pass", 1, 4)
-
-
-def test_a_users_program_is_reset_by_starting_it_again(tmp_path):
-    board = f"exec:{shlex.join([sys.executable, page_board.__file__])}"
-    result = run_on(tmp_path, board, exam_with(RESET), clock="lockstep")
-    assert (result.outcome, result.link.resets, result.score.windows.excused) == ("pass", 1, 4)
-
-
-@pytest.mark.realtime
-def test_the_c_firmware_recovers_from_a_reset_and_an_overrun_in_real_time(tmp_path):
-    need("cc")
-    text = exam_with(RESET, "at: 2.2 s, inject: overrun, for: 50 ms")
-    with plan_board("native:som").attach() as board:
-        result = run(load_scenario(write(tmp_path, text)), board, RunOptions(seed=1))
-    assert (result.outcome, result.link.resets, result.score.windows.no_answer) == ("pass", 1, 0)
-    assert result.link.frames_damaged_at_board == 1
 
 
 def test_the_built_in_example_shows_everywhere_and_scores_the_same_again(tmp_path):

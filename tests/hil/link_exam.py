@@ -1,0 +1,66 @@
+"""A short scenario with link faults, and boards to sit it."""
+
+import struct
+import sys
+from contextlib import suppress
+
+import pytest
+
+from rotortwin.hil.observe import Board, Power
+from rotortwin.hil.run import RunOptions, run
+from rotortwin.scenarios.scenario_file import load_scenario
+from tests.hil.exam import write
+from tests.hil.page_board import SAMPLES, Honest, listening, unpack
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs pseudo-terminals")
+both_clocks = pytest.mark.parametrize("clock", ["lockstep", "realtime"])
+
+EXAM = """
+machine: induction-1.1kw
+duration: 2.5 s
+timeline:
+  - {at: 1.3 s, inject: overload, severity: 180 %, for: 0.8 s}
+expect: {settle: 0.2 s, within: 0.6 s, deadline: 0.5 s}
+link:
+"""
+UNPLUG = "at: 0.3 s, inject: unplug, for: 0.3 s"
+RESET = "at: 0.3 s, inject: reset, for: 0.4 s"
+
+
+def exam_with(*entries):
+    return EXAM + "".join(f"  - {{{entry}}}\n" for entry in entries)
+
+
+class Hardy(Honest, Power):
+    """Drops damaged frames, as the protocol asks. It is its own reset button."""
+
+    def serve(self, read, write):
+        self.write, rest = write, b""
+        with suppress(OSError):
+            while data := read(65536):
+                *frames, rest = (rest + data).split(b"\0")
+                for frame in frames:
+                    try:
+                        message = unpack(frame)
+                    except (AssertionError, IndexError):
+                        continue
+                    self.hear(*message)
+
+    def restart(self, port):
+        self.session = None
+
+    def samples_heard(self):
+        return [payload for kind, payload in self.heard if kind == SAMPLES]
+
+
+def sit(folder, board, *entries, clock="lockstep", baud=921_600, **options):
+    scenario = load_scenario(write(folder, exam_with(*entries)))
+    with listening(board) as url:
+        attached = Board("test", "port", url, baud, resettable=True, power=board)
+        return run(scenario, attached, RunOptions(clock, seed=1, **options))
+
+
+class Wedged(Hardy):
+    def take(self, payload):
+        if self.index in (None, struct.unpack_from("<I", payload)[0]):
+            super().take(payload)
