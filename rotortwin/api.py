@@ -134,8 +134,7 @@ async def run_async(scenario: Scenario | str | Path, board: _Board, **options: A
 
 def rescore(folder: str | Path, expect: Mapping[str, object] | None = None) -> Result:
     """Score a stored run again. `expect` replaces keys of its own, as in {"within": "1 s"}."""
-    stored = StoredRun(Path(folder))
-    return stored.score(stored.info.expect.replaced(expect or {}))
+    return StoredRun(Path(folder)).rescore(expect or {})
 
 
 def campaign(

@@ -2,18 +2,22 @@
 
 import subprocess
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from rotortwin.boards.attach import BoardPlan
 from rotortwin.errors import BenchError, InputError
+from rotortwin.hil.conclusion import never_begun
 from rotortwin.hil.feed import MAX_WAITING, Feed, fed_process
 from rotortwin.hil.journal import JournalChunk
-from rotortwin.hil.observe import Result, RunInfo, Snapshot, Update
+from rotortwin.hil.observe import Event, Result, RunInfo, Snapshot, Update
 from rotortwin.hil.run import RunOptions, plan_run, run
 from rotortwin.scenarios.scenario import Scenario
-from rotortwin.scoring.reasons import UNFINISHED, Code, Reason
-from rotortwin.store.run_folder import RunFolder
+from rotortwin.scenarios.timers import control_of
+from rotortwin.scoring.control import Control, alarms_of
+from rotortwin.scoring.reasons import UNFINISHED, Blame, Code, Reason
+from rotortwin.store.run_folder import CONTROL, RunFolder
 
 _WRITE_TIMEOUT = 60.0
 _EXIT_TIMEOUT = 1.0
@@ -78,41 +82,99 @@ def run_board(
     options: RunOptions,
     info: RunInfo | None = None,
 ) -> Result:
-    """Test a board on a scenario. The folder `out` gets a result, however the run ends.
+    """Test a board on a scenario, after a control run if it needs one.
 
-    `info` is from `plan_run`, which is called here if the caller has not.
+    The folder `out` gets a result, however the run ends. `info` is from `plan_run`, by default.
     """
     info = info or plan_run(scenario, plan.board, options)
-    if out is None:
-        return _attach_and_run(scenario, plan, options, info)
-    folder, bad_script = RunFolder(out, info), None
-    with fed_process("rotortwin.store.writer", str(out), stdout=subprocess.PIPE) as fed:
-        writer = FolderWriter(out, options, *fed)
-        options = replace(options, observers=[writer, *options.observers], keep=writer.keep)
+    healthy = None if options.steer else control_of(scenario)
+    with ExitStack() as stack:
+        kept = _KeptRun(out, info, options, stack)
+        kept_control = None
         try:
-            result = _attach_and_run(scenario, plan, options, info)
-        except InputError as error:
-            bad_script, result = error, Result(info, (Reason.of(error),))
-            writer(result)
-        if (unwritten := writer.close()) and unwritten not in result.reasons:
-            result = result.with_reason(unwritten)
-    from rotortwin.report.html.document import folder_pages
+            if healthy:
+                first = replace(info, scenario=healthy.name, cautions=(), is_control=True)
+                kept_control = _KeptRun(out and out / CONTROL, first, options, stack)
+                control, cut_short = _control_run(healthy, plan, kept_control)
+                kept.info = replace(info, control=control)
+                if cut_short:
+                    raise BenchError(cut_short)
+            kept.play(scenario, plan)
+        except BenchError as error:
+            kept.refuse(Reason.of(error))
+        except InputError as error:  # of a script, or of a user's machine
+            kept.refuse(Reason.of(error))
+            kept.finish()
+            raise
+        # Only now, since the control run has the same seed.
+        unwritten = kept_control.finish().reasons if kept_control else ()
+        return kept.finish(*(each for each in unwritten if each.code is Code.NOT_STORED))
 
-    result = folder.finish(result, folder_pages(out))
-    if bad_script:
-        raise bad_script
-    return result
+
+class _KeptRun:
+    """A run and its folder, if it is to have one."""
+
+    result: Result
+
+    def __init__(
+        self, out: Path | None, info: RunInfo, options: RunOptions, stack: ExitStack
+    ) -> None:
+        self.info, self.options = info, options
+        self._kept: tuple[RunFolder, FolderWriter] | None = None
+        if out is None:
+            return
+        # A user's program could read the folder. A served truth is public anyway.
+        sealed = info.board.is_process and not info.board.is_ours and not options.steer
+        folder = RunFolder(out, info, sealed=sealed)
+        command = ("rotortwin.store.writer", str(out), *["sealed"] * sealed)
+        fed = stack.enter_context(fed_process(*command, stdout=subprocess.PIPE))
+        writer = FolderWriter(out, options, *fed)
+        self._kept = folder, writer
+        self.options = replace(options, observers=[writer, *options.observers], keep=writer.keep)
+        if sealed:
+            writer(info)  # or a kill during the control run would lose the seed
+
+    def play(self, scenario: Scenario, plan: BoardPlan) -> None:
+        try:
+            with plan.attach() as board:
+                self.result = run(scenario, board, self.options, self.info)
+        except BenchError as error:
+            self.refuse(Reason.of(error))
+
+    def refuse(self, error: Reason) -> None:
+        """End a run that could not begin."""
+        self.result = never_begun(self.info, error)
+        for observer in self.options.observers:
+            observer(self.info)
+            observer(self.result)
+
+    def finish(self, *errors: Reason) -> Result:
+        result = self.result
+        if self._kept is None:
+            return result
+        from rotortwin.report.html.document import folder_pages
+
+        folder, writer = self._kept
+        for unwritten in filter(None, [writer.close(), *errors]):
+            if all(reason.code is not unwritten.code for reason in result.reasons):
+                result = result.with_reason(unwritten)
+        return folder.finish(result, folder_pages(folder.path))
 
 
-def _attach_and_run(
-    scenario: Scenario, plan: BoardPlan, options: RunOptions, info: RunInfo
-) -> Result:
-    try:
-        with plan.attach() as board:
-            return run(scenario, board, options, info)
-    except BenchError as error:
-        result = Result(info, (Reason.of(error),))
-        for observer in options.observers:
-            observer(info)
-            observer(result)
-        return result
+def _control_run(
+    healthy: Scenario, plan: BoardPlan, kept: _KeptRun
+) -> tuple[Control, Reason | None]:
+    """Also return the bench's error, if that ended it early."""
+    changes: list[tuple[float, str]] = []
+
+    def note_verdicts(update: Update, /) -> None:
+        if isinstance(update, Event) and update.kind == "verdict":
+            changes.append((update.time, update.text))
+
+    kept.options = replace(kept.options, observers=[*kept.options.observers, note_verdicts])
+    kept.play(healthy, plan)
+    result = kept.result
+    alarms, firmware = alarms_of(changes), result.info.firmware
+    errors = (reason for reason in result.reasons if reason.blame is Blame.BENCH)
+    ended = next(errors, None) if result.timing.steps < healthy.steps else None
+    return Control(result.reasons, result.score.false_alarms, alarms, firmware), ended

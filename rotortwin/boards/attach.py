@@ -24,7 +24,6 @@ from rotortwin.system.children import python_module
 
 # A virtual board that dies closes its port, so this only has to outlast a slow start.
 _VIRTUAL_HELLO_TIMEOUT = 120.0
-_MODEL_KINDS = ("builtin", "native", "qemu")
 
 
 class BoardFile(Section):
@@ -49,18 +48,13 @@ class BoardPlan:
     """Where the command runs."""
     reset: Reset | None = None
 
-    @property
-    def is_ours(self) -> bool:
-        """It runs a model with rotortwin's own code, rather than a user's."""
-        return self.board.kind in _MODEL_KINDS
-
     @contextmanager
     def attach(self) -> Iterator[Board]:
         """Yield the board, for one run. A virtual one is a fresh process, ended afterwards."""
         if self.reset:
             self.reset.before_opening()
         if self.command:
-            with closing(Program(self.command, self.folder, self.is_ours)) as control:
+            with closing(Program(self.command, self.folder, self.board.is_ours)) as control:
                 yield replace(self.board, url=control.url, control=control)
         else:
             yield replace(self.board, control=self.reset or self.board.control)
@@ -137,7 +131,7 @@ def plan_board(name: str, baud: int | None = None, folder: Path = Path()) -> Boa
 
 
 def _check_plain(board: Board, plain: Plain, baud: int | None) -> None:
-    if board.kind in ("python", *_MODEL_KINDS):
+    if board.kind == "python" or board.is_ours:
         raise InputError(f"a {board.kind}: board speaks the wire protocol, not a plain one.")
     if baud is None and not board.is_process:
         raise InputError("'baud' is missing. Give the one that the firmware sets.")

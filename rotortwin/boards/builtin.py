@@ -16,10 +16,12 @@ import numpy as np
 
 from rotortwin import __version__
 from rotortwin.boards.endpoint import Endpoint
-from rotortwin.hil.link.messages import Identity, Message, VerdictMessage
+from rotortwin.hil.link.messages import Identity, Log, Message, VerdictMessage
 from rotortwin.models.catalogue import load_model, make_detector
 from rotortwin.models.model import Detector, Model, ModelSpec
 from rotortwin.twin.machine import Floats
+
+REJECTED = "The commissioning was rejected: no window of it was steady and of use."
 
 
 class DetectorBoard(Endpoint):
@@ -28,12 +30,15 @@ class DetectorBoard(Endpoint):
     def __init__(
         self, spec: ModelSpec, make: Callable[[], Detector], name: str, firmware: str
     ) -> None:
+        self._make, self._detector, self._used = make, make(), False
+        self._has_learnt: bool | None = None
+        """From any window of the commissioning that is going on."""
         super().__init__(
             Identity(
                 name=name,
                 firmware=firmware,
                 channels=tuple((each.name, each.full_scale or 0.0) for each in spec.inputs),
-                labels=spec.labels,
+                labels=self._detector.labels,
                 rate=spec.rate,
                 window=spec.window,
                 period=spec.period,
@@ -42,17 +47,19 @@ class DetectorBoard(Endpoint):
                 anti_alias=spec.anti_alias,
             )
         )
-        self._make, self._detector, self._used = make, make(), False
 
     def begin(self) -> None:
         if self._used:
             self._detector = self._make()
-        self._used = True
+        self._used, self._has_learnt = True, None
 
     def commission(self, window: Floats) -> None:
-        self._detector.commission(window)
+        self._has_learnt = self._detector.commission(window) or bool(self._has_learnt)
 
     def judge(self, first: int, window: Floats) -> Iterator[Message]:
+        if self._has_learnt is False:
+            yield Log(REJECTED)
+        self._has_learnt = None
         began = time.perf_counter()
         label, confidence, severity = self._detector.judge(window)
         compute_us = math.ceil(1e6 * (time.perf_counter() - began))

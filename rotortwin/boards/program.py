@@ -18,6 +18,7 @@ from rotortwin.boards.process_port import free_port
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.link.board import ResetControl
 from rotortwin.hil.link.port import open_as
+from rotortwin.system.scheduling import time_in_run_queue
 
 _EXIT_WAIT = 1.0
 _ENDED_FROM_THE_CONSOLE = 0xC000013A
@@ -102,6 +103,9 @@ class Program(ResetControl):
                 if self._process.wait(_EXIT_WAIT) != _ENDED_FROM_THE_CONSOLE:
                     return self._process.returncode
         return None
+
+    def time_starved(self) -> float:
+        return time_in_run_queue(self._process.pid) if self._process else 0.0
 
     def close(self) -> None:
         # With whatever a wrapper script started, and before it sees its pty close as an error.

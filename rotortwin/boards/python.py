@@ -80,9 +80,10 @@ class _UsersDetector(Detector):
         if not callable(self._judge):
             raise InputError(f"{given.__name__} needs a method judge(self, window).")
 
-    def commission(self, window: Floats) -> None:
+    def commission(self, window: Floats) -> bool:
         if hasattr(self._own, "commission"):
             self._own.commission(window)
+        return True
 
     def judge(self, window: Floats) -> Judgement:
         said, labels = self._judge(window), self.model.spec.labels

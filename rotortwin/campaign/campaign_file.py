@@ -71,13 +71,16 @@ def read_campaign(path: Path) -> Campaign:
     for key, instead in (("accuracy", "recall"), ("false_alarms", "false_alarms_per_hour")):
         if key in asked.model_fields_set:
             raise document.error(["expect", key], f"'{key}' is for one run. Demand '{instead}'.")
+    if "control" in asked.model_fields_set:
+        cause = "'control' is for one run. A campaign has its healthy runs."
+        raise document.error(["expect", "control"], cause)
     if asked.detection_limit == {}:  # or else the gate would demand nothing, and be green
         cause = "'detection_limit' is empty. Give a value, or remove it."
         raise document.error(["expect", "detection_limit"], cause)
     expect = Expect.model_construct(**{key: getattr(asked, key) for key in Expect.model_fields})
     _check_size(document, file)
     conditions = list(_conditions(document, file))
-    digest = hashlib.sha256(repr((expect.shown(digits=15), file.commission)).encode())
+    digest = hashlib.sha256(repr((_terms(expect), file.commission)).encode())
     machines = {condition.machine_name: condition.machine for condition in conditions}
     for name, machine in machines.items():
         for source in machine_sources(name, machine, path.parent):
@@ -104,6 +107,12 @@ def read_campaign(path: Path) -> Campaign:
     demands = _demands(document, asked, campaign)
     controls = _controls(campaign, conditions) if demands.of_catching else ()
     return replace(campaign, studies=(*campaign.studies, *controls), demands=demands)
+
+
+def _terms(expect: Expect) -> dict[str, str]:
+    """Keys that are newer than format 1 are left out at their defaults, so old folders match."""
+    usual = {key: Expect().shown()[key] for key in ("resets", "control")}
+    return {key: value for key, value in expect.shown(15).items() if value != usual.get(key)}
 
 
 def _check_size(document: Document, file: _File) -> None:

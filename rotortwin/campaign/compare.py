@@ -23,6 +23,12 @@ Measure = Callable[[TrialResult], float | None]
 
 _MISSED: Measure = lambda f: None if f.caught is None else not f.caught  # noqa: E731
 _DELAY: Measure = lambda f: f.delay if f.caught else None  # noqa: E731
+_COST_OF_AN_ALARM = 1.0
+"""In seconds of alarmed time."""
+_OF_FALSE_ALARMS: dict[str, Measure] = {
+    "false alarms a run": lambda result: result.false_alarms,
+    "alarmed time (s) a run": lambda result: result.alarmed_time,
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,27 @@ class Difference:
     @property
     def flagged(self) -> bool:
         return self.chance <= 1 - CONFIDENCE
+
+
+@dataclass(frozen=True)
+class Comparison:
+    outcomes: tuple[tuple[str, list[str]], tuple[str, list[str]]]
+    """The old campaign's and the new one's, each with its reasons."""
+    differences: list[Difference]
+    new_misconduct: list[str]
+    left_out: list[str]
+    """The studies of which the two have no run alike."""
+
+
+def new_misconduct(old: Mapping[str, TrialResult], new: Mapping[str, TrialResult]) -> list[str]:
+    """Return each way of breaking a rule that only the new firmware has shown. Once is enough."""
+    known = {code for result in old.values() for code in result.rules_broken}
+    found: dict[str, list[str]] = {}
+    for key in sorted(new):
+        for code, sentence in new[key].rules_broken.items():
+            if code not in known:
+                found.setdefault(code, []).append(f"{sentence} (in {key}")
+    return [f"{runs[0]}; {len(runs)} of {len(new)} runs)" for runs in found.values()]
 
 
 def compare(old: Mapping[str, TrialResult], new: Mapping[str, TrialResult]) -> list[Difference]:
@@ -101,14 +128,26 @@ def _tests(pairs: Sequence[Pair]) -> Iterator[tuple[str, Sequence[Pair], Measure
     for kind, some in by_kind.items():
         yield f"missed, {kind}", some, _MISSED
         yield f"delay (s), {kind}", some, _DELAY
-    yield "false alarms a run", pairs, lambda result: result.false_alarms
+    for what, measure in _OF_FALSE_ALARMS.items():
+        yield what, pairs, measure
     yield "no answer a run", pairs, lambda result: result.no_answer
+    if any(result.misconduct for pair in pairs for result in pair):
+        yield "runs that broke a rule", pairs, lambda result: bool(result.misconduct)
+
+
+def _cost(result: TrialResult) -> float:
+    return result.alarmed_time + _COST_OF_AN_ALARM * result.false_alarms
 
 
 def _test(what: str, pairs: Sequence[Pair], measure: Measure) -> Difference:
     measured = ((measure(old), measure(new)) for old, new in pairs)
     values = [(old, new) for old, new in measured if old is not None and new is not None]
-    worse, better = sum(new > old for old, new in values), sum(new < old for old, new in values)
+    changes = [new - old for old, new in values]
+    if what in _OF_FALSE_ALARMS:
+        # One alarm that never ends is not better than three short ones, though it is fewer.
+        costs = (_cost(new) - _cost(old) for old, new in pairs)
+        changes = [change for change, cost in zip(changes, costs, strict=True) if change * cost > 0]
+    worse, better = sum(change > 0 for change in changes), sum(change < 0 for change in changes)
     adaptive = any(_parts(old.key)[3] != "run" for old, _ in pairs)
     chance = (_sequential_chance if adaptive else _fixed_chance)(worse, better)
     old_mean, new_mean = (

@@ -1,6 +1,5 @@
 """A whole campaign, as `rotortwin campaign` does it: the boards, the workers and the folder."""
 
-import hashlib
 import json
 import threading
 from collections.abc import Sequence
@@ -8,7 +7,8 @@ from pathlib import Path
 
 from rotortwin import __version__
 from rotortwin.boards.attach import BoardPlan, plan_board
-from rotortwin.campaign.compare import Difference, compare, unpaired
+from rotortwin.campaign.build import Build
+from rotortwin.campaign.compare import Comparison, compare, new_misconduct, unpaired
 from rotortwin.campaign.page import write_campaign_page
 from rotortwin.campaign.plan import Campaign
 from rotortwin.campaign.schedule import is_complete, schedule
@@ -48,21 +48,19 @@ def run_campaign(
     if not resumed:
         check_free(out)
     seed = choose_seed(seed, campaign.seed, read_trials(out)[0].seed if resumed else None)
-    fingerprint = _fingerprint(plans[0])
-    log = TrialLog(out, Terms(campaign.digest, seed, clock, fingerprint))
+    build = Build(plans[0])
+    log = TrialLog(
+        out, Terms(campaign.digest, seed, clock, build.fingerprint), build.check_unchanged
+    )
     # With no run left to make, yesterday's pass would be given for whatever was flashed today.
-    if (
-        not plans[0].is_ours
-        and (out / SUMMARY).exists()
-        and is_complete(campaign, seed, log.results)
-    ):
+    if not board.is_ours and (out / SUMMARY).exists() and is_complete(campaign, seed, log.results):
         raise InputError(
             f"the campaign in {out} has finished, and the firmware may have changed since. "
             f"Choose another folder, or remove {SUMMARY} to judge the old runs again."
         )
     for stale in (SUMMARY, REPORT):
         (out / stale).unlink(missing_ok=True)
-    runners = [TrialRunner(name, baud, clock, Path.cwd(), fingerprint) for name in boards]
+    runners = [TrialRunner(name, baud, clock, Path.cwd(), build.fingerprint) for name in boards]
     # In real time, runs that share the cores would make each other late.
     size = (workers or (1 if clock == "realtime" else None)) if board.is_process else len(boards)
     with pool(size) as (executor, size):
@@ -85,18 +83,27 @@ def run_campaign(
     return summary
 
 
-def compare_folders(old: Path, new: Path) -> tuple[list[Difference], list[str]]:
-    """Return the tests, and what was left out of them because the two have no run of it alike."""
+def compare_folders(old: Path, new: Path) -> Comparison:
     (old_terms, old_results, _), (new_terms, new_results, _) = read_trials(old), read_trials(new)
-    for folder in (old, new):
-        if not (folder / SUMMARY).exists():
-            raise InputError(f"the campaign in {folder} has not finished. Run its command again.")
+    outcomes = _outcome(old), _outcome(new)
     if (old_terms.digest, old_terms.clock) != (new_terms.digest, new_terms.clock):
         raise InputError(
             "the two campaigns differ in their machine, commissioning, expect or clock, "
             "so their runs cannot be compared."
         )
-    return compare(old_results, new_results), unpaired(old_results, new_results)
+    sides = old_results, new_results
+    return Comparison(outcomes, compare(*sides), new_misconduct(*sides), unpaired(*sides))
+
+
+def _outcome(folder: Path) -> tuple[str, list[str]]:
+    try:
+        summary = json.loads((folder / SUMMARY).read_bytes())
+        return str(summary["outcome"]), list(map(str, summary["reasons"]))
+    except OSError:
+        cause = f"the campaign in {folder} has not finished. Run its command again."
+    except (ValueError, LookupError, TypeError):
+        cause = f"{folder / SUMMARY} is damaged. Remove it, and run the campaign's command again."
+    raise InputError(cause)
 
 
 def _check_boards(plans: Sequence[BoardPlan]) -> None:
@@ -105,21 +112,7 @@ def _check_boards(plans: Sequence[BoardPlan]) -> None:
         raise InputError("give one virtual board, which runs on every core, or ports only.")
     if len({plan.board.url for plan in plans}) < len(plans):
         raise InputError("a port is named twice.")
-    if len(set(map(_fingerprint, plans))) > 1:
+    if len({Build(plan).fingerprint for plan in plans}) > 1:
         raise InputError("the boards' files differ in 'latches', 'plain' or 'emulator'.")
     if is_on_a_cluster() and not is_process:
         raise InputError("a cluster's workers cannot reach a port here: use a virtual board.")
-
-
-def _fingerprint(plan: BoardPlan) -> str:
-    """A model or a program that has changed under its name must not add to an earlier campaign."""
-    digest, board = hashlib.sha256(), plan.board
-    if board.kind in ("exec", "python"):
-        digest.update(repr(plan.command[1:]).encode())
-    if board.latches or board.plain:
-        digest.update(repr((board.latches, board.plain)).encode())
-    ours = board.kind in ("builtin", "python")  # whose command begins with Python itself
-    for path in (plan.folder / word for word in plan.command[ours:]):
-        if len(str(path)) < 255 and path.is_file():
-            digest.update(path.read_bytes())
-    return f"{board.kind} {digest.hexdigest()[:16]}"

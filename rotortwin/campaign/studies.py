@@ -5,18 +5,21 @@ No batch depends on the number of workers, so no answer does.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 from rotortwin.campaign.levels import LEVELS
 from rotortwin.campaign.plan import Campaign, Sample, Search, Soak, Study, Trial
 from rotortwin.campaign.trials import TrialResult
+from rotortwin.files.units import parse
 from rotortwin.scoring.bounds import CONFIDENCE
 
 RECALL = 0.9
 """At the detection limit, at least this share of faults is caught."""
 
-MOST_PROBES = math.ceil(math.log2(LEVELS))
+_PROBES_ABOVE = 2
+MOST_PROBES = math.ceil(math.log2(LEVELS)) + _PROBES_ABOVE
 _PROBE_RUNS = 10
 _BATCH = 13
 _MAX_BATCH = 1000
@@ -35,6 +38,8 @@ class StudyResult:
     limit: str | None = None
     """For a search: the severity that was confirmed, if any."""
     confirmation: Sequence[TrialResult] = ()
+    missed_above: Sequence[str] = ()
+    """The greater severities that were tried after it, and missed."""
 
 
 Steps = Generator[list[Trial], list[TrialResult], StudyResult]
@@ -61,7 +66,8 @@ def _fixed(campaign: Campaign, study: Sample | Soak, seed: int) -> Steps:
 def _search(campaign: Campaign, search: Search, seed: int) -> Steps:
     """Halve the range to a candidate, then try to prove it, and greater ones, on fresh seeds.
 
-    The first part only chooses where to look, so its luck cannot flatter the limit.
+    The first part only chooses where to look, so its luck cannot flatter the limit. A detector may
+    be blind to what it was never taught, so the top of the range and half way to it are tried too.
     """
 
     def trials(level: int, phase: str, numbers: range) -> list[Trial]:
@@ -70,13 +76,19 @@ def _search(campaign: Campaign, search: Search, seed: int) -> Steps:
             campaign.fault_trial(search.subject, severity, f"{phase} {n}", seed) for n in numbers
         ]
 
+    def probe(level: int) -> Generator[list[Trial], list[TrialResult], int]:
+        """Return how many runs were missed."""
+        if level not in probes:
+            probes[level] = yield trials(level, "search", range(_PROBE_RUNS))
+            results.extend(probes[level])
+        return sum(not run.caught for run in probes[level])
+
     results: list[TrialResult] = []
+    probes: dict[int, list[TrialResult]] = {}
     low, high = 0, len(search.levels) - 1
     while low < high:
         middle = (low + high) // 2
-        probe = yield trials(middle, "search", range(_PROBE_RUNS))
-        results += probe
-        low, high = (low, middle) if all(f.caught for f in probe) else (middle + 1, high)
+        low, high = (middle + 1, high) if (yield from probe(middle)) else (low, middle)
 
     risks: dict[int, float] = {}
     for step, share in _ATTEMPTS:
@@ -86,12 +98,23 @@ def _search(campaign: Campaign, search: Search, seed: int) -> Steps:
         runs: list[TrialResult] = []
         while (misses := sum(not run.caught for run in runs)) <= _MAX_MISSES:
             if (needed := hits_needed(misses, risk) + misses - len(runs)) <= 0:
-                return StudyResult(search, results + runs, search.levels[level], runs)
+                missed = []
+                for greater in _above(search, level):
+                    if (yield from probe(greater)) > _MAX_MISSES:
+                        missed.append(search.levels[greater])
+                return StudyResult(search, results + runs, search.levels[level], runs, missed)
             runs += yield trials(
                 level, "confirm", range(len(runs), len(runs) + min(needed, _BATCH))
             )
         results += runs
     return StudyResult(search, results)
+
+
+def _above(search: Search, limit: int) -> list[int]:
+    """Return the level half way from a limit to the top of its range, and the top."""
+    sizes = [abs(parse(level, search.subject.unit)) for level in search.levels]
+    middle = bisect_left(sizes, (sizes[limit] + sizes[-1]) / 2)
+    return sorted({middle, len(sizes) - 1} - {limit})
 
 
 def hits_needed(misses: int, risk: float) -> int:
@@ -103,6 +126,6 @@ def hits_needed(misses: int, risk: float) -> int:
 def runs_expected(study: Study) -> int:
     """Return how many runs a study takes if all goes well."""
     if isinstance(study, Search):
-        probes = math.ceil(math.log2(len(study.levels)))
+        probes = math.ceil(math.log2(len(study.levels))) + _PROBES_ABOVE
         return probes * _PROBE_RUNS + hits_needed(0, (1 - CONFIDENCE) / 2)
     return study.runs

@@ -25,7 +25,7 @@ def summarise(campaign: Campaign, answers: Sequence[StudyResult]) -> Json:
         "firmware": results[0].firmware,
         "runs": len(results),
         "confidence": CONFIDENCE,
-        "expect": campaign.expect.model_dump(exclude={"accuracy", "false_alarms"}),
+        "expect": campaign.expect.model_dump(exclude={"accuracy", "false_alarms", "control"}),
         "samples": [_sample(a.study, a) for a in answers if isinstance(a.study, Sample)],
         "limits": [_limit(a.study, a) for a in answers if isinstance(a.study, Search)],
         # Only the healthy runs count: how many of the others there are depends on the board.
@@ -33,6 +33,7 @@ def summarise(campaign: Campaign, answers: Sequence[StudyResult]) -> Json:
         "false_alarms_before_faults": sum(f.false_alarms for f in results if f.caught is not None),
         "due": sum(result.due for result in results),
         "no_answer": sum(result.no_answer for result in results),
+        "board_resets": sum(result.resets for result in results),
     }
     reasons = [*_misconduct(campaign, results, summary), *_unmet(campaign, summary)]
     demanded = campaign.demands.of_catching or campaign.demands.false_alarms_per_hour
@@ -91,6 +92,7 @@ def _limit(study: Search, answer: StudyResult) -> Json:
         **_subject(study),
         "searched": [parse(study.levels[end], study.subject.unit) for end in (0, -1)],
         "limit": answer.limit and parse(answer.limit, study.subject.unit),
+        "missed_above": [parse(level, study.subject.unit) for level in answer.missed_above],
         "recall_at_limit": RECALL,
         "confirmation": unbounded(_recall(answer.confirmation)) if answer.limit else None,
         "by_severity": [unbounded(level) for level in _by_severity(answer.results, None)],
@@ -138,6 +140,11 @@ def _unmet(campaign: Campaign, summary: Json) -> Iterator[str]:
             found = "none" if row["limit"] is None else show(row["limit"], row["unit"])
             allowed = show(most, row["unit"])
             yield f"detection_limit: {found} for {_name(row)}, and {allowed} is required."
+        elif most is not None and row["missed_above"]:
+            yield (
+                f"detection_limit: {_name(row)} was caught at {show(row['limit'], row['unit'])}, "
+                f"but missed at {show(row['missed_above'][0], row['unit'])}."
+            )
     if allowed_rate := demands.false_alarms_per_hour:
         healthy = summary["healthy"]
         if (bound := healthy["per_hour_at_most"]) is None or bound > allowed_rate:

@@ -50,6 +50,8 @@ def _limit(row: Json) -> tuple[str, ...]:
         return row["fault"], searched, "none", "-", "-"
     least = " (the least tried)" if row["limit"] == row["searched"][0] else ""
     limit = show(row["limit"], row["unit"]) + least
+    if row["missed_above"]:
+        limit += f", but missed at {show(row['missed_above'][0], row['unit'])}"
     confirmed = f"{runs['caught']} of {runs['runs']}"
     return row["fault"], searched, limit, confirmed, seconds(runs["median_delay_s"])
 
@@ -66,6 +68,8 @@ def remarks(summary: Json) -> Iterator[str]:
         yield "No healthy runs were shown, so the rate of false alarms is not bounded."
     if count := summary["false_alarms_before_faults"]:
         yield f"{count} false alarms were raised in the healthy time before a fault."
+    if count := summary["board_resets"]:
+        yield f"The board reset itself {count} times."
     if summary["samples"] or summary["limits"]:
         expect = summary["expect"]
         at_a_limit = " At a detection limit, at least 90 % are." if summary["limits"] else ""

@@ -1,6 +1,7 @@
 """`trials.jsonl`: a line for the campaign, then one for each finished run."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -51,7 +52,10 @@ def read_trials(folder: Path) -> tuple[Terms, dict[str, TrialResult], int]:
 class TrialLog:
     """Goes on from what the folder holds, if that was made on the same terms."""
 
-    def __init__(self, folder: Path, terms: Terms) -> None:
+    def __init__(
+        self, folder: Path, terms: Terms, check_build: Callable[[], None] = lambda: None
+    ) -> None:
+        self._check_build = check_build
         self.results: dict[str, TrialResult] = {}
         self._path = folder / TRIALS
         before, size = terms, 0
@@ -71,6 +75,7 @@ class TrialLog:
             file.truncate(size)
 
     def add(self, trial: Trial, result: TrialResult) -> None:
+        self._check_build()
         first = next(iter(self.results.values()), result)
         if result.firmware != first.firmware:
             raise BenchError(

@@ -10,8 +10,9 @@ from rotortwin.campaign.plan import Trial
 from rotortwin.errors import BenchError
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.observe import Clock, Result
-from rotortwin.hil.run import RunOptions, run
+from rotortwin.hil.run import RunOptions, describe, run
 from rotortwin.scoring.reasons import Blame, Code
+from rotortwin.store.format1 import misconduct_of
 
 _NO_MISCONDUCT = {
     # A campaign measures these over all its runs.
@@ -39,12 +40,21 @@ class TrialResult:
     no_answer: int
     misconduct: tuple[str, ...]
     """The reasons that fail a campaign even once."""
+    misconduct_codes: tuple[str, ...] = ()
+    resets: int = 0
+
+    @property
+    def rules_broken(self) -> dict[str, str]:
+        """Each of `misconduct`, by its code."""
+        codes = self.misconduct_codes or [misconduct_of(each).code for each in self.misconduct]
+        return dict(zip(codes, self.misconduct, strict=False))
 
     @classmethod
     def of(cls, trial: Trial, result: Result) -> "TrialResult":
         score, identity = result.score, result.info.identity
         episode = score.episodes[0] if score.episodes else None
         firmware = f"{identity.name} {identity.firmware}" if identity else ""
+        broken = [each for each in result.reasons if each.code not in _NO_MISCONDUCT]
         return cls(
             key=trial.key,
             seed=trial.seed,
@@ -59,9 +69,9 @@ class TrialResult:
             alarmed_time=round(score.false_alarms.alarmed_time, 6),
             due=score.windows.due,
             no_answer=score.windows.no_answer,
-            misconduct=tuple(
-                str(each) for each in result.reasons if each.code not in _NO_MISCONDUCT
-            ),
+            misconduct=tuple(map(str, broken)),
+            misconduct_codes=tuple(each.code.value for each in broken),
+            resets=result.link.resets,
         )
 
 
@@ -80,7 +90,9 @@ class TrialRunner:
     def __call__(self, trial: Trial) -> TrialResult:
         """Raises BenchError if the run says nothing of the board."""
         with ExitStack() as stack:
-            result = run(trial.scenario, self._attach(stack), RunOptions(self.clock, trial.seed))
+            board = self._attach(stack)
+            info = describe(trial.scenario, board, self.clock, trial.seed)  # checked as it was read
+            result = run(trial.scenario, board, RunOptions(self.clock), info)
         # Not the outcome: that is `fail` if the board had failed before the bench did.
         errors = [reason for reason in result.reasons if reason.blame is Blame.BENCH]
         if errors or result.timing.steps < trial.scenario.steps:
@@ -95,7 +107,7 @@ class TrialRunner:
             folder = self.folder if self.folder.is_dir() else Path()
             _kept.plan, _kept.runner = plan_board(self.board, self.baud, folder), self
         # Only our own boards forget all at each START. They take longer to start than a run lasts.
-        if not _kept.plan.is_ours:
+        if not _kept.plan.board.is_ours:
             return this_run.enter_context(_kept.plan.attach())
         _kept.board = _kept.board or _kept.stack.enter_context(_kept.plan.attach())
         return _kept.board

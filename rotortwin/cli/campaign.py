@@ -57,16 +57,22 @@ def compare(
     old: Annotated[Path, typer.Argument(help="The folder of the old firmware's campaign.")],
     new: Annotated[Path, typer.Argument(help="That of the new firmware's.")],
 ) -> None:
-    """Say whether new firmware is worse than old beyond chance. Exits with 1 if it is."""
+    """Say whether new firmware is worse than old. Exits with 1 if it is."""
     from rotortwin.campaign.folder import compare_folders
     from rotortwin.campaign.tables import comparison
 
-    differences, left_out = compare_folders(old, new)
-    _print(comparison(differences))
-    for study in left_out:
+    found = compare_folders(old, new)
+    _print(comparison(found.differences))
+    for study in found.left_out:
         say(f"Not compared, for want of a run in common: {study}.")
-    if worse := [each.what for each in differences if each.flagged]:
+    for which, (outcome, reasons) in zip(("old", "new"), found.outcomes, strict=True):
+        say(f"The {which} campaign: {outcome.upper()}", *(f"  {reason}" for reason in reasons))
+    if found.new_misconduct:
+        say("WORSE, by breaking a rule that the old firmware kept:")
+        say(*(f"  {each}" for each in found.new_misconduct))
+    if worse := [each.what for each in found.differences if each.flagged]:
         say(f"WORSE beyond chance: {'; '.join(worse)}.")
+    if worse or found.new_misconduct:
         raise typer.Exit(FAILED)
     say("Not shown to be worse. A loss may take more runs to show.")
 

@@ -1,6 +1,7 @@
 """The commands that play a scenario: `run`, `demo` and `simulate`."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -46,6 +47,10 @@ def run(
         ClockName, typer.Option(help="lockstep runs as fast as the board acknowledges.")
     ] = ClockName.realtime,
     seed: Seed = None,
+    repeat: Annotated[
+        int,
+        typer.Option(metavar="N", min=1, max=1000, help="Run N seeds. All of them must pass."),
+    ] = 1,
     out: Out = None,
     junit: Junit = None,
     hello_timeout: Annotated[
@@ -66,11 +71,13 @@ def run(
         from rotortwin.cli.running import run_all
         from rotortwin.hil.run import RunOptions
         from rotortwin.report.junit import write_junit
+        from rotortwin.scenarios.scripts import load_scenarios
         from rotortwin.service.messages import ServiceOptions
 
         options = RunOptions(clock.value, seed, hello_timeout, ack_timeout or math.inf, stop=stop)
         service = ServiceOptions(host, opcua_port, http_port) if serve else None
-        results = run_all(scenarios, board, baud, out, options, service)
+        loaded = [scenario for name in scenarios for scenario in load_scenarios(name)]
+        results = run_all(loaded, board, baud, out, options, service, repeat)
         if junit:
             write_junit(results, junit)
     raise typer.Exit(exit_code(result.outcome for result in results))
@@ -87,16 +94,21 @@ def demo(
 
     It runs in real time, with OPC UA, /metrics and the page on.
     """
-    run(
-        [DEMO_SCENARIO],
-        DEMO_BOARD,
-        seed=seed,
-        out=out,
-        serve=True,
-        host=host,
-        opcua_port=opcua_port,
-        http_port=http_port,
-    )
+    with stop_on_signal() as stop:
+        from rotortwin.cli.running import run_all
+        from rotortwin.hil.run import RunOptions
+        from rotortwin.scenarios.scenario_file import load_scenario
+        from rotortwin.service.messages import ServiceOptions
+
+        tour = load_scenario(DEMO_SCENARIO)
+        # It gates nothing, and half a minute of health is nothing to watch.
+        tour = replace(tour, expect=tour.expect.replaced({"control": False}))
+        options, service = (
+            RunOptions(seed=seed, stop=stop),
+            ServiceOptions(host, opcua_port, http_port),
+        )
+        (result,) = run_all([tour], DEMO_BOARD, None, out, options, service)
+    raise typer.Exit(exit_code([result.outcome]))
 
 
 def simulate(

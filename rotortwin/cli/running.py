@@ -15,8 +15,7 @@ from rotortwin.hil.feed import fed_process
 from rotortwin.hil.observe import Result
 from rotortwin.hil.run import RunOptions, plan_run
 from rotortwin.report.terminal.closing_table import closing_table, outcome_line
-from rotortwin.scenarios.scenario import Scenario
-from rotortwin.scenarios.scripts import load_scenarios
+from rotortwin.scenarios.scenario import MAX_SEED, Scenario
 from rotortwin.service.launch import services
 from rotortwin.service.messages import ServiceOptions
 from rotortwin.store.run_folder import check_free, new_folder_name
@@ -24,18 +23,23 @@ from rotortwin.system.text import printable
 
 
 def run_all(
-    names: Sequence[str],
+    scenarios: Sequence[Scenario],
     board: str,
     baud: int | None,
     out: Path | None,
     options: RunOptions,
     service: ServiceOptions | None,
+    repeat: int = 1,
 ) -> list[Result]:
     """Check all the input, and only then run. After an interruption the rest end as errors."""
-    scenarios = [scenario for name in names for scenario in load_scenarios(name)]
     plan = plan_board(board, baud)
-    infos = [plan_run(scenario, plan.board, options, every_seed=True) for scenario in scenarios]
+    infos = [
+        plan_run(scenario, plan.board, replace(options, seed=seed))
+        for scenario in scenarios
+        for seed in _seeds(scenario, options.seed, repeat)
+    ]
     out = out or new_folder_name(scenarios[0].name if len(scenarios) == 1 else "several")
+    scenarios = [scenario for scenario in scenarios for _ in range(repeat)]
     check_free(out)
     console = Console(highlight=False)
     results = []
@@ -54,7 +58,17 @@ def run_all(
     if len(results) > 1:
         counts = Counter(result.outcome for result in results)
         console.out(f"\nOf {len(results)} runs:", *(f"{n} {word}" for word, n in counts.items()))
+        for result in (each for each in results if each.outcome != "pass" and repeat > 1):
+            said = f"{result.outcome}: {result.info.scenario}, seed {result.info.seed}"
+            console.out(f"  {printable(said)}")
     return results
+
+
+def _seeds(scenario: Scenario, given: int | None, repeat: int) -> list[int | None]:
+    """Return None for a seed that is left to the scenario. A known one is counted up from."""
+    first = scenario.seed if given is None else given
+    later = (None if first is None else (first + n) % (MAX_SEED + 1) for n in range(1, repeat))
+    return [given, *later]
 
 
 def _folders(scenarios: Sequence[Scenario], out: Path) -> list[Path]:

@@ -38,8 +38,7 @@ def rescore(
             raise InputError(f"--expect takes KEY=VALUE, once for each key, not {text!r}.")
         changes[key] = value
     clear_junit(junit)
-    stored = StoredRun(folder)
-    result = stored.score(stored.info.expect.replaced(changes))
+    result = StoredRun(folder).rescore(changes)
     if out:
         check_free(out)
         result = RunFolder(out, result.info, rescored=True).finish(result, folder_pages(folder))

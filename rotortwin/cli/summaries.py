@@ -19,6 +19,7 @@ from rotortwin.scenarios.machines import builtin_machines, load_machine, read_ma
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.scenario_file import builtin_scenarios, read_scenario
 from rotortwin.scenarios.scripts import load_scenarios
+from rotortwin.scenarios.timers import control_of
 from rotortwin.scenarios.validation import check_passable, truth_of_seed
 from rotortwin.twin.machine import Machine
 
@@ -83,13 +84,16 @@ def _scenario(scenario: Scenario) -> Iterator[str]:
             for fault in span.faults
             if fault.severity is not None
         ]
-        said = ", ".join(filter(None, [span.label, *severities, span.unscored]))
+        decoy = "decoy" if len(span.to_find) < len(span.faults) else None
+        said = ", ".join(filter(None, [span.label, *severities, decoy, span.unscored]))
         yield f"{span.start - scenario.zero:9.3f} s  {said}"
     if scenario.link:
         yield f"its link faults with seed {seed}:"
     for fault in draw_link_faults(scenario.link, seed):
         yield f"{fault.start:9.3f} s  {fault.label} {fault.detail}".rstrip()
     yield "expect: " + ", ".join(f"{key} {value}" for key, value in scenario.expect.shown().items())
+    if control_of(scenario):
+        yield "A control run with no faults is played first, so a run takes twice as long."
     yield from notes
 
 

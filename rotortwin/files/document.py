@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 from ruamel.yaml.error import StreamMark
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
@@ -31,6 +31,13 @@ def check_keys(given: Iterable[object], known: Sequence[str], refusal: str, at: 
         if key not in known:
             with at(key):
                 raise InputError(f"{refusal} '{key}'. {advice_on_key(key, known)}")
+
+
+def read_flag(value: object) -> bool:
+    try:
+        return TypeAdapter(bool).validate_python(value)
+    except ValidationError:
+        raise InputError(f"expected true or false, not {value!r:.40}.") from None
 
 
 class Section(BaseModel):

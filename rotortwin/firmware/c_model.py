@@ -27,18 +27,18 @@ def translate(model: Model, name: str) -> CModel:
     detector = make_detector(model)  # refuses a damaged model
     assert isinstance(detector, ExportableDetector)
     name = name.encode(errors="replace").decode()  # a file's name need not be UTF-8
-    _check_limits(spec, name)
-    public = _identity(spec, name)
+    _check_limits(spec, detector.labels, name)
+    public = _identity(spec, detector.labels, name)
     private = CSource("method_data", "dense.h", "phasor.h")
     detector.write_c(private)
     files = public.files() | private.files()
     return CModel(spec, files, public.tables | private.tables, public.buffers | private.buffers)
 
 
-def _check_limits(spec: ModelSpec, name: str) -> None:
+def _check_limits(spec: ModelSpec, labels: tuple[str, ...], name: str) -> None:
     limits = {
         "inputs": (len(spec.inputs), MAX_CHANNELS),
-        "labels": (len(spec.labels), _MAX_LABELS),
+        "labels": (len(labels), _MAX_LABELS),
         "samples a second": (spec.rate, _MAX_COUNT),
         "samples in a window": (spec.window, _MAX_COUNT),
         "samples in a period": (spec.period, _MAX_COUNT),
@@ -47,23 +47,23 @@ def _check_limits(spec: ModelSpec, name: str) -> None:
         if count > most:
             raise InputError(f"the model has {count} {what}, and the firmware takes {most}.")
     channels = tuple((each.name, 0.0) for each in spec.inputs)
-    if len(Identity(name, _VERSION, channels, spec.labels, 1, 1, 1).payload()) > MAX_PAYLOAD:
+    if len(Identity(name, _VERSION, channels, labels, 1, 1, 1).payload()) > MAX_PAYLOAD:
         raise InputError(f"the model's labels and inputs have over {MAX_PAYLOAD} bytes of names.")
 
 
-def _identity(spec: ModelSpec, name: str) -> CSource:
+def _identity(spec: ModelSpec, labels: tuple[str, ...], name: str) -> CSource:
     c = CSource("model_data", "rotortwin.h")
-    c.define("model", channels=len(spec.inputs), labels=len(spec.labels))
+    c.define("model", channels=len(spec.inputs), labels=len(spec.labels), verdicts=len(labels))
     c.define("model", rate=spec.rate, window=spec.window, period=spec.period)
     channels = (
         c_list([c_text(each.name), c_number(each.full_scale or 0.0)]) for each in spec.inputs
     )
     c.variable("const rtwin_channel model_channels[MODEL_CHANNELS]", c_list(channels))
-    c.variable("const rtwin_text model_labels[MODEL_LABELS]", c_list(map(c_text, spec.labels)))
+    c.variable("const rtwin_text model_labels[MODEL_VERDICTS]", c_list(map(c_text, labels)))
     fields = [
         c_text(name),
         c_text(_VERSION),
-        "\n    model_channels, MODEL_CHANNELS, model_labels, MODEL_LABELS",
+        "\n    model_channels, MODEL_CHANNELS, model_labels, MODEL_VERDICTS",
         "\n    MODEL_RATE, MODEL_WINDOW, MODEL_PERIOD",
         str(spec.bits),
         "RTWIN_ANTI_ALIAS" if spec.anti_alias else "0",

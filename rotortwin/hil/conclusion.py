@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from rotortwin.hil.observe import Result, RunInfo
+from rotortwin.scoring.control import Control, for_a_control_run, with_control
 from rotortwin.scoring.outcome import decide
 from rotortwin.scoring.plain import PeriodicAnswers, StandingAnswers
 from rotortwin.scoring.progress import LinkCounts, RunProgress
+from rotortwin.scoring.reasons import Blame, Reason
 from rotortwin.scoring.score import Score
 from rotortwin.scoring.scorer import Scorer
 from rotortwin.scoring.truth import TICK, Truth
@@ -23,7 +25,17 @@ def new_scorer(info: RunInfo, truth: Truth, total_samples: int) -> Scorer:
 
 def conclude(info: RunInfo, scorer: Scorer, progress: RunProgress) -> Result:
     reasons = decide(scorer, progress, [fault for fault in info.link_faults if fault.harms])
-    score, notes = scorer.score(), list(progress.notes)
+    score, notes = scorer.score(), [*progress.notes, *info.cautions]
+    if info.is_control:
+        reasons = for_a_control_run(reasons, bool(info.board.plain and info.board.plain.on_change))
+    if control := info.control:
+        reasons = with_control(reasons, score, control, info.firmware)
+        notes.append(f"A control run with no faults came first, and raised {_alarms(control)}.")
+    if stalls := progress.timing.stalls:
+        notes.append(
+            f"The host stalled {'once' if stalls == 1 else f'{stalls} times'}, and machine time "
+            f"paused for {progress.timing.paused:.3g} s in all."
+        )
     if info.board.virtual:
         notes.append("The board was virtual: no real hardware was tested.")
     if info.clock == "lockstep":
@@ -31,11 +43,22 @@ def conclude(info: RunInfo, scorer: Scorer, progress: RunProgress) -> Result:
     if info.link_faults:
         notes.append(_harm_done(score, progress.link))
         notes.extend(_given_more_time(score))
-    if not score.false_alarms.healthy_time:
+    if not (score.false_alarms.healthy_time or (control and control.false_alarms.healthy_time)):
         notes.append("No healthy time was shown, so nothing is known of false alarms.")
     if score.windows.no_answer and (noise := _noise(info, progress.link)):
         notes.append(noise)
     return Result(info, reasons, tuple(notes), score, progress.timing, progress.link)
+
+
+def never_begun(info: RunInfo, error: Reason) -> Result:
+    """Return the result of a run that sent no sample. What its control run found stands."""
+    found = info.control.told_reasons if info.control else ()
+    return Result(info, (*(each for each in found if each.blame is Blame.BOARD), error))
+
+
+def _alarms(control: Control) -> str:
+    count = control.false_alarms.count
+    return f"{count or 'no'} false alarm{'s' * (count > 1)}"
 
 
 def _harm_done(score: Score, link: LinkCounts) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from rotortwin.scoring.impairment import ImpairedSamples
 from rotortwin.scoring.progress import RunProgress
-from rotortwin.scoring.truth import Span, Truth
+from rotortwin.scoring.truth import Motion, Span, Truth
 from rotortwin.scoring.windows import Verdict
 from rotortwin.twin.adc_format import AdcFormat
 
@@ -29,6 +29,7 @@ class JournalChunk:
     format: AdcFormat | None = None
     """On the first chunk."""
     spans: list[Span] = field(default_factory=list)
+    motions: list[tuple[float, Motion]] = field(default_factory=list)
     heard: list[ReceivedVerdict | ImpairedSamples] = field(default_factory=list)
     from_board: bytearray = field(default_factory=bytearray)
     sample_words: bytearray = field(default_factory=bytearray)
@@ -42,7 +43,7 @@ class Journal:
         self.chunk = JournalChunk()
         self.board_bytes = 0
         self._keep = keep
-        self._spans_kept = 0
+        self._spans_kept = self._motions_kept = 0
         self._flush_at = 0.0
 
     def received(self, data: bytes) -> None:
@@ -76,4 +77,6 @@ class Journal:
         if self._keep:
             spans = truth.spans[self._spans_kept :] if truth else []
             self._spans_kept += len(spans)
-            self._keep(replace(chunk, spans=spans, progress=progress))
+            motions = truth.motions[self._motions_kept :] if truth else []
+            self._motions_kept += len(motions)
+            self._keep(replace(chunk, spans=spans, motions=motions, progress=progress))

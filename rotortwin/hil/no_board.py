@@ -3,7 +3,7 @@
 from rotortwin.errors import BenchError
 from rotortwin.hil.link.board import NO_BOARD
 from rotortwin.hil.observe import Result, Snapshot
-from rotortwin.hil.pacing import STEP, Pacer, run_on_fine_loop
+from rotortwin.hil.pacing import LONG_STALL, STEP, Pacer, run_on_fine_loop
 from rotortwin.hil.publisher import RunPublisher
 from rotortwin.hil.run import RunOptions, describe
 from rotortwin.scenarios.player import Player
@@ -28,7 +28,8 @@ def run_with_no_board(scenario: Scenario, options: RunOptions) -> Result:
         publisher.emit_event(player.step * STEP, "stall", words)
 
     async def play() -> None:
-        pacer = Pacer(scenario, lateness, options.check_stop, tell_stall)
+        # No board's buffer can overflow, so it keeps to the wall clock through short stalls.
+        pacer = Pacer(scenario, lateness, options.check_stop, tell_stall, LONG_STALL)
         with pacer.running():
             while player.step < scenario.steps:
                 await pacer.wait_for(player.step)

@@ -11,6 +11,7 @@ from typing import Literal, Protocol
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.messages import Identity
 from rotortwin.scenarios.link_faults import LinkFault
+from rotortwin.scoring.control import Control
 from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.outcome import Outcome, outcome_of
 from rotortwin.scoring.progress import LinkCounts
@@ -61,6 +62,15 @@ class RunInfo:
     """None until the board has answered the hello."""
     scenario_digest: str = ""
     link_faults: tuple[LinkFault, ...] = ()
+    cautions: tuple[str, ...] = ()
+    """What a pass of this scenario would not show."""
+    is_control: bool = False
+    control: Control | None = None
+    """The control run that was played before this one."""
+
+    @property
+    def firmware(self) -> tuple[str, str] | None:
+        return (self.identity.name, self.identity.firmware) if self.identity else None
 
 
 @dataclass(frozen=True)
@@ -99,7 +109,7 @@ class Snapshot:
     wall_time: float = field(default_factory=_wall_time, compare=False, repr=False)
 
 
-ENDINGS = ("pass", "fail", "error", "stopped", "unscored")
+ENDINGS = ("pass", "fail", "error", "stopped", "unscored", "control")
 _ENDING_OF_CODE = {Code.STOPPED: "stopped", Code.NO_BOARD: "unscored"}
 
 
@@ -119,7 +129,9 @@ class Result:
 
     @property
     def ending(self) -> str:
-        """The outcome, but not `error` for a served run that was not meant to prove anything."""
+        """The outcome, unless the run was not meant to prove anything by itself."""
+        if self.info.is_control:
+            return "control"
         only = self.reasons[0].code if len(self.reasons) == 1 else Code.BENCH_ERROR
         return _ENDING_OF_CODE.get(only, self.outcome)
 

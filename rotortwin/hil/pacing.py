@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from rotortwin.errors import BenchError
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scoring.reasons import Code, Reason
-from rotortwin.scoring.timing import Lateness
+from rotortwin.scoring.timing import LONGEST_CATCH_UP, Lateness
 from rotortwin.system.scheduling import realtime_scheduling
 from rotortwin.twin.machine import STEPS_PER_SECOND
 
@@ -21,6 +21,8 @@ T = TypeVar("T")
 STEP = 1 / STEPS_PER_SECOND
 SPIN = 50e-6 if sys.platform == "linux" else 150e-6
 """A sleep overshoots by about this much, so the last of each wait is spent awake."""
+LONG_STALL = 0.25
+"""A shorter one is counted, but is no event: a busy host has thousands."""
 
 
 async def wait_until(deadline: float) -> float:
@@ -32,21 +34,24 @@ async def wait_until(deadline: float) -> float:
 
 
 class Pacer:
-    """A stall is a BenchError. Given `on_stall`, machine time stands still through it instead."""
+    """Late steps are caught up, but machine time stands still through a stall."""
 
     def __init__(
         self,
         scenario: Scenario,
         lateness: Lateness,
         check: Callable[[], None],
-        on_stall: Callable[[str], None] | None,
+        on_stall: Callable[[str], None],
+        catches_up: float = LONGEST_CATCH_UP,
     ) -> None:
         """`check` raises if the run cannot go on."""
-        self.first_stall: BenchError | None = None
+        self.too_long: BenchError | None = None
+        """For the first stall that was beyond the scenario's limit."""
         self._scenario = scenario
         self._lateness = lateness
         self._check = check
         self._on_stall = on_stall
+        self._catches_up = catches_up
         self._begin = 0.0
 
     @contextmanager
@@ -62,23 +67,32 @@ class Pacer:
             gc.unfreeze()
 
     async def wait_for(self, step: int) -> float:
-        """Wait until this step's samples would exist, and return how late that is."""
+        """Wait until this step's samples would exist, and return the lateness left to catch up."""
         lateness = await wait_until(self._begin + (step + 1) * STEP)
         if step < self._scenario.steps:
             self._lateness.add(lateness)
         self._check()
+        if lateness > min(self._catches_up, self._scenario.timing.max_stall):
+            self._note_stall(step, lateness)
+        if lateness <= self._catches_up:
+            return lateness
+        # Not all of it: a host whose every sleep is too long would otherwise crawl.
+        pause = lateness - self._catches_up / 2
+        self._begin += pause
+        self._lateness.stalls += 1
+        self._lateness.paused += pause
+        return self._catches_up
+
+    def _note_stall(self, step: int, lateness: float) -> None:
+        stall = f"the host stalled for {1e3 * lateness:.0f} ms"
         if lateness > (limit := self._scenario.timing.max_stall):
-            stall = f"the host stalled for {1e3 * lateness:.0f} ms"
             cause = (
                 f"{stall} at {step * STEP - self._scenario.zero:.3f} s, and {1e3 * limit:g} ms "
                 "is allowed. Close other programs, or use the lockstep clock."
             )
-            self.first_stall = self.first_stall or BenchError(Reason(Code.HOST_LATE, cause))
-            if self._on_stall is None:
-                raise self.first_stall
-            self._begin += lateness
+            self.too_long = self.too_long or BenchError(Reason(Code.HOST_LATE, cause))
+        if lateness > LONG_STALL:
             self._on_stall(stall)
-        return lateness
 
 
 class _FineLoop(asyncio.SelectorEventLoop):

@@ -2,76 +2,117 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice, takewhile
 
 from rotortwin.hil.link.link import Link
-from rotortwin.hil.link.plain_section import Plain
+from rotortwin.hil.observe import RunInfo
 from rotortwin.hil.pacing import STEP
-from rotortwin.scoring.labels import HEALTHY
+from rotortwin.scoring.labels import HEALTHY, is_alarm
 from rotortwin.scoring.plain import SIGN_OF_LIFE
+from rotortwin.scoring.reasons import Code, Reason
 from rotortwin.scoring.scorer import Scorer
 from rotortwin.scoring.timing import Lateness
+from rotortwin.scoring.truth import Span
 from rotortwin.scoring.windows import Verdict
+
+Frames = list[bytes]
+"""Those of one step."""
 
 _WINDOWS_A_STEP = 10
 _LONGEST_PROBE = 10_000
-"""In steps."""
+_WHOLE_CYCLES = 100
+"""Steps that hold whole cycles of either mains, so that they can be repeated with no jump."""
 
 
 class PlainVerdicts:
-    def __init__(self, plain: Plain, link: Link, scorer: Scorer, lateness: Lateness) -> None:
-        self._plain, self._link, self._lateness = plain, link, lateness
-        self._grid, self._answers = scorer.grid, scorer.answers
+    def __init__(self, info: RunInfo, link: Link, scorer: Scorer, lateness: Lateness) -> None:
+        assert info.board.plain
+        self.locked_up_at: float | None = None
+        """When the board last spoke, if it was then shown to have hung in its alarm."""
+        self.untested: Reason | None = None
+        self._plain, self._link, self._lateness = info.board.plain, link, lateness
+        self._grid, self._answers, self._zero = scorer.grid, scorer.answers, scorer.truth.zero
         self._answers.most_at_once = _WINDOWS_A_STEP
+        self._latches = info.board.latches
+        # Paced by its answers, a board may have finished its window anywhere in the last period.
+        self._least_latency = self._grid.period / self._grid.rate * (info.clock == "lockstep")
         self._label: str | None = None
+        self._heard_at = 0.0
+        self._words = 0
         self._probing = False
         """The scenario is over, and whatever the board says only shows that it lives."""
-        lead = math.ceil((plain.window + plain.latency + scorer.expect.within) / STEP)
-        self._recent: deque[list[bytes]] = deque(maxlen=min(lead, _LONGEST_PROBE))
-        self._alarming: list[list[bytes]] = []
+        lead = math.ceil((self._plain.window + self._plain.latency + info.expect.within) / STEP)
+        self._recent: deque[Frames] = deque(maxlen=min(lead, _LONGEST_PROBE))
+        self._alarming: list[Frames] = []
+        self._calm: deque[Frames] = deque(maxlen=_LONGEST_PROBE)
+        self._was_commissioning = False
 
     @property
     def _latency(self) -> float:
-        """After a stall the samples go out in a rush, and the board is not to blame for its lag."""
-        return self._plain.latency + self._lateness.worst
+        """Late samples go out in a rush, and the board is not to blame for its lag."""
+        return max(self._plain.latency + self._lateness.longest_rush, self._least_latency)
 
-    @property
-    def _in_alarm(self) -> bool:
-        return self._label not in (None, HEALTHY)
-
-    def remember(self, frames: list[bytes]) -> None:
-        if self._plain.on_change:
+    def remember(self, frames: Frames, span: Span) -> None:
+        commissioning = span.unscored == "commissioning"
+        has_a_command = commissioning != self._was_commissioning
+        self._was_commissioning = commissioning
+        if not self._plain.on_change or has_a_command:
+            return
+        if span.label == HEALTHY and span.unscored != "start-up" and not is_alarm(self._label):
+            self._calm.append(frames)
+        if not commissioning:
             self._recent.append(frames)
-            if self._in_alarm and len(self._alarming) < 2 * _LONGEST_PROBE:
+            if is_alarm(self._label) and len(self._alarming) < 2 * _LONGEST_PROBE:
                 self._alarming.append(frames)
 
-    def verdict(self, label: str | None, sent: int, arrival: float) -> Verdict:
+    def verdict(self, label: str | None, sent: int, arrival: float, paused: float) -> Verdict:
+        self._words, self._heard_at = self._words + 1, arrival
         if self._probing or not label:
             label = SIGN_OF_LIFE
         else:
-            if label != HEALTHY and not self._in_alarm:
+            if is_alarm(label) and not is_alarm(self._label):
                 self._alarming = list(self._recent)
             self._label = label
         first = sent - self._grid.window - math.floor(self._latency * self._grid.rate)
-        return Verdict(first, sent, label, arrival)
+        return Verdict(first, sent, label, arrival, paused=paused)
 
-    def closing_steps(self) -> Iterator[list[bytes]]:
+    def closing_steps(self) -> Iterator[Frames]:
         """Wait for the last word, and then make a living board speak if its silence is in doubt.
 
-        That takes the samples of its last alarm. Any samples will do for one with an `alive` word.
+        That takes the samples of its last alarm or, if it is in alarm, healthy ones. Any samples
+        will do for one with an `alive` word.
         """
-        wait: list[list[bytes]] = [[]] * math.ceil(
-            (self._latency + self._grid.period / self._grid.rate) / STEP
-        )
-        yield from wait
-        probe = self._alarming
-        if self._plain.alive:
-            steps = probe or self._recent
-            probe = list(islice(cycle(steps), max(len(steps), _LONGEST_PROBE)))
-        if probe and self._answers.in_doubt:
-            self._probing = True
-            yield from takewhile(lambda _: self._answers.in_doubt, probe + wait)
+        words, alive = self._words, self._plain.alive
+        yield from self._last_wait
+        if self._answers.in_doubt:
+            steps = _repeated(self._alarming or self._recent) if alive else self._alarming
+            yield from self._probe(steps, lambda: self._answers.in_doubt)
+        elif self._plain.on_change and is_alarm(self._label) and self._words == words:
+            yield from self._probe_an_alarm()
+
+    def _probe_an_alarm(self) -> Iterator[Frames]:
+        words, alive = self._words, self._plain.alive
+        if self._latches and not alive:
+            return  # it has nothing more to say until a reset
+        calm = list(self._calm)[len(self._calm) % _WHOLE_CYCLES :]
+        if steps := _repeated(calm or (self._recent if alive else ())):
+            yield from self._probe(steps, lambda: self._words == words)
+            self.locked_up_at = self._heard_at - self._zero if self._words == words else None
+        else:
+            self.untested = Reason(
+                Code.UNTESTED,
+                "the run had no healthy samples to end the board's alarm with, so nothing showed "
+                "that it still ran. Begin the scenario healthy, or give the board an 'alive' word.",
+            )
+
+    def _probe(self, steps: list[Frames], in_doubt: Callable[[], bool]) -> Iterator[Frames]:
+        self._probing = True
+        return takewhile(lambda _: in_doubt(), steps + self._last_wait if steps else [])
+
+    @property
+    def _last_wait(self) -> list[Frames]:
+        return [[]] * math.ceil((self._latency + self._grid.period / self._grid.rate) / STEP)
 
     def notes(self, finished: bool) -> Iterator[str]:
         counts = self._link.counts()
@@ -97,3 +138,12 @@ class PlainVerdicts:
                 "After its last word its silence was no answer, since nothing showed that it "
                 "still ran. That takes an alarm that it will raise again, or an 'alive' word."
             )
+        if self.locked_up_at is not None:
+            yield (
+                "After the run the board was sent healthy samples, and its alarm did not end. "
+                "If it is meant to hold an alarm, write 'latches: true' in its file."
+            )
+
+
+def _repeated(steps: Sequence[Frames]) -> list[Frames]:
+    return list(islice(cycle(steps), max(len(steps), _LONGEST_PROBE)))

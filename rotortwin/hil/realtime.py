@@ -6,8 +6,8 @@ from time import perf_counter
 
 from rotortwin.errors import BenchError
 from rotortwin.hil.pacing import STEP, Pacer
-from rotortwin.hil.session import Session
-from rotortwin.scoring.expect import STALL_LIMIT
+from rotortwin.hil.session import Arrived, Session
+from rotortwin.scoring.expect import HOST_SLACK
 from rotortwin.scoring.reasons import Code, Reason
 from rotortwin.scoring.timing import LATE
 from rotortwin.twin.machine import STEPS_PER_SECOND
@@ -22,10 +22,10 @@ class RealTime:
         """`line_share` is for a real line, which needs time for the rush after a stall."""
         self._line_time = line_share * STEP
         self._session = session
-        on_stall = session.tell_stall if session.steer else None
         self._pacer = Pacer(
-            session.scenario, session.lateness, session.link.connection.check, on_stall
+            session.scenario, session.lateness, session.link.connection.check, session.tell_stall
         )
+        self._last_heard = self._busy_until = 0.0
         self._ticks = 0
         self._sent_at = [0.0] * _REMEMBERED_STEPS
 
@@ -44,10 +44,11 @@ class RealTime:
         finally:
             link.on_message, link.streaming = lambda _: None, False
         await link.synchronise(_LAST_SYNC_TIMEOUT)
+        session.starvation.measure()
         if link.connection.bytes_read == heard:
             session.check_for_a_hang()
-        if self._pacer.first_stall:
-            raise self._pacer.first_stall
+        if self._pacer.too_long:
+            raise self._pacer.too_long
         self._check_late_steps()
 
     async def _stream(self) -> None:
@@ -56,6 +57,8 @@ class RealTime:
         on_the_line = 0.0
         while self._ticks < steps:
             late = await self._pacer.wait_for(self._ticks)
+            if self._pacer.too_long and not session.steer:
+                raise self._pacer.too_long
             session.play(1)
             if late > LATE:
                 session.catch_up(late)
@@ -71,17 +74,31 @@ class RealTime:
 
     def _score(self) -> None:
         # A window is kept open a little longer, in case its lateness turns out to be the bench's.
-        self._session.scorer.advance(self._session.stream.sent, self._ticks * STEP - STALL_LIMIT)
+        self._session.scorer.advance(self._session.stream.sent, self._ticks * STEP - HOST_SLACK)
         self._session.publish()
+        self._session.starvation.follow()
 
-    def _arrival(self, end: int) -> float:
-        """Return the machine time now, less what the host ran ahead to catch up after a stall."""
+    def _arrival(self, end: int) -> Arrived:
+        """Return the machine time now, less what the host ran ahead to catch up."""
         step = math.ceil(end * STEPS_PER_SECOND / self._session.grid.rate)
-        now = self._ticks * STEP
-        if 0 <= self._ticks - step < _REMEMBERED_STEPS and step <= self._session.scenario.steps:
-            waited = perf_counter() - self._sent_at[step % _REMEMBERED_STEPS]
-            return min(now, step * STEP + max(0.0, waited))
-        return now
+        now, wall = self._ticks * STEP, perf_counter()
+        if not 0 <= self._ticks - step < _REMEMBERED_STEPS or step > self._session.scenario.steps:
+            return Arrived(now)
+        sent_at = self._sent_at[step % _REMEMBERED_STEPS]
+        time = min(now, step * STEP + max(0.0, wall - sent_at))
+        if not self._session.link.protocol.acknowledges:
+            return Arrived(time, self._paused_lately(wall))
+        # With no pause, the board would have taken as long over each window, one after another.
+        work = max(0.0, wall - max(sent_at, self._last_heard))
+        self._last_heard, self._busy_until = wall, max(step * STEP, self._busy_until) + work
+        return Arrived(time, round(max(0.0, self._busy_until - time), 6))
+
+    def _paused_lately(self, wall: float) -> float:
+        """A plain verdict may have been in the making for as long as its latency."""
+        latency = min(round(self._session.scorer.answers.latency / STEP), _REMEMBERED_STEPS - 1)
+        step = min(max(1, self._ticks - latency), self._session.scenario.steps)
+        elapsed = wall - self._sent_at[step % _REMEMBERED_STEPS]
+        return round(max(0.0, elapsed - (self._ticks - step) * STEP), 6) if self._ticks else 0.0
 
     def _check_late_steps(self) -> None:
         scenario = self._session.scenario

@@ -3,9 +3,10 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from rotortwin.errors import BenchError, InputError
-from rotortwin.hil.conclusion import conclude
+from rotortwin.hil.conclusion import conclude, never_begun
 from rotortwin.hil.journal import Journal, JournalChunk
 from rotortwin.hil.link.board import NO_BOARD, Board, ResetControl
 from rotortwin.hil.link.connection import Connection, ProgramEnded, open_connection
@@ -14,20 +15,26 @@ from rotortwin.hil.link.link import Link, protocol_of
 from rotortwin.hil.link.messages import Log, Message
 from rotortwin.hil.link.negotiation import negotiate
 from rotortwin.hil.link.port_errors import second_reader
-from rotortwin.hil.lockstep import Lockstep
+from rotortwin.hil.lockstep import Lockstep, PlainLockstep
 from rotortwin.hil.observe import Clock, MachineInfo, Observer, Result, RunInfo
 from rotortwin.hil.pacing import run_on_fine_loop
 from rotortwin.hil.publisher import RunPublisher
 from rotortwin.hil.realtime import RealTime
 from rotortwin.hil.session import Session
+from rotortwin.hil.starvation import Starvation
 from rotortwin.scenarios.link_faults import draw_link_faults
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.scenario import Scenario
+from rotortwin.scenarios.timers import control_of
 from rotortwin.scenarios.validation import check_passable
 from rotortwin.scoring.reasons import STOPPED, Code, Reason
 
 HELLO_TIMEOUT = 5.0
 ACK_TIMEOUT = 5.0
+_SEED_GIVEN = (
+    "The seed was given, so its draws can be known in advance. "
+    "A gate that keeps one seed needs 'expect: {control: true}'."
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ class RunOptions:
     steer: Callable[[Player], None] | None = None
     """Called before each step of a run that an operator steers, which may have no end in sight.
 
-    Such a run goes on after a stall, though it can then no longer pass.
+    Such a run goes on after a stall beyond `max_stall`, though it can then no longer pass.
     """
 
     def check_stop(self) -> None:
@@ -57,26 +64,36 @@ class RunOptions:
 def run(
     scenario: Scenario, board: Board, options: RunOptions | None = None, info: RunInfo | None = None
 ) -> Result:
-    """Test a board. `info` is from `plan_run`, which is called here if the caller has not."""
+    """Play a scenario once, with no control run. `info` is from `plan_run`, by default."""
     options = options or RunOptions()
     info = info or plan_run(scenario, board, options)
-    return run_on_fine_loop(_Run(scenario, board, options, info).result())
+    return run_on_fine_loop(_Run(_for_board(scenario, board), board, options, info).result())
 
 
-def plan_run(
-    scenario: Scenario, board: Board, options: RunOptions, every_seed: bool = False
-) -> RunInfo:
-    """Choose the seed, and check the scenario. Raises InputError if no board could pass it."""
+def plan_run(scenario: Scenario, board: Board, options: RunOptions) -> RunInfo:
+    """Choose the seed, and check the scenario. Raises InputError if it is no fair exam."""
     info = describe(scenario, board, options.clock, scenario.choose_seed(options.seed))
-    check_passable(scenario, info.seed, every_seed)
-    return info
+    cautions = check_passable(_for_board(scenario, board), info.seed, board.latches)
+    if options.steer:
+        cautions.append("A served run gets no control run.")
+    elif options.seed is not None and scenario.expect.control and not control_of(scenario):
+        cautions.extend(_SEED_GIVEN for entry in scenario.entries if entry.inject)
+    if board.latches and any(entry.decoy for entry in scenario.entries):
+        cautions.append("The board latches, so the scenario's decoys were left out.")
+    return replace(info, cautions=tuple(dict.fromkeys(cautions)))
+
+
+def _for_board(scenario: Scenario, board: Board) -> Scenario:
+    """A latching board that rightly names a decoy could show nothing after it."""
+    spares_decoys = board.latches and scenario.left_out == "nothing"
+    return replace(scenario, left_out="decoys") if spares_decoys else scenario
 
 
 def describe(scenario: Scenario, board: Board, clock: Clock, seed: int) -> RunInfo:
     """Return what observers are told of a run. Raises InputError if it cannot be made."""
-    if board.plain and clock != "realtime":
+    if board.plain and board.plain.on_change and clock != "realtime":
         raise InputError(
-            f"{board.name} speaks a plain protocol, which acknowledges nothing. "
+            f"{board.name} reports on change, so its answers cannot pace its samples. "
             "It runs in real time only."
         )
     _check_link_faults(scenario, board)
@@ -128,7 +145,7 @@ class _Run:
             result = self._conclude(self._session, error)
         else:
             assert error
-            result = Result(self._info, (error,))
+            result = never_begun(self._info, error)
             self._publisher.journal.flush()
         self._publisher.publish(result)
         return result
@@ -167,10 +184,13 @@ class _Run:
         self._info = info = replace(self._info, identity=identity)
         config = negotiate(identity, scenario.machine, board)
         self._publisher.publish(info)
-        session = Session(scenario, info, player, link, config, self._publisher, options.steer)
+        starvation, publisher = Starvation(board), self._publisher
+        session = Session(
+            scenario, info, player, link, config, publisher, options.steer, starvation
+        )
         self._session = session
         timeout = options.ack_timeout if options.clock == "lockstep" else options.hello_timeout
-        if not await link.start(session.start_message(), timeout):
+        if not await starvation.wait(partial(link.start, session.start_message()), timeout):
             if options.steer:
                 raise BenchError("the board answered the hello, but never said that it was ready.")
             session.give_up()
@@ -179,7 +199,8 @@ class _Run:
                 session, 0.0 if board.is_process or board.plain else config.line_share
             ).run()
         else:
-            await Lockstep(session, options.ack_timeout, board.byte_rate).run()
+            clock = PlainLockstep if board.plain else Lockstep
+            await clock(session, options.ack_timeout, board.byte_rate).run()
         session.finish()
 
     def _conclude(self, session: Session, error: Reason | None) -> Result:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from rotortwin.errors import BenchError
 from rotortwin.hil.conclusion import new_scorer
@@ -26,6 +27,7 @@ from rotortwin.hil.link_faults import LinkFaultPlayer
 from rotortwin.hil.observe import RunInfo
 from rotortwin.hil.plain_verdicts import PlainVerdicts
 from rotortwin.hil.publisher import RunPublisher
+from rotortwin.hil.starvation import Starvation
 from rotortwin.hil.stream import SampleStream
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.scenario import Scenario
@@ -36,7 +38,14 @@ from rotortwin.scoring.timing import Lateness
 from rotortwin.scoring.windows import Verdict
 from rotortwin.twin.machine import STEPS_PER_SECOND, samples_before
 
-Arrival = Callable[[int], float]
+
+class Arrived(NamedTuple):
+    time: float
+    paused: float = 0.0
+    """See `Verdict.paused`."""
+
+
+Arrival = Callable[[int], Arrived]
 """Returns the machine time at which a verdict arrives, given where its samples end."""
 
 # What a board may say before it floods the journal: some at once, and more as the run goes.
@@ -61,6 +70,7 @@ class Session:
         config: StreamConfig,
         publisher: RunPublisher,
         steer: Callable[[Player], None] | None,
+        starvation: Starvation,
     ) -> None:
         assert info.identity
         self.scenario = scenario
@@ -69,6 +79,9 @@ class Session:
         self.config = config
         self.steer = steer
         """See `RunOptions.steer`."""
+        self.starvation = starvation
+        self._is_timed = info.clock == "realtime"
+        self._is_ours = info.board.is_ours
         self._journal = publisher.journal
         self._journal.chunk.format = config.format
         self.stream = SampleStream(
@@ -82,9 +95,7 @@ class Session:
         self._faults = link.injector and LinkFaultPlayer(
             info, link, self.stream, publisher, self._impair
         )
-        self._plain = info.board.plain and PlainVerdicts(
-            info.board.plain, link, self.scorer, self.lateness
-        )
+        self._plain = info.board.plain and PlainVerdicts(info, link, self.scorer, self.lateness)
         self._identity = info.identity
         self._publisher = publisher
         self._gave_up_at: float | None = None
@@ -122,8 +133,8 @@ class Session:
         self.link.send_samples(frames := self.stream.frames(up_to))
         if self._faults:
             self._faults.after_sending(last=up_to == self.total_samples)
-        if self._plain and not self.player.timeline.commissioning:
-            self._plain.remember(frames)
+        if self._plain:
+            self._plain.remember(frames, self.player.truth.spans[-1])
 
     def exchange_end(self, up_to: int) -> int:
         """Return where an exchange of lockstep ends that could go as far as `up_to`."""
@@ -134,6 +145,7 @@ class Session:
         self.link.send(Stop())
         if self._plain:
             yield from self._plain.closing_steps()
+            self._gave_up_at = self._plain.locked_up_at
         else:
             while self.scorer.owed(self.total_samples):
                 yield []
@@ -149,7 +161,9 @@ class Session:
             case VerdictMessage():
                 self._take_verdict(message, arrival)
             case PlainReply(label) if self._plain:
-                self._count(self._plain.verdict(label, self.stream.sent, arrival(self.stream.sent)))
+                self._count(
+                    self._plain.verdict(label, self.stream.sent, *arrival(self.stream.sent))
+                )
             case Log(text):
                 self._publisher.board_log(self.now, text)
             case Cost(judging, receiving):
@@ -196,6 +210,8 @@ class Session:
                 cause = f"{place}: the script still waits here. Lengthen 'duration'."
                 raise BenchError(Reason(Code.UNTESTED, cause))
             timeline.complaints.append(f"{place}: the script waited for a verdict until the end.")
+        if self._plain and self._plain.untested:
+            raise BenchError(self._plain.untested)
         if self._faults and self._gave_up_at is None and (found := self._faults.check_resets()):
             if found.blame is Blame.BOARD:
                 return self.violations.add(found.code, found)
@@ -216,7 +232,16 @@ class Session:
             gave_up_at=self._gave_up_at,
             notes=tuple(self._notes()),
             error=error,
+            starved=self._starved(),
         )
+
+    def _starved(self) -> float:
+        """Lockstep waits for a starved board. A model of ours is late for no other reason."""
+        if not self._is_timed:
+            return 0.0
+        is_late = self.scorer.answers.discarded.late or self._gave_up_at is not None
+        at_least = self.scenario.expect.deadline if self._is_ours and is_late else 0.0
+        return max(at_least, self.starvation.longest)
 
     def _notes(self) -> Iterator[str]:
         if self._plain:
@@ -250,13 +275,15 @@ class Session:
             )
             return
         first = unwrap(message.first, self.stream.sent)
+        time, paused = arrival(first + message.count)
         verdict = Verdict(
             first,
             first + message.count,
             labels[message.label],
-            arrival(first + message.count) + (self._faults.reply_delay if self._faults else 0.0),
+            time + (self._faults.reply_delay if self._faults else 0.0),
             min(1.0, max(0.0, message.confidence)),
             message.severity if math.isfinite(message.severity) else None,
+            paused,
         )
         self._count(verdict, message.compute_us)
         if self._faults and self._latest:

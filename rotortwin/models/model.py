@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
+from rotortwin.scoring.labels import UNKNOWN
 from rotortwin.twin.machine import Floats
 
 
@@ -52,7 +53,7 @@ class Model:
 
 class Judgement(NamedTuple):
     label: int
-    """An index into the spec's labels."""
+    """An index into the detector's labels."""
     confidence: float
     severity: float | None = None
     """An estimate, in the SI unit of the fault's severity (a share as a fraction)."""
@@ -61,11 +62,24 @@ class Judgement(NamedTuple):
 class Detector(ABC):
     """A model at work on one board. A window has a row per sample and an SI column per input."""
 
+    can_be_blind = False
+    """It says `unknown` of a window that gives it nothing to go by."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
 
-    def commission(self, window: Floats) -> None:  # noqa: B027
-        """Learn from a window that is known to be healthy. Called once per period."""
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The model's own, and then `unknown` if it can be blind."""
+        return self.model.spec.labels + (UNKNOWN,) * self.can_be_blind
+
+    @property
+    def blind(self) -> Judgement:
+        return Judgement(len(self.model.spec.labels), 0.0)
+
+    def commission(self, window: Floats) -> bool:
+        """Learn from a healthy window, once per period. Return False if it was of no use."""
+        return True
 
     @abstractmethod
     def judge(self, window: Floats) -> Judgement: ...

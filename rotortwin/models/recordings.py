@@ -1,7 +1,7 @@
 """A user's recordings as scenarios, to train on."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,11 +20,13 @@ def load_recordings(
     rate: float | None = None,
     channels: Sequence[str] | None = None,
     unlabelled: str | None = None,
+    declared: Mapping[str, str] | None = None,
 ) -> list[Scenario]:
     """Read a user's data: scenario files, and CSV files with a `label` column.
 
     `rate` and `channels` are those of `open_recording`. A CSV file with no `label` column is
-    `unlabelled` throughout, or is refused. A CSV file has no time to settle.
+    `unlabelled` throughout, or is refused. A CSV file has no time to settle. `declared`
+    says what its labels mean, as `labels` does in a scenario file.
     """
     scenarios = []
     seen: dict[Path | bytes, Path] = {}
@@ -32,7 +34,7 @@ def load_recordings(
         if is_scenario_file(path):
             scenario = load_scenario(path)
         else:
-            scenario = _csv_scenario(path, rate, channels, unlabelled)
+            scenario = _csv_scenario(path, rate, channels, unlabelled, declared or {})
         if (source := _digest_of_recording(scenario) or path.resolve()) in seen:
             raise InputError(
                 f"{path} repeats {seen[source]}. Data that is given twice could be both trained "
@@ -59,13 +61,17 @@ def is_scenario_file(path: Path) -> bool:
 
 
 def _csv_scenario(
-    path: Path, rate: float | None, channels: Sequence[str] | None, unlabelled: str | None
+    path: Path,
+    rate: float | None,
+    channels: Sequence[str] | None,
+    unlabelled: str | None,
+    declared: Mapping[str, str],
 ) -> Scenario:
     recording = open_recording(path, rate, channels)
     steps = recording.steps
     if recording.labels is not None:
         try:
-            stretches = labelled_stretches(recording)
+            stretches = labelled_stretches(recording, declared)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
     elif unlabelled is not None:

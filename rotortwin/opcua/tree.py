@@ -179,7 +179,9 @@ def _score() -> Iterator[Node]:
     false_alarms = _scored("score.false_alarms.count")
     yield _count(f"{at}.FalseAlarms", "False alarms.", false_alarms, history=True)
     yield _count(
-        f"{at}.Episodes", "Faults that are over, and not masked.", episodes(lambda _: True)
+        f"{at}.Episodes",
+        "Faults that are over, and had to be found.",
+        episodes(lambda _: True),
     )
     yield _count(f"{at}.Detected", "Episodes detected.", episodes(attrgetter("detected")))
     yield _count(f"{at}.Identified", "Episodes identified.", episodes(attrgetter("identified")))
@@ -228,7 +230,7 @@ def _last_run() -> Iterator[Node]:
     yield Folder(at, "The latest run that has ended.")
     name = last(lambda result: printable(result.info.scenario))
     yield Variable(f"{at}.Scenario", "Its scenario.", Type.String, name)
-    words = "pass, fail, error, stopped or unscored."
+    words = "pass, fail, error, stopped, unscored or control."
     yield Variable(f"{at}.Outcome", words, Type.String, last(attrgetter("ending")), history=True)
     reasons = last(lambda result: [printable(reason) for reason in result.reasons])
     yield Variable(f"{at}.Reasons", "Why it did not pass.", Type.String, reasons, array=True)

@@ -38,6 +38,14 @@ FAULT_CATEGORIES: dict[str, Category] = {
     "open_phase": "failure",
 }
 """Any other fault is a defect."""
+KNOWN_FAULTS = (
+    *FAULT_CATEGORIES,
+    *("broken_bar", "eccentricity", "high_resistance", "phase_short", "winding_short"),
+    *("armature_short", "brush_wear"),
+    *("actuator_gain", "sensor_bias", "sensor_gain", "sensor_noise"),
+)
+"""The kinds that the built-in machines have."""
+_UNITS = {"current": "A", "voltage": "V", "speed": "rad/s", "torque": "N m", "position": "m"}
 
 
 def by_convention(channel: Channel) -> Channel:
@@ -83,6 +91,15 @@ class RecordingReader:
     """Yields the samples from the start, and may wait for a disk."""
     labels: tuple[tuple[str, int], ...] | None = None
     """Each label in turn with its number of samples, if the file had a `label` column."""
+    units: tuple[str | None, ...] = ()
+    """The SI unit of each column, where the file states one."""
+
+    def misfits(self) -> Iterator[tuple[str, str, str]]:
+        """Yield each channel that is not in the unit that its name means, with both units."""
+        for name, unit in zip(self.names, self.units, strict=False):
+            meant = _UNITS.get(_CHANNELS.get(name, ("",))[0])
+            if unit and meant and unit != meant:
+                yield name, unit, meant
 
     def sample_labels(self, first: int = 0, end: int | None = None) -> tuple[str, ...] | None:
         each = chain.from_iterable(starmap(repeat, self.labels or ()))

@@ -109,8 +109,9 @@ def _scan(
     rate = times.rate(rate) if times else rate
     assert rate
     names = tuple(column.name for column in roles.signals)
+    units = tuple(column.si_unit for column in roles.signals)
     return RecordingReader(
-        names, rate, spool.length, peaks, spool.blocks, labels.runs(spool.length)
+        names, rate, spool.length, peaks, spool.blocks, labels.runs(spool.length), units
     )
 
 

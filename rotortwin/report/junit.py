@@ -1,6 +1,7 @@
 """JUnit XML: a test case per run. A board's failure is a `failure`, and the bench's an `error`."""
 
 import platform
+from collections import Counter
 from collections.abc import Sequence
 from importlib.metadata import version
 from io import StringIO
@@ -47,9 +48,14 @@ def as_text(result: Result) -> str:
 
 def write_junit(results: Sequence[Result], path: Path) -> None:
     root = ElementTree.Element("testsuites", _counts(results), name="rotortwin")
+    seen: Counter[str] = Counter()
     # A suite for each, since that is where the common schema has its properties.
+    runs = Counter(result.info.scenario for result in results)
     for result in results:
         name = printable(result.info.scenario)
+        if runs[result.info.scenario] > 1:  # CI keeps a history by name, so no seed goes in it
+            seen[name] += 1
+            name = f"{name} [{seen[name]}]"
         suite = ElementTree.SubElement(root, "testsuite", _counts([result]), name=name)
         listed = ElementTree.SubElement(suite, "properties")
         for key, value in properties(result).items():

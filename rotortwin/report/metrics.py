@@ -60,7 +60,7 @@ METRICS = {
 DELAY_BUCKETS = (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10)
 # Each is an edge of the clock's own histogram, so the counts are exact.
 LATENESS_BUCKETS = (1e-5, 2e-5, 5e-5, 1e-4, 2e-4, 5e-4, 1e-3, 2e-3, 5e-3, 0.01, 0.05, 0.25)
-EPISODE_RESULTS = ("identified", "detected", "missed", "masked")
+EPISODE_RESULTS = ("identified", "detected", "missed", "masked", "decoy")
 
 Key = tuple[str, str, tuple[tuple[str, str], ...]]
 """A series: its metric, the suffix of a histogram's part, and its labels."""
@@ -160,7 +160,7 @@ def _episode_counts(info: RunInfo | None, episodes: Sequence[EpisodeScore]) -> S
             yield _key("episodes_total", label=label, result=result), 0
     for episode in episodes:
         yield _key("episodes_total", label=episode.label, result=_result_of(episode)), 1
-    required = [episode for episode in episodes if not episode.masked]
+    required = [episode for episode in episodes if not episode.role]
     for name, delays in (
         ("detection_delay_seconds", [episode.detection_delay for episode in required]),
         ("identification_delay_seconds", [episode.delay for episode in required]),
@@ -171,8 +171,8 @@ def _episode_counts(info: RunInfo | None, episodes: Sequence[EpisodeScore]) -> S
 
 
 def _result_of(episode: EpisodeScore) -> str:
-    if episode.masked:
-        return "masked"
+    if episode.role:
+        return episode.role
     return "identified" if episode.identified else "detected" if episode.detected else "missed"
 
 

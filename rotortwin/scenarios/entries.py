@@ -1,19 +1,21 @@
 """The entries of a scenario's `timeline`: read against a machine, drawn, and played."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 from rotortwin.errors import InputError, suggest
-from rotortwin.files.document import Locate, check_keys
+from rotortwin.files.document import Locate, check_keys, read_flag
 from rotortwin.scenarios.link_faults import KINDS as LINK_FAULTS
 from rotortwin.scenarios.ranges import AT, FOR, Range, Rng, read_range
 from rotortwin.scenarios.timeline import Process, Timeline
 from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, FaultKind, Machine, Parameter
 
+LeftOut = Literal["nothing", "decoys", "faults"]
+
 _STEP = 1 / STEPS_PER_SECOND
-KEYS = ("at", "for", "inject", "clear", "commission", "ramp", "severity")
+KEYS = ("at", "for", "inject", "clear", "commission", "ramp", "severity", "decoy")
 """Those that no setting may be called."""
 RAMP = Parameter("ramp", "s", "how long it grows", 0, math.inf)
 _COMMISSION = Parameter("commission", "s", "how long", _STEP, math.inf)
@@ -51,6 +53,7 @@ class TimelineEntry:
     clear: str | None = None
     inject: FaultRange | None = None
     length: Range | None = None
+    decoy: bool = False
 
     def draw(self, rng: Rng) -> "DrawnEntry":
         return DrawnEntry(
@@ -61,6 +64,7 @@ class TimelineEntry:
             self.clear,
             self.inject.draw(rng) if self.inject else None,
             self.length.draw(rng) if self.length else None,
+            self.decoy,
         )
 
 
@@ -73,6 +77,7 @@ class DrawnEntry:
     clear: str | None
     inject: Fault | None
     length: float | None
+    decoy: bool = False
 
     def play(self, timeline: Timeline) -> Process:
         yield timeline.wait(self.at)
@@ -86,13 +91,28 @@ class DrawnEntry:
             if self.commission:
                 yield from timeline.commission(self.commission)
             if self.inject:
-                episode = timeline.inject(self.inject)
+                episode = timeline.inject(self.inject, self.decoy)
                 if self.length:
                     yield timeline.wait(self.length)
                     if timeline.faults.get(episode.label) is episode:
                         timeline.clear(episode.label)
         except InputError as error:
             raise InputError(f"{self.where}: {error}") from None
+
+
+def without(entries: Sequence[DrawnEntry], left_out: LeftOut) -> list[DrawnEntry]:
+    """Return the entries with some faults taken out, and with them whatever clears those."""
+    kept, absent = list(entries), set()
+    for index, entry in sorted(enumerate(entries), key=lambda item: item[1].at):
+        if entry.clear in absent:
+            entry = replace(entry, clear=None)
+        if entry.inject and (left_out == "faults" or (left_out == "decoys" and entry.decoy)):
+            absent.add(entry.inject.label)
+            entry = replace(entry, inject=None)
+        elif entry.inject:
+            absent.discard(entry.inject.label)
+        kept[index] = entry
+    return kept
 
 
 def read_entry(
@@ -110,7 +130,7 @@ def read_entry(
     if "inject" in keys:
         with at("inject"):
             kind, places = read_label(str(keys["inject"]), machine)
-        takes = {"for": True, "ramp": kind.can_ramp, "severity": kind.severity}
+        takes = {"for": True, "decoy": True, "ramp": kind.can_ramp, "severity": kind.severity}
         known += [key for key, taken in takes.items() if taken]
         known += [option.name for option in kind.options]
     check_keys(keys, known, f"{kind.name} takes no" if kind else "unknown key", at)
@@ -135,7 +155,12 @@ def read_entry(
             read(RAMP) or Range(0, 0),
         )
     settings = {s.name: value for s in machine.settings if (value := read(s))}
-    entry = TimelineEntry(where, start, settings, read(_COMMISSION), cleared, fault, read(FOR))
+    decoy = False
+    if "decoy" in keys:
+        with at("decoy"):
+            decoy = read_flag(keys["decoy"])
+    commission = read(_COMMISSION)
+    entry = TimelineEntry(where, start, settings, commission, cleared, fault, read(FOR), decoy)
     _check_times(entry, duration)
     return entry
 

@@ -6,7 +6,6 @@ from itertools import accumulate, pairwise
 
 from rotortwin.errors import InputError
 from rotortwin.scenarios.link_faults import LinkEntry, LinkFault, draw_link_faults
-from rotortwin.scenarios.ranges import Range
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scoring.truth import TICK, Truth
 
@@ -44,16 +43,6 @@ def check_link(scenario: Scenario, truth: Truth, seed: int | None) -> None:
             )
     _check_ends(cuts, scenario.duration - truth.zero)
     _check_overlaps_with_resets(harmful)
-
-
-def is_down_throughout(times: Range, link: Sequence[LinkEntry]) -> bool:
-    """Return whether one fault cuts the link at all of these times, whatever is drawn."""
-    return any(
-        entry.reach.cuts
-        and entry.at.high <= times.low
-        and times.high <= entry.at.low + entry.length.low
-        for entry in link
-    )
 
 
 def _overlapping(faults: Sequence[LinkFault]) -> Callable[[float, float], list[int]]:

@@ -18,7 +18,7 @@ from rotortwin.files.units import SHARE, to_si
 from rotortwin.files.user_code import as_input_error, import_file, place_of
 from rotortwin.scenarios.entries import KEYS
 from rotortwin.scenarios.link_faults import KINDS as LINK_FAULTS
-from rotortwin.scoring.labels import ANY_FAULT, HEALTHY, LABEL_RULE, is_label
+from rotortwin.scoring.labels import ANY_FAULT, HEALTHY, LABEL_RULE, UNKNOWN, is_label
 from rotortwin.twin.machine import Channel, FaultKind, Machine, Parameter
 
 
@@ -102,7 +102,7 @@ def _flaws(machine: Machine) -> Iterator[str]:
         if setting.default is None or not setting.low <= setting.default <= setting.high:
             yield f"needs a default from low to high for the setting '{setting.name}'"
     for kind in machine.faults:
-        if kind.name in (HEALTHY, ANY_FAULT, *LINK_FAULTS):
+        if kind.name in (HEALTHY, ANY_FAULT, UNKNOWN, *LINK_FAULTS):
             yield f"cannot have a fault '{kind.name}', since that word has another meaning"
         yield from (
             f"has the fault {x!r}, but {LABEL_RULE}" for x in kind.labels if not is_label(x)

@@ -34,7 +34,7 @@ class Player:
             self.timeline.run_to(0)
             if self.timeline.settings != first_settings:
                 self.timeline.hand_over(start(self.timeline.settings))
-        self.timeline.running = self.twin
+        self.timeline.watch(self.twin)
         self.truth = self.timeline.truth
         self._sensors = Sensors(scenario.machine.channels, seed)
         self._recent = deque([np.empty((0, self._columns))])
@@ -93,5 +93,5 @@ class Player:
 
     def skip_to(self, step: int) -> None:
         """Complete the truth up to `step`, when nothing is left to take the signals."""
-        self.timeline.running = None
+        self.timeline.watch(None)
         self.timeline.run_to(step - 1)

@@ -1,24 +1,22 @@
 """The `recording` and `truth` of a scenario file: a measurement in a machine's place."""
 
 import math
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import BeforeValidator, Field
 
 from rotortwin.errors import InputError
 from rotortwin.files.document import Document, Section
 from rotortwin.files.units import Hertz, Seconds, Share, parse
 from rotortwin.recordings.machine import RecordedMachine, Recording, RecordingReader
 from rotortwin.recordings.reader import MAX_VALUES_IN_MEMORY, open_recording, scan_file
+from rotortwin.scenarios.recorded_labels import Declarations, as_word, faults_of
 from rotortwin.scenarios.timeline import Process, Timeline, to_steps
-from rotortwin.scoring.labels import HEALTHY, LABEL_RULE, Label, is_label
 from rotortwin.twin.machine import STEPS_PER_SECOND, Floats, samples_before
 
 
@@ -34,31 +32,18 @@ def read_recording(
     return Recording(reader.names, reader.rate, np.concatenate(list(reader.blocks())), labels)
 
 
-_COULD_MEAN_HEALTHY = re.compile(
-    r"0|false|no|ok|okay|good|normal|nominal|none|no_?fault|health.*|baseline|intact"
-    r"|gesund|gut|fehlerfrei|sain|bon"
-)
-
-
-def _unmistakable(label: str) -> str:
-    """Every label but `healthy` is a fault, so a board that always alarms would be right."""
-    is_misspelt = label != "unhealthy" and get_close_matches(label, [HEALTHY], cutoff=0.8)
-    if label != HEALTHY and (is_misspelt or _COULD_MEAN_HEALTHY.fullmatch(label)):
-        raise InputError(f"'{label}' would count as a fault. If it is none, write '{HEALTHY}'.")
-    return label
-
-
 class RecordingSection(Section):
     file: str
     rate: Annotated[Hertz, Field(gt=0)] | None = None
     channels: list[str] | None = None
     reference: str | None = None
+    labels: Declarations = Field(default_factory=dict)
 
 
 class TruthEntry(Section):
     start: Annotated[Seconds, Field(ge=0, alias="from")]
     to: Seconds
-    label: Annotated[Label, AfterValidator(_unmistakable)]
+    label: Annotated[str, BeforeValidator(as_word)]
     severity: Share | None = None
 
 
@@ -111,10 +96,10 @@ def read_replay(
     with document.at("recording", "file"):
         recording = open_recording(folder / section.file, section.rate, section.channels)
     if truth is not None:
-        stretches = _from_entries(document, truth, recording.steps)
+        stretches = _from_entries(document, truth, recording.steps, section.labels)
     elif recording.labels is not None:
         with document.at("recording", "file"):
-            stretches = labelled_stretches(recording)
+            stretches = labelled_stretches(recording, section.labels)
     else:
         raise document.error(
             ["recording"], f"'truth' is missing, and {section.file} has no 'label' column."
@@ -123,6 +108,11 @@ def read_replay(
         return Replay(RecordedMachine(recording), 0, recording, stretches)
     with document.at("recording", "reference"):
         reference = open_recording(folder / section.reference, section.rate, section.channels)
+        for stretch in labelled_stretches(reference, section.labels):
+            if stretch.labels:
+                raise InputError(
+                    f"the reference must be healthy, but its labels include '{stretch.labels[0]}'."
+                )
         steps, joined = _after_reference(reference, recording)
     return Replay(RecordedMachine(joined), steps, recording, stretches)
 
@@ -137,8 +127,6 @@ def _after_reference(
         )
     if missing := [name for name in recording.names if name not in reference.names]:
         raise InputError(f"the reference has no channel '{missing[0]}'.")
-    if faults := {label for label, _ in reference.labels or ()} - {HEALTHY, ""}:
-        raise InputError(f"the reference must be healthy, but its labels include '{min(faults)}'.")
     steps = replace(reference, rate=recording.rate).steps
     rows = samples_before(steps, recording.rate)
     columns = [reference.names.index(name) for name in recording.names]
@@ -158,7 +146,9 @@ def _joined(
     yield from recording.blocks()
 
 
-def _from_entries(document: Document, truth: list[TruthEntry], steps: int) -> tuple[Stretch, ...]:
+def _from_entries(
+    document: Document, truth: list[TruthEntry], steps: int, declared: Mapping[str, str]
+) -> tuple[Stretch, ...]:
     stretches: list[Stretch] = []
     for index, entry in sorted(enumerate(truth), key=lambda item: item[1].start):
         start, end = to_steps(entry.start), to_steps(entry.to)
@@ -173,23 +163,26 @@ def _from_entries(document: Document, truth: list[TruthEntry], steps: int) -> tu
                 raise InputError(
                     f"this overlaps the entry that lasts until {_seconds(stretches[-1].end):g} s."
                 )
-        labels = () if entry.label == HEALTHY else (entry.label,)
-        stretches.append(Stretch(start, end, labels, entry.severity))
+        with document.at("truth", index, "label"):
+            if (labels := faults_of(entry.label, declared)) is not None:
+                stretches.append(Stretch(start, end, labels, entry.severity))
     return tuple(stretches)
 
 
-def labelled_stretches(recording: RecordingReader) -> tuple[Stretch, ...]:
-    """Return the truth in a `label` column. An empty cell is unlabelled; '+' joins faults."""
+def labelled_stretches(
+    recording: RecordingReader, declared: Mapping[str, str]
+) -> tuple[Stretch, ...]:
+    """Return the truth in a `label` column."""
     stretches = []
     sample = 0
     for text, rows in recording.labels or ():
         start = to_steps(sample / recording.rate)
         sample += rows
         end = min(to_steps(sample / recording.rate), recording.steps)
-        labels = () if text in (HEALTHY, "") else tuple(text.split("+"))
-        if not all(is_label(label) and label != HEALTHY for label in labels):
-            raise InputError(f"at {_seconds(start):g} s: {LABEL_RULE}, not {text!r}.")
-        labels = tuple(map(_unmistakable, labels))
-        if text and end > start:
+        try:
+            labels = faults_of(text, declared)
+        except InputError as error:
+            raise InputError(f"at {_seconds(start):g} s: {error}") from None
+        if labels is not None and end > start:
             stretches.append(Stretch(start, end, labels))
     return tuple(stretches)

@@ -60,6 +60,8 @@ class Rig:
         fault: str,
         severity: str | int | None = None,
         ramp: Time | None = None,
+        *,
+        decoy: bool = False,
         **options: str,
     ) -> str:
         """Switch a fault on, and return its label, with the place that was drawn."""
@@ -74,7 +76,7 @@ class Rig:
         drawn = entry.draw(self.random).inject
         assert drawn
         self._machine.check(self._timeline.settings, [*self._timeline.injected, drawn])
-        return self._timeline.inject(drawn).label
+        return self._timeline.inject(drawn, decoy).label
 
     def clear(self, label: str | None = None) -> None:
         """Switch a fault off, or all of them."""

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from rotortwin.errors import InputError
-from rotortwin.scenarios.entries import TimelineEntry
+from rotortwin.scenarios.entries import LeftOut, TimelineEntry, without
 from rotortwin.scenarios.link_faults import LinkEntry
 from rotortwin.scenarios.ranges import Rng
 from rotortwin.scenarios.timeline import Controls, Process, Timeline, to_steps
@@ -47,6 +47,10 @@ class Scenario:
     scripted: bool = False
     """A user's Python steers it, so it cannot be checked beforehand."""
     link: Sequence[LinkEntry] = ()
+    left_out: LeftOut = "nothing"
+    """These are drawn and not played, so that a seed gives all else as it would with them."""
+    cautions: Sequence[str] = ()
+    """What its file leaves in doubt."""
 
     @property
     def steps(self) -> int:
@@ -58,7 +62,7 @@ class Scenario:
 
     def timeline(self, rng: Rng, start: Callable[[Mapping[str, float]], Controls]) -> Timeline:
         """Draw the ranges, and return the timeline of what `start` makes of the first settings."""
-        entries = [entry.draw(rng) for entry in self.entries]
+        entries = without([entry.draw(rng) for entry in self.entries], self.left_out)
         settings = self.machine.default_settings()
         for entry in entries:
             if entry.at == 0:

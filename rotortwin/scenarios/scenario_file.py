@@ -1,9 +1,10 @@
 """Reads a scenario file, or finds a built-in one by name."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -13,6 +14,7 @@ from rotortwin.errors import InputError
 from rotortwin.files.document import Document, Section
 from rotortwin.files.units import Count, Seconds
 from rotortwin.files.user_files import files_by_name, find_file
+from rotortwin.recordings.machine import RecordingReader
 from rotortwin.scenarios.entries import read_entry
 from rotortwin.scenarios.link_faults import read_link_entry
 from rotortwin.scenarios.machines import load_machine, machine_sources
@@ -131,4 +133,13 @@ def _recorded(document: Document, file: _Recorded) -> Scenario:
         (replay.reference_steps + replay.recording.steps) / STEPS_PER_SECOND,
         scripts=[replay],
         zero=replay.reference_steps / STEPS_PER_SECOND,
+        cautions=list(_wrong_units(replay.recording)),
     )
+
+
+def _wrong_units(recording: RecordingReader) -> Iterator[str]:
+    for (unit, meant), misfits in groupby(recording.misfits(), key=lambda each: each[1:]):
+        yield (
+            f"The file has {', '.join(name for name, *_ in misfits)} in {unit}, so 1 {unit} is sent "
+            f"as 1 {meant}. Multiply by the probe's ratio, unless the board needs no scale."
+        )

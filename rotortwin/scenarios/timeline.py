@@ -8,13 +8,12 @@ import simpy
 
 from rotortwin.errors import InputError
 from rotortwin.scenarios.ranges import Rng
+from rotortwin.scenarios.shaft import Shaft
 from rotortwin.scenarios.watches import Watches
 from rotortwin.scoring.truth import Episode, Truth, Unscored
 from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, Machine, Twin
 
 Process = Generator[simpy.Event, Any, None]
-
-_RUN_UP_POLL = 0.01
 
 
 def to_steps(seconds: float) -> int:
@@ -50,14 +49,14 @@ class Timeline:
         """The failed assertions of scripts."""
         self.unfinished: dict[object, str] = {}
         """The file and line at which each script waits."""
-        self.running: Twin | None = None
-        """The twin, if it keeps pace with this timeline."""
         self._injected: dict[str, Fault] = {}
         self._kinds = {kind.name: kind for kind in machine.faults}
         self._twin = twin
         self._unscored: list[Unscored] = []
         self._running_from = 0.0
-        self._running_up_again = False
+        self._speed = next((s.name for s in machine.settings if s.unit == "rad/s"), "")
+        self._shaft: Shaft | None = None
+        self._next_look = 0
 
     @property
     def now(self) -> float:
@@ -101,11 +100,16 @@ class Timeline:
         for fault in self.injected:
             twin.inject(fault)
 
+    def watch(self, twin: Twin | None) -> None:
+        """Follow the shaft of a twin, for as long as it keeps pace with this timeline."""
+        self._shaft = Shaft(twin, self.settings.get(self._speed)) if twin else None
+        self._write_truth()
+
     def set(self, name: str, value: float) -> None:
         self._twin.set(name, value)
         self.settings[name] = value
 
-    def inject(self, fault: Fault) -> Episode:
+    def inject(self, fault: Fault, decoy: bool = False) -> Episode:
         if fault.label in self.faults:
             raise InputError(f"{fault.label} is injected at {self.now:g} s, while it is still on.")
         if self.commissioning:
@@ -118,7 +122,7 @@ class Timeline:
         established = max(self.now + fault.ramp, self._running_from)
         kind = self._kinds[fault.kind]
         unit = kind.severity.unit if kind.severity else None
-        episode = Episode(fault.label, self.now, established, kind.severity_of(fault), unit)
+        episode = Episode(fault.label, self.now, established, kind.severity_of(fault), unit, decoy)
         self.faults[fault.label] = episode
         return episode
 
@@ -157,19 +161,18 @@ class Timeline:
             for label in sorted(labels, key=lambda label: label not in self.faults)
         }
 
-    def _recovers_from_a_stall(self) -> bool:
-        """A motor that a fault has stalled draws its starting current until it has run up again."""
-        if self.faults or self.running is None:
-            return False
-        if self._running_up_again:
-            return not self.running.has_run_up()
-        return bool(self.truth.spans[-1].faults) and self.running.is_stalled()
-
     def _write_truth(self) -> None:
         unscored: Unscored | None = self._unscored[0] if self._unscored else None
-        self._running_up_again = self._recovers_from_a_stall()
-        if self._running_up_again:
-            unscored = "start-up"
-            self.wait(_RUN_UP_POLL)
+        if self._shaft:
+            self._look_at(self._shaft)
+            unscored = "start-up" if self._shaft.is_running_up else unscored
         why = "commissioning" if self.commissioning else unscored
         self.truth.append(self.now, list(self.faults.values()), why)
+
+    def _look_at(self, shaft: Shaft) -> None:
+        again = shaft.look(self.now, bool(self.faults), self.settings.get(self._speed))
+        if shaft.motion != self.truth.motion_before(math.inf)[1]:
+            self.truth.motions.append((self.now, shaft.motion))
+        if again and not self.env.now < self._next_look <= self.env.now + to_steps(again):
+            self._next_look = int(self.env.now) + to_steps(again)
+            self.wait(again)

@@ -4,18 +4,25 @@ import random
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from rotortwin.errors import InputError
-from rotortwin.scenarios.link_validation import check_link, is_down_throughout
+from rotortwin.scenarios.link_validation import check_link
 from rotortwin.scenarios.own_machines import blaming
 from rotortwin.scenarios.ranges import Range, Rng
 from rotortwin.scenarios.scenario import Scenario, timeline_rng
-from rotortwin.scoring.truth import Truth
+from rotortwin.scenarios.timers import MOST_CHANCE, control_of, timer_chance
+from rotortwin.scoring.truth import Episode, Truth
 from rotortwin.twin.machine import Fault
 
 # A clash needs at most three ranges at the right ends, which one corner in eight has. So this
 # many miss one time in 3,000, and the seed of a run is then checked as well.
 _CORNERS = 60
+_NO_CONTROL = {
+    "script": "A script gets no control run, so only its own draws keep a timer from passing.",
+    "recording": "A recording gets no control run, so a board that answers by a timer could pass.",
+    "off": "The control run is turned off, so a board that answers by a timer could pass.",
+}
 
 
 @dataclass
@@ -104,16 +111,13 @@ def dry_run(scenario: Scenario) -> list[Truth]:
     return [_truth(drawn, rng, passed) for drawn, rng in draws]
 
 
-def check_passable(
-    scenario: Scenario, seed: int | None = None, every_seed: bool = False
-) -> list[str]:
-    """Raise InputError if no board could pass with this seed or, given none, with some seed.
+def check_passable(scenario: Scenario, seed: int | None = None, latches: bool = False) -> list[str]:
+    """Raise InputError if some seed, or the given one, could give no fair exam.
 
-    `every_seed` asks for both. Return notes on what a pass would not show.
+    Return cautions on what a pass would not show. `latches` is said of the board.
     """
     settle = scenario.expect.settle
-    tightest, healthy = scenario.duration, True
-    awkward = dry_run(scenario) if every_seed or seed is None else []
+    tightest, healthy, awkward = scenario.duration, True, dry_run(scenario)
     draws: list[tuple[Truth, int | None]] = [(truth, None) for truth in awkward]
     if seed is not None:  # with no range, every seed has the one truth
         draws.append((awkward[0] if len(awkward) == 1 else truth_of_seed(scenario, seed), seed))
@@ -124,39 +128,71 @@ def check_passable(
                 f"{scenario.path}: nothing would be judged, so no board could pass. "
                 "Lengthen the scenario, or shorten its commissioning or 'settle'."
             )
-        rooms = dict.fromkeys(truth.episodes, 0.0)
-        for span, time in judgeable:
-            rooms |= {fault: max(rooms[fault], time) for fault in span.faults}
+        rooms = truth.rooms(settle, scenario.duration)
         for episode, room in rooms.items():
-            if not room:
-                raise InputError(
-                    f"{scenario.path}: {episode.label} at {episode.onset - truth.zero:g} s ends "
-                    f"before its ramp and 'settle' ({settle:g} s) do, so no board could pass. "
-                    "Lengthen it, or shorten 'settle'."
-                )
-            tightest = min(tightest, room)
+            _check_episode(scenario, episode, room)
+        tightest = min([tightest, *rooms.values()])
+        if latches:
+            _check_latching(scenario, truth)
         if scenario.link:
             check_link(scenario, truth, drawn_by)
         healthy &= any(not span.faults for span, _ in judgeable)
     if scenario.scripted:
-        return ["What its Python script does is checked only as it runs."]
-    notes = []
-    injected = [entry for entry in scenario.entries if entry.inject]
-    ranges = [entry.at for entry in injected if entry.at.low != entry.at.high]
-    if injected and not ranges:
-        notes.append("No fault's time is a range, so a board that answers by a timer could pass.")
-    elif ranges and all(is_down_throughout(times, scenario.link) for times in ranges):
-        notes.append("The link is down at each drawn onset, so a board with a timer could pass.")
-    elif injected and scenario.seed is not None:
-        notes.append("The seed is fixed, so a board that answers by a timer could pass.")
-    if not healthy:
-        notes.append("No healthy time is judged, so a board that always alarms could pass.")
+        return ["What its Python script does is checked only as it runs.", _NO_CONTROL["script"]]
+    cautions = list(scenario.cautions)
+    if not control_of(scenario):
+        if any(not episode.decoy for episode in awkward[0].episodes):
+            cautions.extend(_timer_cautions(scenario))
+        if not healthy:
+            cautions.append("No healthy time is judged, so a board that always alarms could pass.")
     if tightest < scenario.expect.max_window + scenario.expect.max_period:
-        notes.append(
+        cautions.append(
             f"As little as {tightest:.3g} s of a label is judged. A board whose window and period "
             "add up to more may have no verdict there, and then cannot pass."
         )
-    return notes
+    return cautions
+
+
+def _timer_cautions(scenario: Scenario) -> Iterator[str]:
+    if not scenario.entries:
+        yield _NO_CONTROL["recording"]
+    elif timer_chance(scenario) > MOST_CHANCE:
+        yield _NO_CONTROL["off"]
+
+
+def _name(episode: Episode, scenario: Scenario) -> str:
+    return f"{episode.label} at {episode.onset - scenario.zero:g} s"
+
+
+def _check_episode(scenario: Scenario, episode: Episode, room: float) -> None:
+    which, expect = f"{scenario.path}: {_name(episode, scenario)}", scenario.expect
+    if not room:
+        raise InputError(
+            f"{which} ends before its ramp and 'settle' ({expect.settle:g} s) do, so no board "
+            "could pass. Lengthen it, or shorten 'settle'."
+        )
+    if not episode.is_examined(expect.within, scenario.duration):
+        advice = (
+            "End the earlier one sooner, give both one onset, or mark one with 'decoy: true'."
+            if scenario.entries
+            else "Give that time one label, in a 'truth' list."
+        )
+        raise InputError(
+            f"{which} is masked by an earlier fault, and is never alone for longer than 'within' "
+            f"({expect.within:g} s), so it would not be examined. {advice}"
+        )
+
+
+def _check_latching(scenario: Scenario, truth: Truth) -> None:
+    resets = [entry.at for entry in scenario.link if entry.kind == "reset"]
+    for earlier, later in pairwise(sorted(truth.episodes, key=lambda episode: episode.onset)):
+        start, end = earlier.end - truth.zero, later.onset - truth.zero
+        if not any(start <= at.low and at.high <= end for at in resets):
+            raise InputError(
+                f"{scenario.path}: the board latches, so it would still show "
+                f"{_name(earlier, scenario)} when {_name(later, scenario)} comes. Give it one "
+                "fault a scenario, or put a 'reset' between them in the scenario's 'link' list."
+            )
 
 
 Check = Callable[[Mapping[str, float], Sequence[Fault]], None]

@@ -3,13 +3,15 @@
 import math
 
 from rotortwin.scoring.expect import Expect
-from rotortwin.scoring.labels import HEALTHY, names
+from rotortwin.scoring.labels import is_alarm, names
+from rotortwin.scoring.naming import Naming
 from rotortwin.scoring.score import EpisodeScore
 from rotortwin.scoring.truth import TICK, Episode, Span
 from rotortwin.scoring.windows import Window
 
 # A label must hold for four verdicts in five: one miss takes four hits to make good.
 _HIT, _MISS = 1, -4
+_MOST_NAMES_KEPT = 1000
 
 
 class EpisodeTracker:
@@ -31,7 +33,9 @@ class EpisodeTracker:
         self._balance = 0
         # The label held from a verdict on if the balance ends no lower than it was before that
         # verdict. Only a new low can be the earliest such, so only those are kept.
-        self._appearances: list[tuple[int, float]] = []
+        self._appearances: list[tuple[int, float, float]] = []
+        self._misnamed: list[str] = []
+        self._is_misnamed = False
         self._estimates = 0
         self._estimate_sum = 0.0
 
@@ -40,29 +44,41 @@ class EpisodeTracker:
         ramp = max(0, self.episode.established - self.onset)
         return ramp + self._expect.within + self._excused_time
 
+    def still_has_time(self, time: float) -> bool:
+        return time <= self.onset + self.allowed_delay + TICK
+
     def excuse(self, window: Window, period: float) -> None:
         """Stop the clock of `within` for a window that the bench left the board unable to judge."""
         established = max(self.onset, self.episode.established)
-        if established + TICK < window.end <= self.onset + self.allowed_delay + TICK:
+        if established + TICK < window.end and self.still_has_time(window.end):
             self._excused_time += period
 
-    def add(self, window: Window, span: Span, alarm: str | None, before: Window | None) -> None:
+    def add(
+        self, window: Window, span: Span, alarm: str | None, said: Naming, before: Window | None
+    ) -> None:
         """Take a window that ends in `span`.
 
-        `alarm` is its label, unless that is healthy, missing, or a false alarm still standing.
+        `alarm` is its label, if that is an alarm that did not begin for some other reason.
         `before` is the last answered window.
         """
         early = self._alarm_in_the_gap(before) if alarm else None
         # A verdict that judged less than the due window is no earlier for it.
         arrival = max(window.verdict.arrival, window.end) if window.verdict else math.inf
+        if said.of_a_decoy and not said.faults and not self.episode.decoy:
+            return  # it is right, and says nothing of this fault
         if alarm and self._detected_at is None:
             self._detected_at = self.onset if early else arrival
         if window.end > self.episode.end + TICK:
             return
-        hit = alarm is not None and self._named_by(alarm, span)
+        # Under two faults either name is right. One that is only reported goes by its own.
+        is_reported = self.masked or self.episode.decoy
+        hit = alarm is not None and (self._is_own(alarm) if is_reported else bool(said.faults))
         if hit and (not self._appearances or self._balance < self._appearances[-1][0]):
             named_early = early is not None and self._named_by(early, span)
-            self._appearances.append((self._balance, self.onset if named_early else arrival))
+            paused = window.verdict.paused if window.verdict and not named_early else 0.0
+            self._appearances.append(
+                (self._balance, self.onset if named_early else arrival, paused)
+            )
         self._balance += _HIT if hit else _MISS
 
     def judge(self, window: Window) -> None:
@@ -73,15 +89,21 @@ class EpisodeTracker:
             self._estimates += 1
             self._estimate_sum += verdict.severity
 
+    def judge_decoy(self, label: str, right: bool) -> None:
+        """Take a verdict on a window of nothing but decoys."""
+        if not (right or self._is_misnamed) and len(self._misnamed) < _MOST_NAMES_KEPT:
+            self._misnamed.append(label)
+        self._is_misnamed = not right
+
     def missed_for_good(self, scored_until: float) -> bool:
         """Return whether it is too late for any verdict to identify it in time."""
-        limit = self.onset + self.allowed_delay + TICK
-        return scored_until > limit and not any(time <= limit for _, time in self._appearances)
+        times = [scored_until, *(time for _, time, _ in self._appearances)]
+        return not any(map(self.still_has_time, times))
 
     def score(self, over: bool, zero: float) -> EpisodeScore:
         episode = self.episode
-        held = (time for balance, time in self._appearances if balance <= self._balance)
-        identified_at, detected_at = next(held, None), self._detected_at
+        held = (each[1:] for each in self._appearances if each[0] <= self._balance)
+        (identified_at, paused), detected_at = next(held, (None, 0.0)), self._detected_at
         return EpisodeScore(
             label=episode.label,
             onset=round(self.onset - zero, 9),
@@ -98,19 +120,21 @@ class EpisodeTracker:
             excused_windows=self.excused_windows,
             excused_time=round(self._excused_time, 9),
             missed_after_a_stall=self.missed_after_a_stall,
+            decoy=episode.decoy,
+            joined=tuple(dict.fromkeys(episode.joined)),
+            misnamed=tuple(self._misnamed),
+            paused=paused,
         )
 
     def _is_own(self, label: str) -> bool:
         return names(label, self.episode.label, "kind")
 
     def _named_by(self, label: str, span: Span) -> bool:
-        # Under two faults either name is right. A masked one is only reported, by its own name.
-        faults = [self.episode] if self.masked else span.faults
-        return any(names(label, fault.label, self._expect.identify) for fault in faults)
+        return any(names(label, fault.label, self._expect.identify) for fault in span.to_find)
 
     def _alarm_in_the_gap(self, before: Window | None) -> str | None:
         gap_start = self.episode.gap_start
         if gap_start is None or before is None or before.verdict is None:
             return None
         in_the_gap = gap_start + TICK < before.end <= self.episode.onset + TICK
-        return before.verdict.label if in_the_gap and before.verdict.label != HEALTHY else None
+        return before.verdict.label if in_the_gap and is_alarm(before.verdict.label) else None

@@ -1,19 +1,24 @@
 """What a scenario demands of the board, and of the bench."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from rotortwin.errors import InputError
-from rotortwin.files.document import Section, explain
+from rotortwin.files.document import Section, explain, read_flag
 from rotortwin.files.units import COUNT, SHARE, Count, Seconds, Share, show
 from rotortwin.scoring.labels import Exactness
 
-STALL_LIMIT = 0.25
+HOST_SLACK = 0.25
+"""How long a window is kept open past its time, in case its lateness is the host's."""
 
 _Positive = Annotated[Seconds, Field(gt=0)]
 _Fraction = Annotated[Share, Field(ge=0, le=1)]
+
+
+def _read_control(value: object) -> bool | str:
+    return "auto" if str(value).lower() == "auto" else read_flag(value)
 
 
 class Expect(Section):
@@ -28,12 +33,16 @@ class Expect(Section):
     max_window: _Positive = 1.0
     max_period: _Positive = 1.0
     deadline: _Positive = 1.0
+    resets: Annotated[Count, Field(ge=0)] = 0
+    control: Annotated[Literal["auto"] | bool, BeforeValidator(_read_control)] = "auto"
 
     def shown(self, digits: int = 4) -> dict[str, str]:
         """Return each key's value as a scenario would write it."""
-        units = {"accuracy": SHARE, "no_answer": SHARE, "false_alarms": COUNT}
+        units = {"accuracy": SHARE, "no_answer": SHARE, "false_alarms": COUNT, "resets": COUNT}
         return {
-            key: value if isinstance(value, str) else show(value, units.get(key, "s"), digits)
+            key: str(value).lower()
+            if isinstance(value, str | bool)
+            else show(value, units.get(key, "s"), digits)
             for key, value in self
         }
 
@@ -48,5 +57,5 @@ class Expect(Section):
 class TimingLimits(Section):
     """How badly the host may keep real time before the run is a bench error."""
 
-    max_stall: Annotated[Seconds, Field(gt=0, le=STALL_LIMIT)] = STALL_LIMIT
+    max_stall: _Positive = 10.0
     late_steps: _Fraction = 1.0

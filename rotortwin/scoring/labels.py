@@ -10,6 +10,9 @@ from rotortwin.errors import InputError
 HEALTHY = "healthy"
 ANY_FAULT = "fault"
 NO_ANSWER = "no_answer"
+UNKNOWN = "unknown"
+"""A verdict that abstains."""
+STALL = "stall"
 
 Exactness = Literal["fault", "kind", "place"]
 
@@ -38,13 +41,17 @@ def kind_of(label: str) -> str:
     return label.partition("/")[0]
 
 
+def is_alarm(label: str | None) -> bool:
+    return label not in (None, HEALTHY, UNKNOWN, NO_ANSWER)
+
+
 def label_order(label: str) -> tuple[bool, bool, str]:
     return label != HEALTHY, label == NO_ANSWER, label
 
 
 def names(said: str, actual: str, exactness: Exactness) -> bool:
     """Return whether a verdict names the actual label, as exactly as that label is known."""
-    if HEALTHY in (said, actual) or said == NO_ANSWER:
+    if actual == HEALTHY or not is_alarm(said):
         return said == actual
     if exactness == "fault" or actual == ANY_FAULT:
         return True

@@ -3,21 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, Protocol
 
-from rotortwin.scoring.progress import LinkCounts, RunProgress
+from rotortwin.scoring.host import excuse_for, helped_by_pauses, resets_in_doubt
+from rotortwin.scoring.progress import RunProgress
 from rotortwin.scoring.reasons import Blame, Code, Reason
-from rotortwin.scoring.rules import failures, untested_for_link_faults
+from rotortwin.scoring.rules import failures, untested
 from rotortwin.scoring.scorer import Scorer
 
 Outcome = Literal["pass", "fail", "error"]
-
-_RUSHED = Reason(
-    Code.HOST_LATE,
-    "the board missed samples that went out in a rush after the host had stalled, and may "
-    "otherwise have met the scenario. Close other programs, or use the lockstep clock.",
-)
-_DELAYED = Reason(
-    Code.HOST_LATE, "a fault was identified too late, by less than the host once stalled."
-)
 
 
 class Disruption(Protocol):
@@ -46,34 +38,37 @@ def decide(
     finished = error is None or (progress.samples_sent == total and not scorer.owed(total))
     if finished:
         scorer.finish(total)
-        error = error or untested_for_link_faults(scorer) or untested_recovery(scorer, disruptions)
-    windows, failed = scorer.score().windows, failures(scorer, total, finished)
-    # A board with no right verdict at all may have made the host late itself, by a flood.
-    rushed = windows.correct and scorer.after_stalls.no_answer and _may_have_overflowed(link)
-    if (
-        (failed or progress.violations)
-        and rushed
-        and not failures(scorer, total, finished, pardon_stalls=True)
-    ):
-        failed, error = [], error or _RUSHED
-    misconduct = list(progress.violations)
-    if (at := progress.gave_up_at) is not None:
-        misconduct.insert(
-            0, Reason(Code.STOPPED_ANSWERING, f"The board stopped answering at {at:g} s.")
-        )
-    # A plain verdict cannot show that it waited for a stalled host.
-    stall = 0 if link.acknowledged or misconduct else progress.timing.max_lateness
-    if failed and stall and not failures(scorer, total, finished, extra_time=stall):
-        failed, error = [], error or _DELAYED
-    reasons = (*misconduct, *failed)
-    incomplete = not link.acknowledged or windows.no_answer or at is not None
+        error = error or untested(scorer, total) or untested_recovery(scorer, disruptions)
+    stopped = _stopped(scorer, progress, finished)
+    resets = _resets(scorer, progress, disruptions)
+    found = [*stopped, *progress.violations, *resets, *failures(scorer, total, finished)]
+    reasons, doubt = excuse_for(found, scorer, progress, finished)
+    incomplete = not link.acknowledged or scorer.score().windows.no_answer or stopped
     if reasons and incomplete and progress.second_reader:
         return (progress.second_reader,)
-    return (*reasons, error) if error else reasons
+    error = error or doubt or (None if reasons else helped_by_pauses(scorer, progress))
+    return (*reasons, error) if error else tuple(reasons)
 
 
-def _may_have_overflowed(link: LinkCounts) -> bool:
-    return not link.acknowledged or link.frames_lost > link.frames_destroyed
+def _stopped(scorer: Scorer, progress: RunProgress, finished: bool) -> list[Reason]:
+    at, silent = progress.gave_up_at, scorer.silence.for_good
+    if at is None and finished and silent is not None and not scorer.recovery.missed:
+        at = silent - scorer.truth.zero
+    cause = f"The board stopped answering at {at or 0:g} s."
+    return [] if at is None else [Reason(Code.STOPPED_ANSWERING, cause)]
+
+
+def _resets(
+    scorer: Scorer, progress: RunProgress, disruptions: Sequence[Disruption]
+) -> list[Reason]:
+    own = progress.link.resets - sum(fault.label == "reset" for fault in disruptions)
+    if own <= (allowed := scorer.expect.resets):
+        return []
+    if own - resets_in_doubt(scorer, progress) <= allowed:
+        cause = "the board reset just after the host had stalled, as a watchdog would make it."
+        return [Reason(Code.HOST_LATE, cause)]
+    cause = f"{own} that the scenario did not cause, and {allowed} allowed."
+    return [Reason(Code.RESETS, f"resets: {cause}")]
 
 
 def untested_recovery(scorer: Scorer, disruptions: Sequence[Disruption]) -> Reason | None:

@@ -10,8 +10,9 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rotortwin.scoring.expect import STALL_LIMIT, Expect
-from rotortwin.scoring.labels import HEALTHY, names
+from rotortwin.scoring.expect import HOST_SLACK, Expect
+from rotortwin.scoring.labels import HEALTHY, UNKNOWN
+from rotortwin.scoring.naming import naming
 from rotortwin.scoring.truth import TICK, Truth
 from rotortwin.scoring.windows import Answers, Grid, Verdict, Window
 
@@ -27,6 +28,7 @@ class _Word:
     latency: float = 0.0
     first: bool = False
     """Nothing was heard between the board's start and this."""
+    paused: float = 0.0
 
 
 class PeriodicAnswers(Answers):
@@ -50,7 +52,8 @@ class PeriodicAnswers(Answers):
         time = max(verdict.arrival, samples_sent / self.grid.rate)
         # A verdict reaches back over its window and its latency, which a stalled host lengthens.
         reach = (verdict.end - verdict.first - self.grid.window) / self.grid.rate
-        word = _Word(time, verdict.label, max(self.latency, reach), math.isinf(self._heard))
+        latency, first = max(self.latency, reach), math.isinf(self._heard)
+        word = _Word(time, verdict.label, latency, first, verdict.paused)
         self._heard = time
         return verdict.label != SIGN_OF_LIFE and self._keep(word)
 
@@ -93,7 +96,7 @@ class PeriodicAnswers(Answers):
         if any(span.unscored for span in self._truth.during(start, end)):
             return []  # it needs no verdict, and must not take that of a window that does
         if not self._words:
-            return [] if now > next_end + self.latency + STALL_LIMIT else None
+            return [] if now > next_end + self.latency + HOST_SLACK else None
         word = self._words[0]
         return (
             [self._words.popleft()] if word.label and word.time - word.latency <= next_end else []
@@ -112,15 +115,17 @@ class PeriodicAnswers(Answers):
         if word.label is None:
             return Window(start, end, None)
         first, last = round(start * rate), round(end * rate)
-        return Window(start, end, Verdict(first, last, word.label, word.time))
+        return Window(start, end, Verdict(first, last, word.label, word.time, paused=word.paused))
 
     def _is_wrong(self, window: Window) -> bool:
         span = self._truth.during(window.start, window.end)[-1]
         if span.unscored or window.start < span.steady + self._expect.settle - TICK:
             return False
-        verdict, actuals = window.verdict, [fault.label for fault in span.faults] or [HEALTHY]
-        exactness = self._expect.identify
-        return not verdict or not any(names(verdict.label, each, exactness) for each in actuals)
+        label = window.verdict and window.verdict.label
+        due = min((fault.established + self._expect.within for fault in span.to_find), default=0)
+        if label == UNKNOWN or (label == HEALTHY and window.end <= due):
+            return False  # it may be free, and must not hide an alarm
+        return not naming(window, span, self._truth, self._expect.identify).right
 
 
 class StandingAnswers(PeriodicAnswers):

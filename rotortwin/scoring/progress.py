@@ -68,6 +68,8 @@ class RunProgress:
     error: Reason | None = UNFINISHED
     second_reader: Reason | None = None
     """The error to give for missing replies, if another program had the port open."""
+    starved: float = 0.0
+    """The longest that a virtual board waited for a processor, in seconds."""
 
 
 class Violations(dict[Reason, None]):

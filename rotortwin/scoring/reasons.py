@@ -28,6 +28,9 @@ class Code(StrEnum):
     NOT_IDENTIFIED = "not_identified"
     IDENTIFIED_LATE = "identified_late"
     ACCURACY = "accuracy"
+    MISNAMED_DECOY = "misnamed_decoy"
+    ALARM_WITHOUT_FAULT = "alarm_without_fault"
+    RESETS = "resets"
     SLOW_RECOVERY = "slow_recovery"
     NO_RECOVERY = "no_recovery"
     NOT_JUDGED = "not_judged"
@@ -45,6 +48,7 @@ class Code(StrEnum):
     SECOND_READER = "second_reader", Blame.BENCH
     NO_HELLO = "no_hello", Blame.BENCH
     HOST_LATE = "host_late", Blame.BENCH
+    STARVED = "starved", Blame.BENCH
     UNTESTED = "untested", Blame.BENCH
     NOT_STORED = "not_stored", Blame.BENCH
     BENCH_ERROR = "bench_error", Blame.BENCH

@@ -30,20 +30,42 @@ def failures(
         *_declarations(scorer, score),
         *_answers(scorer, score, to_come),
         *_false_alarms(scorer, score),
+        *_decoys(scorer, score),
         *_episodes(scorer, score, pardon_stalls, extra_time),
         *_recovery(scorer, finished),
         *_accuracy(scorer, score, to_come),
-        *(_untested(scorer, score, total_samples) if finished else ()),
+        *(_not_judged(scorer, score, total_samples) if finished else ()),
     ]
 
 
-def untested_for_link_faults(scorer: Scorer) -> Reason | None:
-    """Return what the bench's own link faults left unjudged, which is not the board's doing."""
+def untested(scorer: Scorer, total_samples: int) -> Reason | None:
+    """Return what the bench itself left unexamined, which is not the board's doing."""
+    truth, expect, end = scorer.truth, scorer.expect, total_samples / scorer.grid.rate
+    scores = {(each.label, each.onset): each for each in scorer.score().episodes}
+    for episode, room in truth.rooms(expect.settle, end).items():
+        if (score := scores.get((episode.label, round(episode.onset - truth.zero, 9)))) is None:
+            continue
+        if not room and not score.judged_windows:
+            cause = "ended before the machine had run up, or before its ramp and 'settle' did"
+        elif (
+            scorer.is_latched(episode.onset, episode.onset + 2 * TICK) and not score.judged_windows
+        ):
+            cause = "came while the board was still latched by an earlier fault"
+        elif not (episode.is_examined(expect.within, end) or score.in_time):
+            cause = "was masked by an earlier fault"
+        else:
+            continue
+        return Reason(Code.UNTESTED, f"{_name(score)} {cause}, so it was not examined.")
+    return _untested_for_link_faults(scorer)
+
+
+def _untested_for_link_faults(scorer: Scorer) -> Reason | None:
     score = scorer.score()
     lost = [_name(e) for e in score.episodes if e.excused_windows and not e.judged_windows]
     for episode, tracker in scorer.unmasked.items():
-        had_time = min(episode.end, scorer.scored_until) - tracker.onset > scorer.expect.within
-        if had_time and tracker.excused_windows and not tracker.judged_windows:
+        end = min(episode.end, scorer.truth_until)
+        unjudged = tracker.still_has_time(end) or not tracker.judged_windows
+        if end - tracker.onset > scorer.expect.within and tracker.excused_windows and unjudged:
             lost.append(f"{episode.label}, unmasked at {tracker.onset - scorer.truth.zero:g} s,")
     if scorer.excused_healthy_windows and not score.false_alarms.healthy_windows:
         lost.append("healthy time")
@@ -80,11 +102,13 @@ def _answers(scorer: Scorer, score: Score, to_come: int) -> Iterator[Reason]:
     if windows.no_answer > expect.no_answer * (windows.due + to_come) + TICK:
         late = f" {discarded.late} came past the deadline of {expect.deadline:g} s."
         extra = f" {discarded.extra} were for windows already answered, and earned nothing."
+        blind = f" For {windows.abstained} of them the board said 'unknown'."
         yield Reason(
             Code.NO_ANSWER,
             f"no_answer: {windows.no_answer} of {windows.due} due verdicts did not come in time "
             f"({_percent(windows.no_answer / windows.due)}), and {_percent(expect.no_answer)} "
-            f"is allowed.{late if discarded.late else ''}{extra if discarded.extra else ''}",
+            f"is allowed.{blind if windows.abstained else ''}{late if discarded.late else ''}"
+            f"{extra if discarded.extra else ''}",
         )
 
 
@@ -99,13 +123,24 @@ def _false_alarms(scorer: Scorer, score: Score) -> Iterator[Reason]:
         )
 
 
+def _decoys(scorer: Scorer, score: Score) -> Iterator[Reason]:
+    """A decoy's wrong name is a false alarm of the fault that it names."""
+    misnamed = [episode for episode in score.episodes if episode.misnamed]
+    count = score.false_alarms.count + sum(len(episode.misnamed) for episode in misnamed)
+    for decoy in misnamed if count > scorer.expect.false_alarms else ():
+        cause = f"the decoy {_name(decoy)} was called {decoy.misnamed[0]}."
+        yield Reason(Code.MISNAMED_DECOY, f"false_alarms: {cause}")
+
+
 def _episodes(
     scorer: Scorer, score: Score, pardon_stalls: bool, extra_time: float
 ) -> Iterator[Reason]:
     lost = [
         tracker.score(False, scorer.truth.zero)
         for tracker in scorer.open_episodes
-        if not tracker.episode.masked and tracker.missed_for_good(scorer.scored_until)
+        if not (tracker.episode.masked or tracker.episode.decoy)
+        and tracker.missed_for_good(scorer.scored_until)
+        and scorer.truth.spans[-1].unscored != "start-up"  # which holds the clock back
     ]
     required = [*(e for e in score.required if e.judged_windows), *lost]
     for name, episode in [*((_name(e), e) for e in required), *_unmasked(scorer)]:
@@ -150,7 +185,7 @@ def _unmasked(scorer: Scorer) -> Iterator[tuple[str, EpisodeScore]]:
     """Yield the masked faults that then lasted for longer than `within` with no mask."""
     running = [tracker.episode for tracker in scorer.open_episodes]
     for episode, tracker in scorer.unmasked.items():
-        had_time = min(episode.end, scorer.scored_until) - tracker.onset > tracker.allowed_delay
+        had_time = not tracker.still_has_time(min(episode.end, scorer.truth_until))
         settled = episode not in running or tracker.missed_for_good(scorer.scored_until)
         if had_time and settled and tracker.judged_windows:
             score = tracker.score(episode not in running, scorer.truth.zero)
@@ -167,25 +202,27 @@ def _accuracy(scorer: Scorer, score: Score, to_come: int) -> Iterator[Reason]:
         )
 
 
-def _untested(scorer: Scorer, score: Score, total_samples: int) -> Iterator[Reason]:
+def _not_judged(scorer: Scorer, score: Score, total_samples: int) -> Iterator[Reason]:
     grid = scorer.grid
     why = (
         f"the board's window is {grid.window / grid.rate:g} s, every {grid.period / grid.rate:g} s"
     )
     if scorer.latches:
         why += ", and it latches, so time after a fault is not scored"
-    if not score.windows.judged and not untested_for_link_faults(scorer):
+    # A run with a gap that the bench left cannot pass, and its other gaps may be the bench's too.
+    if untested(scorer, total_samples):
+        return
+    if not score.windows.judged:
         yield Reason(Code.NOT_JUDGED, f"No window was judged: {why}.")
         return
     for episode in score.episodes:
-        if not episode.judged_windows and not episode.excused_windows:
+        if not episode.judged_windows:
             yield Reason(Code.NOT_JUDGED, f"No window of {_name(episode)} was judged: {why}.")
     # Otherwise a long window would excuse a board from showing that it can keep quiet.
     judgeable = scorer.truth.judgeable(scorer.expect.settle, total_samples / grid.rate)
-    healthy_windows = score.false_alarms.healthy_windows + scorer.excused_healthy_windows
-    if not healthy_windows and any(not span.faults for span, _ in judgeable):
+    if not score.false_alarms.healthy_windows and any(not span.faults for span, _ in judgeable):
         yield Reason(Code.HEALTHY_NOT_JUDGED, f"No healthy window was judged: {why}.")
 
 
 def _name(episode: EpisodeScore) -> str:
-    return f"{episode.label} at {episode.onset:g} s"
+    return f"{episode.name} at {episode.onset:g} s"

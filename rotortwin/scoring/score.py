@@ -20,8 +20,12 @@ class Windows:
     """An injected link fault touched them, so no verdict was due."""
     no_answer: int = 0
     """Of the judged and the transitional ones."""
+    abstained: int = 0
+    """Those of `no_answer` whose verdict was `unknown`."""
     confusion: dict[tuple[str, str], int] = field(default_factory=dict)
     """Judged windows by actual and predicted label."""
+    mistakes: set[tuple[str, str]] = field(default_factory=set)
+    """The cells of `confusion` that hold a wrong verdict."""
 
     @property
     def due(self) -> int:
@@ -97,6 +101,22 @@ class EpisodeScore:
     excused_time: float = 0.0
     """For which the clock of `within` stood still."""
     missed_after_a_stall: bool = False
+    decoy: bool = False
+    joined: tuple[str, ...] = ()
+    """The labels of the other faults that are part of it."""
+    misnamed: tuple[str, ...] = ()
+    """For a decoy: the first label of each run of alarms that gave it another fault's name."""
+    paused: float = 0.0
+    """See `Verdict.paused`, for the verdict that identified it."""
+
+    @property
+    def role(self) -> str:
+        """Why it need not be found, if it need not."""
+        return "decoy" if self.decoy else "masked" if self.masked else ""
+
+    @property
+    def name(self) -> str:
+        return "+".join([self.label, *self.joined])
 
     @property
     def detected(self) -> bool:
@@ -124,8 +144,8 @@ class Score:
 
     @property
     def required(self) -> list[EpisodeScore]:
-        """The episodes that recall counts: over, and not masked."""
-        return [episode for episode in self.episodes if episode.over and not episode.masked]
+        """The episodes that recall counts: over, not masked, and no decoys."""
+        return [episode for episode in self.episodes if episode.over and not episode.role]
 
     @property
     def recall(self) -> float | None:

@@ -1,6 +1,7 @@
 """Scores verdicts against the truth as they come, in memory that does not grow with time."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Literal
@@ -8,8 +9,10 @@ from typing import Literal
 from rotortwin.scoring.episodes import EpisodeTracker
 from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.impairment import ImpairedSamples, Recovery, Settling, Stretches
-from rotortwin.scoring.labels import HEALTHY, NO_ANSWER, names
+from rotortwin.scoring.labels import HEALTHY, NO_ANSWER, UNKNOWN, is_alarm
+from rotortwin.scoring.naming import Naming, naming
 from rotortwin.scoring.score import EpisodeScore, FalseAlarms, Score, Windows, in_order
+from rotortwin.scoring.silence import Silence
 from rotortwin.scoring.truth import TICK, Episode, Span, Truth
 from rotortwin.scoring.windows import Answers, Grid, Verdict, Window
 
@@ -37,16 +40,23 @@ class Scorer:
         self.on_window: OnWindow | None = None
         self.now = 0.0
         self.scored_until = 0.0
+        self.truth_until = 0.0
+        """As `scored_until`, but the run's very end once that is reached."""
         self.open_episodes: list[EpisodeTracker] = []
         self.closed_episodes: list[EpisodeScore] = []
         """In the order in which they ended."""
         self.unmasked: dict[Episode, EpisodeTracker] = {}
         """The masked episodes that have outlasted the faults before them."""
         self.recovery = Recovery()
+        self.silence = Silence(grid, expect.deadline)
         self.excused_healthy_windows = 0
         """Those that would have been judged on a sound link."""
         self.after_stalls = Windows()
-        """The unanswered windows that hold samples of the rush after a stall."""
+        """The unanswered windows that hold a stall of the host, or the rush after it."""
+        self.resets_after_stalls = 0
+        self.timely_by_pauses = 0
+        """The verdicts that might have missed their deadline, had machine time never paused."""
+        self._last_stall = -math.inf
         self._harmed = {"link": Stretches(), "stall": Stretches()}
         self._settling = Settling(expect.settle, grid.period / grid.rate)
         self._windows = Windows()
@@ -55,11 +65,16 @@ class Scorer:
         # An alarm has been false, and no healthy verdict has come since. Silence does not end it.
         self._false_alarm_stands = False
         self._false_alarm_counted = False
-        self._resets: list[float] = []
+        self._decoy_alarm: str | None = None
+        """The label of an alarm that began in a decoy, and still stands."""
+        self._resets = [0.0]
 
     def add(self, verdict: Verdict, samples_sent: int) -> bool:
         """Take a verdict, and return whether it counts."""
-        return self.answers.add(verdict, samples_sent)
+        counts = self.answers.add(verdict, samples_sent)
+        if counts:
+            self.silence.answered_behind(samples_sent - verdict.end)
+        return counts
 
     def advance(self, samples_sent: int, now: float) -> None:
         """Score every window that is answered or, at machine time `now`, overdue."""
@@ -70,11 +85,13 @@ class Scorer:
     def impair(self, harm: ImpairedSamples) -> None:
         """Take what the bench did to samples, before any window that holds them is scored."""
         self._harmed[harm.cause].add(harm.first / self.grid.rate, harm.end / self.grid.rate)
+        if harm.cause == "stall":
+            self._last_stall = harm.end / self.grid.rate
 
     def board_was_reset(self, now: float) -> None:
         self.answers.board_was_reset(now)
-        if self.latches:
-            self._resets.append(now)
+        self._resets.append(now)
+        self.resets_after_stalls += now <= self._last_stall + self.expect.deadline
 
     def owed(self, samples_sent: int) -> int:
         """Return how many due windows have not been scored yet."""
@@ -84,32 +101,43 @@ class Scorer:
         """End a run that reached its end: what has not come now never will."""
         self.advance(samples_sent, math.inf)
         self._follow_episodes(math.inf)
+        self.truth_until = samples_sent / self.grid.rate
         if self._harmed["link"].reached(math.inf):
             self.recovery.interrupt()
 
     def score(self, only_open: bool = False) -> Score:
         """`only_open` leaves out the episodes that are over, of which a long run has thousands."""
         running = [tracker.score(False, self.truth.zero) for tracker in self.open_episodes]
+        windows = self._windows
         return Score(
-            replace(self._windows, confusion=dict(self._windows.confusion)),
+            replace(windows, confusion=dict(windows.confusion), mistakes=set(windows.mistakes)),
             replace(self.answers.discarded),
             replace(self._false_alarms),
             in_order(running if only_open else [*self.closed_episodes, *running]),
         )
 
+    def is_latched(self, start: float, end: float) -> bool:
+        """Return whether a latching board may still be showing a fault that is over."""
+        if not self.latches:
+            return False
+        reset = self._last_reset(start)
+        return any(reset < episode.end < end - TICK for episode in self.truth.episodes)
+
+    def _last_reset(self, time: float) -> float:
+        return self._resets[bisect_right(self._resets, time + TICK) - 1]
+
     def _score(self, window: Window) -> None:
         spans = self.truth.during(window.start, window.end)
         span, verdict = spans[-1], window.verdict
+        said = naming(window, span, self.truth, self.expect.identify)
         unscored = {each.unscored for each in spans if each.unscored}
-        latched = self._latched(window)
-        self.scored_until = window.end
+        latched = self.is_latched(window.start, window.end)
+        self.scored_until = self.truth_until = window.end
         self._follow_episodes(window.start, window.end)
-        if span.faults and (first := span.faults[0]).masked and first not in self.unmasked:
-            self.unmasked[first] = EpisodeTracker(first, self.expect, span.changed)
-        if verdict and verdict.label == HEALTHY:
-            self._false_alarm_stands = self._false_alarm_counted = False
-        if span.faults:
-            self._false_alarm_counted = False
+        for episode in span.episodes:
+            if episode.masked and episode.unmasked <= span.start and episode not in self.unmasked:
+                self.unmasked[episode] = EpisodeTracker(episode, self.expect, episode.unmasked)
+        self._follow_alarm(verdict, spans)
 
         if self._harmed["link"].reached(window.end):  # harm between windows can wedge a board too
             self.recovery.interrupt()
@@ -118,57 +146,90 @@ class Scorer:
         if unscored or latched:
             self._windows.unscored += 1
         else:
-            mark = self._mark(window, span, harmed)
+            mark = self._mark(window, span, said, harmed)
             if not harmed:
                 self.recovery.follow(window)
             if rushed and not harmed and not verdict:
                 self._doubt(mark)
+            elif verdict or not harmed:
+                self.silence.follow(window)
         if self.on_window:
             self.on_window(window, span, mark)
 
         if unscored <= {"unlabelled"} and not latched:
-            raised = verdict and verdict.label != HEALTHY and not self._false_alarm_stands
-            alarm = verdict.label if verdict and raised else None
-            for episode in self._trackers():
+            for tracker in self._trackers():
                 if harmed:
-                    episode.excuse(window, self.grid.period / self.grid.rate)
+                    tracker.excuse(window, self.grid.period / self.grid.rate)
                 else:
-                    episode.add(window, span, alarm, self._last_answered)
+                    alarm = self._alarm(verdict, tracker.episode)
+                    tracker.add(window, span, alarm, said, self._last_answered)
         if verdict:
             self._last_answered = window
 
-    def _mark(self, window: Window, span: Span, harmed: bool) -> Mark:
+    def _follow_alarm(self, verdict: Verdict | None, spans: list[Span]) -> None:
+        if spans[-1].faults:
+            self._false_alarm_counted = False
+        if verdict and verdict.label == HEALTHY:
+            self._false_alarm_stands = self._false_alarm_counted = False
+            self._decoy_alarm = None
+        elif verdict and is_alarm(verdict.label):
+            if any(span.to_find for span in spans):
+                self._decoy_alarm = verdict.label if verdict.label == self._decoy_alarm else None
+            elif self._decoy_alarm or any(span.faults for span in spans):
+                self._decoy_alarm = verdict.label
+
+    def _alarm(self, verdict: Verdict | None, episode: Episode) -> str | None:
+        """Return a verdict's label, if it is an alarm that can detect this episode."""
+        if not verdict or not is_alarm(verdict.label) or self._false_alarm_stands:
+            return None
+        return None if self._decoy_alarm and not episode.decoy else verdict.label
+
+    def _mark(self, window: Window, span: Span, said: Naming, harmed: bool) -> Mark:
         """A window that the bench harmed can earn nothing, but a wrong verdict on it is wrong."""
-        verdict = window.verdict
+        label = window.verdict.label if window.verdict else NO_ANSWER
         steady = self._settling.is_over(window, span, harmed)
-        on_a_sound_link = window.start >= span.steady + self.expect.settle - TICK
-        if on_a_sound_link and (harmed or not steady):
+        too_soon = self._is_too_soon(label, window.end, span)
+        if window.start >= span.steady + self.expect.settle - TICK and (harmed or not steady):
             self.excused_healthy_windows += not span.faults
-            for episode in self._trackers():
-                episode.excused_windows += episode.episode in span.faults
-        if harmed and not (steady and verdict and not self._named(verdict, span)):
+            for tracker in self._trackers():
+                tracker.excused_windows += tracker.episode in span.episodes
+        answered = too_soon or label not in (NO_ANSWER, UNKNOWN)
+        if harmed and (said.right or too_soon or not (steady and answered)):
             self._windows.excused += 1
             return "excused"
-        self._windows.no_answer += verdict is None
-        if not steady:
+        self._windows.no_answer += not answered
+        self._windows.abstained += not answered and label == UNKNOWN
+        if (verdict := window.verdict) and verdict.paused:
+            wait = verdict.arrival + verdict.paused - window.end
+            self.timely_by_pauses += wait > self.expect.deadline + TICK
+        if steady and not harmed:  # or a wrong verdict would supply the window that a pass needs
+            self._false_alarms.healthy_windows += not (span.faults or too_soon)
+            for tracker in self._trackers():
+                if tracker.episode in span.episodes:
+                    tracker.judge(window)
+        if too_soon or not steady:
             self._windows.transitional += 1
             return "transitional"
-        if not harmed:  # or a wrong verdict would supply the judged window that a pass needs
-            self._false_alarms.healthy_windows += not span.faults
-            for episode in self._trackers():
-                if episode.episode in span.faults:
-                    episode.judge(window)
-        return "right" if self._judge(window, span) else "wrong"
+        self._judge(window, span, said, label if answered else NO_ANSWER)
+        return "right" if said.right else "wrong"
+
+    def _is_too_soon(self, label: str, time: float, span: Span) -> bool:
+        """Return whether the board may still say this, as it has not yet had `within` to know."""
+        if label == UNKNOWN:
+            since, motion = self.truth.motion_before(time)
+            start = max(since, span.running_since, self._last_reset(time))
+            just_begun = time <= start + self.expect.within + TICK
+            return just_begun or motion in ("stopped", "changing speed")
+        if label != HEALTHY or not span.to_find:
+            return False
+        sought = (t for t in self._trackers() if not (t.masked or t.episode.decoy))
+        return all(t.still_has_time(time) for t in sought if t.episode in span.episodes)
 
     def _doubt(self, mark: Mark) -> None:
         self.after_stalls.no_answer += 1
         self.after_stalls.judged += mark == "wrong"
         for episode in self._trackers():
             episode.missed_after_a_stall = True
-
-    def _named(self, verdict: Verdict, span: Span) -> list[str]:
-        actuals = [fault.label for fault in span.faults] or [HEALTHY]
-        return [each for each in actuals if names(verdict.label, each, self.expect.identify)]
 
     def _trackers(self) -> Iterator[EpisodeTracker]:
         for tracker in self.open_episodes:
@@ -186,34 +247,29 @@ class Scorer:
             self.open_episodes.remove(tracker)
             self.closed_episodes.append(tracker.score(True, self.truth.zero))
 
-    def _latched(self, window: Window) -> bool:
-        """Return whether a latching board may still be showing a fault that is over."""
-        if not self.latches:
-            return False
-        reset = max((time for time in self._resets if time <= window.start + TICK), default=0.0)
-        return any(reset < episode.end < window.end - TICK for episode in self.truth.episodes)
-
-    def _judge(self, window: Window, span: Span) -> bool:
-        verdict = window.verdict
-        right = self._named(verdict, span) if verdict else []
-        actual = right[0] if right else span.faults[0].label if span.faults else HEALTHY
-        cell = (actual, verdict.label if verdict else NO_ANSWER)
-        self._windows.judged += 1
-        self._windows.correct += bool(right)
-        self._windows.confusion[cell] = self._windows.confusion.get(cell, 0) + 1
-        if not span.faults:
-            self._judge_healthy(window, span)
-        return bool(right)
-
-    def _judge_healthy(self, window: Window, span: Span) -> None:
-        tally = self._false_alarms
-        if window.verdict is None:
+    def _judge(self, window: Window, span: Span, said: Naming, label: str) -> None:
+        faults = said.faults or span.to_find or span.faults
+        cell, windows = (faults[0].label if faults else HEALTHY, label), self._windows
+        windows.judged += 1
+        windows.correct += said.right
+        windows.confusion[cell] = windows.confusion.get(cell, 0) + 1
+        if not said.right:
+            windows.mistakes.add(cell)
+        if label == NO_ANSWER or span.to_find:
             return
+        if span.faults:
+            decoy = next(each for each in self.open_episodes if each.episode is span.faults[0])
+            decoy.judge_decoy(label, said.right)
+        else:
+            self._judge_healthy(window, span, label)
+
+    def _judge_healthy(self, window: Window, span: Span, label: str) -> None:
+        tally = self._false_alarms
         judged_from = max(span.start, span.steady + self.expect.settle)
         shown = min(self.grid.period / self.grid.rate, window.end - judged_from)
         tally.healthy_time += shown
-        if window.verdict.label != HEALTHY:
+        if label != HEALTHY:
             tally.alarmed_time += shown
             tally.count += not self._false_alarm_counted
-            tally.first = tally.first or (window.end - self.truth.zero, window.verdict.label)
+            tally.first = tally.first or (window.end - self.truth.zero, label)
             self._false_alarm_stands = self._false_alarm_counted = True

@@ -6,6 +6,8 @@ from itertools import accumulate
 
 LATE = 1e-3
 """A step counts as late beyond this many seconds."""
+LONGEST_CATCH_UP = 0.02
+"""A step that is later than this is a stall, through which machine time pauses."""
 
 # Two significant digits from 1 µs to 1 s, so that memory does not grow with the run.
 EDGES = tuple(float(f"{digits}e{power}") for power in range(-7, -1) for digits in range(10, 100))
@@ -21,6 +23,14 @@ class Timing:
     total_lateness: float | None = None
     histogram: tuple[int, ...] = ()
     """The steps in each bin, whose upper edge is in `EDGES`. The last bin has none."""
+    stalls: int = 0
+    paused: float = 0.0
+    """The seconds for which machine time stood still, in all."""
+
+    @property
+    def longest_rush(self) -> float:
+        """The most machine time that was caught up at once."""
+        return LONGEST_CATCH_UP if self.stalls else self.max_lateness or 0.0
 
     def steps_within(self, lateness: float) -> int:
         return sum(self.histogram[: bisect_left(EDGES, lateness) + 1])
@@ -38,16 +48,21 @@ class Lateness:
     def __init__(self) -> None:
         self._histogram = [0] * (len(EDGES) + 1)
         self._late = 0
-        self.worst = 0.0
-        self._total = 0.0
+        self._worst = self._total = 0.0
+        self.stalls, self.paused = 0, 0.0
+
+    @property
+    def longest_rush(self) -> float:
+        return min(self._worst, LONGEST_CATCH_UP)
 
     def add(self, lateness: float) -> None:
         self._histogram[bisect_left(EDGES, lateness)] += 1
         self._late += lateness > LATE
-        self.worst = max(self.worst, lateness)
+        self._worst = max(self._worst, lateness)
         self._total += lateness
 
     def timing(self, steps: int) -> Timing:
         if not any(self._histogram):
             return Timing(steps)
-        return Timing(steps, self._late, self.worst, self._total, tuple(self._histogram))
+        counts = (self._late, self._worst, self._total, tuple(self._histogram))
+        return Timing(steps, *counts, self.stalls, self.paused)

@@ -3,12 +3,15 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from operator import itemgetter
 from typing import Literal
 
-from rotortwin.scoring.labels import HEALTHY
+from rotortwin.scoring.labels import HEALTHY, kind_of
 
 Unscored = Literal["commissioning", "start-up", "unlabelled"]
+Motion = Literal["running", "changing speed", "stopped", "stalled"]
 
 TICK = 1e-9
 """Times closer than this are one time, reached by different roundings."""
@@ -16,7 +19,7 @@ TICK = 1e-9
 
 @dataclass(eq=False)
 class Episode:
-    """One fault, from its onset to its end."""
+    """One fault, from its onset to its end. Others of its onset or its kind join it."""
 
     label: str
     onset: float
@@ -24,11 +27,23 @@ class Episode:
     """When it had its full severity in a running machine. `within` counts from here."""
     severity: float | None = None
     severity_unit: str | None = None
+    decoy: bool = False
+    """The board need not find it, and must not call it by another fault's name."""
     end: float = math.inf
     masked: bool = False
-    """It began while another fault was on."""
+    """It began during another episode."""
+    unmasked: float = math.inf
+    """When the episodes before it were over."""
     gap_start: float | None = None
     """The start of the unlabelled time just before it, if there was any."""
+    joined: list[str] = field(default_factory=list)
+    """The labels of the faults that have joined it."""
+    part_of: "Episode | None" = None
+
+    def is_examined(self, within: float, end: float) -> bool:
+        """Return whether a board has `within` to name it in, with no earlier fault to name."""
+        alone = min(self.end, end) - max(self.unmasked, self.established)
+        return not self.masked or alone > within + TICK
 
 
 @dataclass(frozen=True)
@@ -40,11 +55,22 @@ class Span:
     unscored: Unscored | None
     changed: float
     """When the label last changed."""
+    running_since: float = 0.0
+    """The end of the last commissioning or start-up."""
 
     @property
     def label(self) -> str:
         """The faults' labels, joined by '+'. Empty where nobody knows."""
         return "" if self.unscored == "unlabelled" else _label(self.faults)
+
+    @cached_property
+    def episodes(self) -> tuple[Episode, ...]:
+        return _episodes(self.faults)
+
+    @cached_property
+    def to_find(self) -> tuple[Episode, ...]:
+        """The faults that are no decoys."""
+        return tuple(fault for fault in self.faults if not fault.decoy)
 
     @property
     def steady(self) -> float:
@@ -56,6 +82,11 @@ def _label(faults: Sequence[Episode]) -> str:
     return "+".join(fault.label for fault in faults) or HEALTHY
 
 
+def _episodes(faults: Sequence[Episode]) -> tuple[Episode, ...]:
+    episodes = dict.fromkeys(fault.part_of or fault for fault in faults)
+    return tuple(sorted(episodes, key=lambda episode: episode.onset))
+
+
 class Truth:
     """Grows as a timeline runs, and is never revised."""
 
@@ -64,35 +95,58 @@ class Truth:
         """The machine time that users call 0 s: a recording's reference plays before it."""
         self.spans: list[Span] = []
         self.episodes: list[Episode] = []
+        self.motions: list[tuple[float, Motion]] = []
+        """Each change of how the shaft turns. It is running until the first."""
         self._starts: list[float] = []
         self._scored_labels: frozenset[str] = frozenset()
         self._changed = -math.inf
 
     def append(self, start: float, faults: Sequence[Episode], unscored: Unscored | None) -> None:
         """Say what holds from `start` on. The faults are in the order of their onsets."""
-        last = self.spans[-1] if self.spans else None
-        before = last.faults if last else ()
-        if last and before == tuple(faults) and last.unscored == unscored:
+        last = self.spans[-1] if self.spans else Span(start, (), None, self._changed)
+        if self.spans and last.faults == tuple(faults) and last.unscored == unscored:
             return
-        for fault in before:
-            if fault not in faults:
-                fault.end = start
-        for position, fault in enumerate(faults):
-            if fault not in before:
-                fault.masked = position > 0
-                fault.gap_start = last.start if last and last.unscored == "unlabelled" else None
-                self.episodes.append(fault)
+        self._follow_episodes(start, faults, last)
         labels = frozenset(fault.label for fault in faults)
-        is_change = labels != self._scored_labels or (faults and not before)
+        is_change = labels != self._scored_labels or (faults and not last.faults)
+        if last.unscored == "start-up" != unscored:
+            is_change = is_change or self._changed > -math.inf  # it has run up after a fault
+            for fault in faults:
+                fault.established = max(fault.established, start)
         if is_change and unscored not in ("unlabelled", "start-up"):
             self._scored_labels, self._changed = labels, start
-        self.spans.append(Span(start, tuple(faults), unscored, self._changed))
+        since = start if last.unscored in ("commissioning", "start-up") else last.running_since
+        self.spans.append(Span(start, tuple(faults), unscored, self._changed, since))
         self._starts.append(start)
+
+    def _follow_episodes(self, start: float, faults: Sequence[Episode], last: Span) -> None:
+        for position, fault in enumerate(faults):
+            if fault in last.faults:
+                continue
+            earlier = [each for each in faults[:position] if not (each.decoy or fault.decoy)]
+            if kin := [each for each in earlier if _are_one(each, fault)]:
+                fault.part_of = kin[0].part_of or kin[0]
+                fault.part_of.joined.append(fault.label)
+            else:
+                fault.masked = bool(earlier)
+                fault.gap_start = last.start if last.unscored == "unlabelled" else None
+                self.episodes.append(fault)
+        going_on = _episodes(faults)
+        for episode in last.episodes:
+            if episode not in going_on:
+                episode.end = start
+        if first := next((episode for episode in going_on if not episode.decoy), None):
+            first.unmasked = min(first.unmasked, start)
 
     def during(self, start: float, end: float) -> list[Span]:
         """Return the spans that the time from `start` up to `end` touches."""
         first = bisect_right(self._starts, start + TICK) - 1
         return self.spans[first : max(first + 1, bisect_left(self._starts, end - TICK))]
+
+    def motion_before(self, time: float) -> tuple[float, Motion]:
+        """Return how the shaft turned just before `time`, and since when."""
+        index = bisect_left(self.motions, time - TICK, key=itemgetter(0))
+        return self.motions[index - 1] if index else (0.0, "running")
 
     def until(self, end: float) -> list[tuple[Span, float]]:
         """Return the spans that begin before `end`, each with the time at which it stops."""
@@ -103,3 +157,14 @@ class Truth:
         """Return the spans that a short enough window is judged in, each with that many seconds."""
         lengths = ((s, stop - max(s.start, s.steady + settle)) for s, stop in self.until(end))
         return [(span, length) for span, length in lengths if not span.unscored and length > TICK]
+
+    def rooms(self, settle: float, end: float) -> dict[Episode, float]:
+        """Return the longest stretch of each episode that can be judged."""
+        rooms = dict.fromkeys(self.episodes, 0.0)
+        for span, length in self.judgeable(settle, end):
+            rooms |= {episode: max(rooms[episode], length) for episode in span.episodes}
+        return rooms
+
+
+def _are_one(first: Episode, second: Episode) -> bool:
+    return abs(first.onset - second.onset) < TICK or kind_of(first.label) == kind_of(second.label)

@@ -38,6 +38,8 @@ class Verdict:
     arrival: float
     confidence: float = 1.0
     severity: float | None = None
+    paused: float = 0.0
+    """How much later it might have come, had machine time never paused."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The records of `journal.jsonl`, one JSON object a line. docs/run-folder.md describes them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -18,11 +18,11 @@ Record = dict[str, Any]
 _BOARD_KEYS = ("name", "kind", "baud", "stop_bits", "latches")
 
 
-def journal_lines(update: Update | JournalChunk) -> str:
-    return "".join(f"{json.dumps(each, default=float)}\n" for each in _records(update))
+def as_lines(some: Iterable[Record]) -> str:
+    return "".join(f"{json.dumps(each, default=float)}\n" for each in some)
 
 
-def _records(update: Update | JournalChunk) -> Iterator[Record]:
+def records(update: Update | JournalChunk) -> Iterator[Record]:
     match update:
         case RunInfo():
             yield _run(update)
@@ -32,6 +32,8 @@ def _records(update: Update | JournalChunk) -> Iterator[Record]:
             if update.format:
                 yield {"record": "counts", **asdict(update.format)}
             yield from map(_span, update.spans)
+            for start, motion in update.motions:
+                yield {"record": "motion", "start": start, "motion": motion}
             yield from map(_heard, update.heard)
             # Last, since it is what makes the records before it count.
             if update.progress:
@@ -66,6 +68,9 @@ def _run(info: RunInfo) -> Record:
         "plain": plain and {"latency": plain.latency, "on_change": plain.on_change},
         "identity": info.identity and asdict(info.identity),
         "link_faults": [asdict(fault) for fault in info.link_faults],
+        "cautions": info.cautions,
+        "is_control": info.is_control,
+        "has_control": info.control is not None,
     }
 
 
@@ -82,7 +87,7 @@ def _progress(progress: RunProgress) -> Record:
 
 
 def _span(span: Span) -> Record:
-    keys = ("label", "onset", "established", "severity", "severity_unit")
+    keys = ("label", "onset", "established", "severity", "severity_unit", "decoy")
     faults = [{key: getattr(fault, key) for key in keys} for fault in span.faults]
     return {"record": "truth", "start": span.start, "faults": faults, "unscored": span.unscored}
 

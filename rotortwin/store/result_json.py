@@ -7,6 +7,8 @@ from rotortwin import __version__
 from rotortwin.hil.observe import Result, RunInfo
 from rotortwin.scenarios.link_faults import KINDS, LinkFault
 from rotortwin.scoring.bounds import CONFIDENCE
+from rotortwin.scoring.control import Control
+from rotortwin.scoring.outcome import outcome_of
 from rotortwin.scoring.progress import LinkCounts
 from rotortwin.scoring.score import EpisodeScore, Score
 
@@ -32,6 +34,7 @@ def result_json(result: Result) -> Json:
         "clock": info.clock,
         "seed": info.seed,
         "expect": info.expect.model_dump(),
+        "control": _control(info.control),
         "windows": _windows(score),
         "discarded_verdicts": asdict(score.discarded),
         "episodes": [_episode(episode) for episode in score.episodes],
@@ -52,6 +55,8 @@ def result_json(result: Result) -> Json:
             "late_steps": timing.late_steps,
             "lateness_p99_s": timing.quantile(0.99),
             "lateness_max_s": timing.max_lateness,
+            "stalls": timing.stalls,
+            "paused_s": timing.paused,
         },
         "link": _link(result.link),
         "link_faults": [_link_fault(fault) for fault in info.link_faults],
@@ -83,6 +88,16 @@ def _board(info: RunInfo) -> Json:
     }
 
 
+def _control(control: Control | None) -> Json | None:
+    if control is None:
+        return None
+    return {
+        "outcome": outcome_of(control.reasons),
+        "false_alarms": control.false_alarms.count,
+        "healthy_shown_s": round(control.false_alarms.healthy_time, 9),
+    }
+
+
 def _windows(score: Score) -> Json:
     windows = score.windows
     return {
@@ -91,6 +106,7 @@ def _windows(score: Score) -> Json:
         "correct": windows.correct,
         "accuracy": windows.accuracy,
         "no_answer": windows.no_answer,
+        "abstained": windows.abstained,
         "transitional": windows.transitional,
         "unscored": windows.unscored,
         "excused": windows.excused,
@@ -104,6 +120,8 @@ def _episode(episode: EpisodeScore) -> Json:
         "onset_s": episode.onset,
         "end_s": episode.end,
         "masked": episode.masked,
+        "decoy": episode.decoy,
+        "joined_by": list(episode.joined),
         "judged_windows": episode.judged_windows,
         "detected": episode.detected,
         "identified": episode.identified,

@@ -11,9 +11,10 @@ from pathlib import Path
 from rotortwin.errors import NO_ROOM, BenchError, InputError
 from rotortwin.hil.observe import Result, RunInfo
 from rotortwin.scoring.reasons import UNFINISHED, Code, Reason
-from rotortwin.store.journal_file import journal_lines
+from rotortwin.store.journal_file import as_lines, records
 from rotortwin.store.log import log_text
 from rotortwin.store.result_json import result_json
+from rotortwin.store.seal import WITHHELD
 from rotortwin.system.outputs import put_in_place
 
 RESULT = "result.json"
@@ -23,6 +24,8 @@ JOURNAL = "journal.jsonl"
 SAMPLES = "samples.bin"
 BOARD_BYTES = "board.bin"
 REPORT = "report.html"
+CONTROL = "control"
+"""The folder of the control run, within that of its run."""
 Pages = Mapping[str, Callable[[Result], str]]
 """What writes each file that is made from a result, by its name."""
 
@@ -44,14 +47,18 @@ class RunFolder:
     """Its result says `error` from the start. Replacing that file is what makes an outcome stand.
 
     One that is `rescored` gets no journal and no log: those stay where the run is.
+    One that is `sealed` gets its seed only at the end.
     """
 
-    def __init__(self, path: Path, info: RunInfo, rescored: bool = False) -> None:
+    def __init__(
+        self, path: Path, info: RunInfo, rescored: bool = False, sealed: bool = False
+    ) -> None:
         self.path = path
         self._rescored = rescored
-        first = {RESULT: _text(Result(info, (UNFINISHED,)))}
+        withheld = WITHHELD if sealed else {}
+        first = {RESULT: _text(Result(info, (UNFINISHED,)), **withheld)}
         if not rescored:
-            first[JOURNAL] = journal_lines(info)
+            first[JOURNAL] = as_lines(record | withheld for record in records(info))
         made = []
         try:
             path.mkdir(parents=True, exist_ok=True)
@@ -108,5 +115,5 @@ def _discard(*paths: Path) -> None:
             path.unlink()
 
 
-def _text(result: Result) -> str:
-    return json.dumps(result_json(result), indent=2, allow_nan=False) + "\n"
+def _text(result: Result, **replaced: object) -> str:
+    return json.dumps(result_json(result) | replaced, indent=2, allow_nan=False) + "\n"

@@ -1,7 +1,8 @@
 """A run folder, read back: its truth, verdicts and samples, and its result scored afresh."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,24 +12,25 @@ from pydantic import TypeAdapter
 
 from rotortwin.errors import BenchError, InputError
 from rotortwin.files.user_files import check_format
-from rotortwin.hil.conclusion import conclude, new_scorer
+from rotortwin.hil.conclusion import conclude, never_begun, new_scorer
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.messages import Identity
 from rotortwin.hil.link.plain_section import Plain
 from rotortwin.hil.observe import Event, MachineInfo, Result, RunInfo
 from rotortwin.recordings.machine import by_convention
 from rotortwin.scenarios.link_faults import LinkFault
+from rotortwin.scoring.control import Control, alarms_of
 from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.impairment import ImpairedSamples
 from rotortwin.scoring.progress import LinkCounts, RunProgress
 from rotortwin.scoring.reasons import UNFINISHED, Blame, Code, Reason
 from rotortwin.scoring.scorer import OnWindow, Scorer
 from rotortwin.scoring.timing import Timing
-from rotortwin.scoring.truth import Episode, Truth
+from rotortwin.scoring.truth import Episode, Motion, Truth
 from rotortwin.scoring.windows import Verdict
 from rotortwin.store import format1
 from rotortwin.store.journal_file import FORMAT, Record
-from rotortwin.store.run_folder import JOURNAL, RESULT, SAMPLES
+from rotortwin.store.run_folder import CONTROL, JOURNAL, RESULT, SAMPLES
 from rotortwin.twin.adc_format import AdcFormat
 from rotortwin.twin.machine import Channel, Floats
 
@@ -66,6 +68,8 @@ class StoredRun:
         self._end: list[Reason] | None = None
         """The reasons that the journal ends with."""
         self._whole_lines = 0
+        self._has_control = False
+        self._format = FORMAT
         try:
             self._read()
         except OSError as error:
@@ -78,6 +82,11 @@ class StoredRun:
             raise self._damaged(error) from None
         if not hasattr(self, "info"):
             raise BenchError(f"{folder} holds nothing to score: the run was ended at once.")
+        if self.info.seed is None:
+            raise BenchError(
+                f"{folder} holds nothing to score: the run is still going, or its truth could not "
+                "be written."
+            )
 
     @property
     def samples_sent(self) -> int:
@@ -120,12 +129,36 @@ class StoredRun:
             if kind == "event":
                 yield Event(**fields)
 
-    def score(self, expect: Expect | None = None, on_window: OnWindow | None = None) -> Result:
+    def rescore(self, changes: Mapping[str, object]) -> Result:
+        """Return the result with its control run, under today's rules and a changed `expect`."""
+        expect, control = self.info.expect.replaced(changes), None
+        if self._has_control and expect.control:
+            control = StoredRun(self.folder / CONTROL)._as_control(expect)
+        result = self.score(expect, control=control)
+        notes = [] if control or not self._has_control else ["Its control run was left out."]
+        with suppress(OSError, LookupError, TypeError, ValueError):
+            stored = json.loads((self.folder / RESULT).read_bytes())["outcome"]
+            if stored in ("pass", "fail", "error") and stored != result.outcome:
+                notes.append(f"This outcome differs from the stored one, which is '{stored}'.")
+        return replace(result, notes=(*result.notes, *notes))
+
+    def _as_control(self, expect: Expect) -> Control:
+        result = self.score(expect)
+        changes = ((event.time, event.text) for event in self.events() if event.kind == "verdict")
+        alarms = alarms_of(changes)
+        return Control(result.reasons, result.score.false_alarms, alarms, self.info.firmware)
+
+    def score(
+        self,
+        expect: Expect | None = None,
+        on_window: OnWindow | None = None,
+        control: Control | None = None,
+    ) -> Result:
         """Return the result under `expect`, by default the run's own."""
-        info = replace(self.info, expect=expect or self.info.expect)
+        info = replace(self.info, expect=expect or self.info.expect, control=control)
         progress, unkept = self.progress, self._unkept()
         if not (info.identity and progress):
-            return Result(info, (self._end[-1] if self._end else unkept or UNFINISHED,))
+            return never_begun(info, self._end[-1] if self._end else unkept or UNFINISHED)
         if unkept and progress.error and progress.error.code is Code.UNFINISHED:
             progress, unkept = replace(progress, error=unkept), None
         scorer = new_scorer(info, self.truth, progress.total_samples)
@@ -183,6 +216,7 @@ class StoredRun:
 
     def _read(self) -> None:
         spans: list[Record] = []
+        motions: list[tuple[float, Motion]] = []
         progress, whole_spans = None, 0
         for number, kind, fields in self._records():
             if kind == "run":
@@ -191,6 +225,8 @@ class StoredRun:
                 self.format = _typed(AdcFormat, fields)
             elif kind == "truth":
                 spans.append(fields)
+            elif kind == "motion":
+                motions.append((fields["start"], _typed(Motion, fields["motion"])))
             elif kind == "standing":
                 progress, whole_spans, self._whole_lines = fields, len(spans), number
             elif kind == "end":
@@ -199,6 +235,7 @@ class StoredRun:
             return
         self.progress = _progress(progress) if progress else None
         self.truth = Truth(0.0 - self.info.start)
+        self.truth.motions = motions
         episodes: dict[tuple[str, float], Episode] = {}
         for span in spans[:whole_spans]:
             faults = [
@@ -206,10 +243,12 @@ class StoredRun:
                 for fault in span["faults"]
             ]
             self.truth.append(span["start"], faults, span["unscored"])
+        if self._format == 1:
+            self.truth.motions = format1.motions(self.events(), self.truth)
 
     def _read_run(self, run: Record) -> None:
         check_format(run["format"], self.folder, FORMAT)
-        machine = run["machine"]
+        machine, self._format = run["machine"], run["format"]
         channels = _typed(tuple[Channel, ...], machine["channels"])
         if run["format"] == 1:
             channels = tuple(map(by_convention, channels))
@@ -229,4 +268,7 @@ class StoredRun:
             identity=run["identity"] and _typed(Identity, run["identity"]),
             scenario_digest=run["scenario_digest"],
             link_faults=_typed(tuple[LinkFault, ...], run.get("link_faults", ())),
+            cautions=_typed(tuple[str, ...], run.get("cautions", [format1.NO_CONTROL])),
+            is_control=bool(run.get("is_control")),
         )
+        self._has_control = bool(run.get("has_control"))

@@ -50,6 +50,19 @@ def leave_clock_core() -> None:
         os.sched_setaffinity(0, _other_cores)
 
 
+def time_in_run_queue(process: int) -> float:
+    """Return how long a process and its children have waited for a core. Only Linux tells."""
+    seconds = 0.0
+    with suppress(OSError):  # it has just ended
+        for thread in _threads(process):
+            task = Path(f"/proc/{process}/task/{thread}")
+            seconds += int((task / "schedstat").read_bytes().split()[1]) / 1e9
+            seconds += sum(
+                map(time_in_run_queue, map(int, (task / "children").read_bytes().split()))
+            )
+    return seconds
+
+
 @contextmanager
 def _own_core() -> Iterator[None]:
     """Left free, the clock drifts to the children's core, and waits for each that it wakes."""

@@ -166,12 +166,16 @@ class Twin(ABC):
         events, self.events = self.events, []
         return events
 
+    def shaft_speed(self) -> float:
+        """Return the true speed in rad/s, or NaN for a machine that has none."""
+        return math.nan
+
     def is_stalled(self) -> bool:
         """Return whether the machine would have to run up again, were its faults cleared."""
         return False
 
     def has_run_up(self) -> bool:
-        """Return whether a machine with no fault is back at about its settled speed."""
+        """Return whether it is back at about the speed at which it settles when healthy."""
         return True
 
 

@@ -33,6 +33,10 @@ Channels = Annotated[
     str | None,
     typer.Option(help="The columns of CSV files to read, or their names, such as 'ia,ib,ic'."),
 ]
+Labels = Annotated[
+    str | None,
+    typer.Option(help="What the words in CSV files mean, such as 'as_new=healthy,rub=fault'."),
+]
 Epochs = Annotated[int, typer.Option(min=1, help="Passes over the training data.")]
 _Output = Annotated[Path, typer.Option("--output", "-o", help="The card is written beside it.")]
 _Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed, the same model.")]
@@ -71,10 +75,13 @@ class Training:
 
     def read_recordings(self, unlabelled: str | None = None) -> "list[Scenario]":
         from rotortwin.models.recordings import load_recordings
+        from rotortwin.scenarios.recorded_labels import read_declarations
 
         rate, channels = self.options["recording_rate"], names_in(self.options["channels"])
         hertz = None if rate is None else quantity("--recording-rate", rate, "Hz")
-        return load_recordings(self.recordings, hertz, channels, unlabelled)
+        pairs = (each.partition("=") for each in names_in(self.options["labels"]) or ())
+        declared = read_declarations({word: meaning for word, _, meaning in pairs})
+        return load_recordings(self.recordings, hertz, channels, unlabelled, declared)
 
     def run(self, train: "Callable[[OnProgress], Model]", **chosen: object) -> "Model":
         """Train, write the model and its card, and say how it did.

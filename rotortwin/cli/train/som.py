@@ -10,6 +10,7 @@ from rotortwin.cli.terminal import say
 from rotortwin.cli.train.common import (
     Channels,
     Command,
+    Labels,
     RecordingRate,
     Recordings,
     Training,
@@ -37,6 +38,7 @@ def _command(name: str, usual_machine: str, summary: str) -> Command:
             ),
         ] = False,
         channels: Channels = None,
+        labels: Labels = None,
         recording_rate: RecordingRate = None,
         faults: Annotated[
             str | None, typer.Option(help="The kinds to simulate, such as 'overload,voltage_sag'.")
@@ -64,7 +66,7 @@ def _command(name: str, usual_machine: str, summary: str) -> Command:
         from rotortwin.scenarios.machines import load_machine
         from rotortwin.scoring.labels import HEALTHY
 
-        job.check_options(("recording_rate",), ("machine", "faults", "runs"))
+        job.check_options(("recording_rate", "labels"), ("machine", "faults", "runs"))
         seconds = quantity("--window", window, "s")
         smoothed = None if smoothing is None else quantity("--smoothing", smoothing, "s")
         options = SomOptions(names_in(channels), healthy_only, seconds, smoothed, job.seed)

@@ -9,6 +9,7 @@ from rotortwin.cli.options import machine_of_kind, quantity
 from rotortwin.cli.terminal import say
 from rotortwin.cli.train.common import (
     Channels,
+    Labels,
     RecordingRate,
     Recordings,
     Training,
@@ -51,13 +52,16 @@ def spectral(
     ] = None,
     recording_rate: RecordingRate = None,
     channels: Channels = None,
+    labels: Labels = None,
 ) -> None:
     """An induction motor's faults, from its currents' spectrum."""
     from rotortwin.models.spectral import card_text, training
     from rotortwin.models.spectral.plans import CATALOGUE
     from rotortwin.twin.induction import InductionMotor
 
-    job.check_options(("supply", "recording_rate", "channels"), ("machine", "runs", "vary"))
+    job.check_options(
+        ("supply", "recording_rate", "channels", "labels"), ("machine", "runs", "vary")
+    )
     options = training.SpectralOptions(quantity("--band", band, "Hz"), networks, epochs, job.seed)
     if recordings:
         scenarios = job.read_recordings()

@@ -11,6 +11,7 @@ from rotortwin.cli.options import machine_of_kind, quantity
 from rotortwin.cli.train.common import (
     Channels,
     Epochs,
+    Labels,
     RecordingRate,
     Training,
     trains,
@@ -56,6 +57,7 @@ def stator(
     epochs: Epochs = 30,
     recording_rate: RecordingRate = None,
     channels: Channels = None,
+    labels: Labels = None,
 ) -> None:
     """Shorted turns, from three currents at 1 kHz."""
     from rotortwin.models.stator.examples import TrainingMotors
@@ -63,7 +65,7 @@ def stator(
     from rotortwin.twin.induction import InductionMotor
     from rotortwin.twin.induction.faults import MAX_SHORT
 
-    job.check_options(("recording_rate", "channels"))
+    job.check_options(("recording_rate", "channels", "labels"))
     if recordings and not machine:
         raise InputError("recordings calibrate the twin of one motor: give it with --machine.")
     motor = machine_of_kind(machine, InductionMotor) if machine else None

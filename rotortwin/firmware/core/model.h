@@ -10,6 +10,9 @@
 extern "C" {
 #endif
 
+/* The label of a window that gives the model nothing to go by. It is no alarm. */
+#define MODEL_UNKNOWN MODEL_LABELS
+
 typedef struct {
     uint16_t label; /* an index into model_identity.labels */
     float confidence;
@@ -27,8 +30,8 @@ void model_reset(void);
 void model_add(const int16_t *counts);
 
 /* Call one of these every MODEL_PERIOD samples: the first while the machine is known to be
- * healthy. No sample may be added while they run. */
-void model_commission(void);
+ * healthy. It returns 0 if the window was of no use. No sample may be added while they run. */
+int model_commission(void);
 model_judgement model_judge(void);
 
 /* For the methods: the window's samples, oldest first. */

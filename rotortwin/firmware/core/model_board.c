@@ -8,6 +8,7 @@ static const board_port *port;
 static rtwin_link bench;
 static uint32_t receiving_ticks, receiving_since;
 static int filling; /* the first window takes longer than a period to arrive */
+static int commissioning, has_learnt;
 
 static uint32_t worth(uint32_t ticks, float per_tick)
 {
@@ -38,8 +39,15 @@ static void end_window(unsigned events)
     uint32_t now = port->ticks();
     receiving_ticks = filling ? 0 : receiving_ticks + (now - receiving_since);
     filling = 0;
-    if (events & RTWIN_LEARN) model_commission();
-    else judge(now);
+    if (events & RTWIN_LEARN) {
+        commissioning = 1;
+        has_learnt |= model_commission();
+    } else {
+        judge(now);
+        if (commissioning && !has_learnt)
+            rtwin_log(&bench, "The commissioning was rejected: no window of it was steady and of use.");
+        commissioning = has_learnt = 0;
+    }
     receiving_ticks = 0;
     receiving_since = port->ticks();
 }
@@ -52,6 +60,7 @@ static void take_sample(unsigned events)
         for (channel = 0; channel < MODEL_CHANNELS; channel++)
             model_scale[channel] = rtwin_scale(&bench, channel);
         model_reset();
+        commissioning = has_learnt = 0;
     }
     if (events & (RTWIN_FIRST | RTWIN_GAP)) filling = 1;
     for (channel = 0; channel < MODEL_CHANNELS; channel++)

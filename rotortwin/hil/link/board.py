@@ -22,6 +22,10 @@ class ResetControl:
         """Return how the board ended, if it is a user's program and has."""
         return None
 
+    def time_starved(self) -> float:
+        """Return the seconds in all for which the board was ready to run, and had no processor."""
+        return 0.0
+
 
 @dataclass(frozen=True)
 class Board:
@@ -50,6 +54,11 @@ class Board:
     def is_process(self) -> bool:
         """The bench itself starts it, so no line, cable or reset is in doubt."""
         return self.kind not in ("port", "emulator")
+
+    @property
+    def is_ours(self) -> bool:
+        """It runs a model with rotortwin's own code, rather than a user's."""
+        return self.kind in ("builtin", "native", "qemu")
 
     @property
     def virtual(self) -> bool:

@@ -151,7 +151,12 @@ class Link:
     def _receive(self, data: bytes) -> None:
         self._inbox.extend(self.protocol.decode(data))
         self._arrived.set()
-        while self.streaming and (message := self._take()):
+        if self.streaming:
+            self.hand_on()
+
+    def hand_on(self) -> None:
+        """Give `on_message` all that has come."""
+        while message := self._take():
             self.on_message(message)
 
     def _take(self) -> Message | None:

@@ -11,7 +11,7 @@ from rotortwin.hil.link.plain_formats import pattern
 from rotortwin.hil.link.plain_section import Plain
 from rotortwin.hil.link.port_errors import SLOW_BOOT, second_reader
 from rotortwin.hil.link.protocol import Ask, LinkProtocol
-from rotortwin.scoring.expect import STALL_LIMIT
+from rotortwin.scoring.expect import HOST_SLACK
 from rotortwin.scoring.progress import LinkCounts
 from rotortwin.scoring.reasons import Code, Reason
 
@@ -77,7 +77,7 @@ class PlainProtocol(LinkProtocol):
     def __init__(self, plain: Plain, name: str) -> None:
         self.plain = plain
         self._identity = plain.identity(name)
-        self._echoes = Echoes(round((plain.latency + STALL_LIMIT) * plain.rate) + 1)
+        self._echoes = Echoes(round((plain.latency + HOST_SLACK) * plain.rate) + 1)
         self._rest = b""
         self._unsent = b""
         self._packet_size = 2 * len(plain.channels) * plain.format.samples

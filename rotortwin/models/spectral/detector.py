@@ -35,6 +35,7 @@ class SpectralDetector(ExportableDetector):
     """Runs the model's one distilled network."""
 
     soft_float_instructions = 109_000_000
+    can_be_blind = True
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -58,19 +59,19 @@ class SpectralDetector(ExportableDetector):
         self._recent: deque[Singles] = deque(maxlen=self.settings.votes)
         self._forget_votes()
 
-    def commission(self, window: Floats) -> None:
+    def commission(self, window: Floats) -> bool:
         if not self._commissioned:
             self.references, self._commissioned = ReferenceSpectra(), True
-        if found := analyse(window, self.settings):
-            self.references.learn(found)
         self._forget_votes()
+        found = analyse(window, self.settings)
+        return found is not None and self.references.learn(found)
 
     def judge(self, window: Floats) -> Judgement:
         probabilities = self.probabilities(window)
         if probabilities is None:
             # The motor is off, or on a supply that does not fit the window: nothing to go by.
             self._forget_votes()
-            return Judgement(0, 0.0)
+            return self.blind
         self._recent.append(probabilities)
         mean = np.mean(self._recent, axis=0)
         label = int(choose(mean, self._kinds)) if mean[0] < self.settings.alarm_below else 0

@@ -22,19 +22,20 @@ class ReferenceSpectra:
         self.spectra: list[Spectrum] = []
         self.counts: list[int] = []
 
-    def learn(self, spectrum: Spectrum) -> None:
-        """Take a healthy window. One that is not steady, or of one load too many, is left out."""
+    def learn(self, spectrum: Spectrum) -> bool:
+        """Take a healthy window. Return False if it is not steady, or of one load too many."""
         if np.abs(spectrum.sidebands).max() > STEADY:
-            return
+            return False
         if self.spectra:
             index = self._nearest(spectrum)
             if _distance(self.spectra[index], spectrum) <= SAME_LOAD:
                 self.counts[index] = min(self.counts[index] + 1, _MEMORY)
                 self.spectra[index] = _blend(self.spectra[index], spectrum, 1 / self.counts[index])
-                return
-        if len(self.spectra) < MOST_REFERENCES:
+                return True
+        if has_room := len(self.spectra) < MOST_REFERENCES:
             self.spectra.append(spectrum)
             self.counts.append(1)
+        return has_room
 
     def pick(self, spectrum: Spectrum) -> Spectrum | None:
         """Return the reference whose current is nearest, or None if there is none."""

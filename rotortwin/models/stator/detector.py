@@ -12,7 +12,6 @@ from rotortwin.models.stator.reference import FEATURES, Departure, ReferenceRead
 from rotortwin.twin.machine import Floats
 
 LABELS = ("healthy", "winding_short/a", "winding_short/b", "winding_short/c")
-NOTHING_TO_JUDGE = Judgement(0, 0.0)
 
 # The true winding of each that is found with lines b and c swapped. In delta, winding a lies
 # between lines a and b, so the swap moves it too.
@@ -23,6 +22,7 @@ _RISE_DOUBT = 0.6
 
 class StatorDetector(ExportableDetector):
     soft_float_instructions = 33_000_000
+    can_be_blind = True
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -40,13 +40,13 @@ class StatorDetector(ExportableDetector):
         self._unswapped = _UNSWAPPED[connection]
         self._references = ReferenceReadings()
 
-    def commission(self, window: Floats) -> None:
-        self._references.learn(read(window))
+    def commission(self, window: Floats) -> bool:
+        return self._references.learn(read(window))
 
     def judge(self, window: Floats) -> Judgement:
         found = read(window)
         if found is None or (departure := self._references.compare(found)) is None:
-            return NOTHING_TO_JUDGE
+            return self.blind
         shares = softmax(self._network.logits(np.array(departure.features)))
         best = int(shares.argmax())
         if best == 0 or not departure.clear:

@@ -46,9 +46,9 @@ class ReferenceReadings:
     def __init__(self) -> None:
         self.known: list[Reference] = []
 
-    def learn(self, reading: Reading | None) -> None:
+    def learn(self, reading: Reading | None) -> bool:
         if reading is None or reading.noise > _UNSTEADY or abs(reading.ratio) > _SINGLE_PHASE:
-            return
+            return False
         nearest = self._by_distance(reading)
         has_room = len(self.known) < MAX_REFERENCES
         if has_room and (not nearest or _distance(nearest[0], reading) > _SAME_LOAD):
@@ -58,6 +58,7 @@ class ReferenceReadings:
             reference.windows += 1
             reference.level += (reading.level - reference.level) / reference.windows
             reference.ratio += (reading.ratio - reference.ratio) / reference.windows
+        return has_room or bool(nearest)
 
     def compare(self, reading: Reading) -> Departure | None:
         """Return None if the motor has stopped. With no reference, compare with a perfect motor."""

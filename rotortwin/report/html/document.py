@@ -19,7 +19,7 @@ from rotortwin.report.html.episode_plots import EpisodePlots
 from rotortwin.report.html.lanes import Lanes
 from rotortwin.report.metrics import metrics_text
 from rotortwin.report.terminal.closing_table import figure_rows, severity_text
-from rotortwin.scoring.labels import label_order, names
+from rotortwin.scoring.labels import label_order
 from rotortwin.scoring.score import EpisodeScore
 from rotortwin.store.log import event_line
 from rotortwin.store.run_folder import METRICS, REPORT, Pages
@@ -110,6 +110,10 @@ def _draw(drawn: _Drawn, result: Result, run: StoredRun, episodes: list[EpisodeS
 
 def _finding(episode: EpisodeScore) -> tuple[str, str]:
     """Return what became of a fault, and the tone to say it in."""
+    if episode.misnamed:
+        return f"decoy, called {episode.misnamed[0]}", "bad"
+    if episode.decoy:
+        return "decoy", "faint"
     if episode.in_time:
         return "in time", "good"
     if episode.masked:
@@ -134,13 +138,13 @@ class _Matrix:
 
 
 def _confusion(result: Result) -> _Matrix:
-    windows, exactness = result.score.windows, result.info.expect.identify
+    windows = result.score.windows
     counts = dict(islice(windows.confusion_rows().items(), _MOST_COLUMNS))
     heard = sorted({said for _, said in windows.confusion} - {*counts}, key=label_order)
     said = sorted({*counts, *heard[:_MOST_COLUMNS]}, key=label_order)
     rows = {
         actual: [
-            (row.get(x, 0), row.get(x, 0) / sum(row.values()), names(x, actual, exactness))
+            (row.get(x, 0), row.get(x, 0) / sum(row.values()), (actual, x) not in windows.mistakes)
             for x in said
         ]
         for actual, row in counts.items()

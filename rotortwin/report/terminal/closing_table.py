@@ -46,7 +46,7 @@ def _episodes(score: Score) -> Table:
     for episode in score.episodes:
         missing = "no" if episode.over else "not yet"
         table.add_row(
-            f"{episode.label} (masked)" if episode.masked else episode.label,
+            f"{episode.name} ({episode.role})" if episode.role else episode.name,
             seconds(episode.onset),
             severity_text(episode),
             *(

@@ -13,7 +13,7 @@ from rich.text import Text
 from rotortwin.hil.feed import updates
 from rotortwin.hil.observe import Event, RunInfo, Snapshot, Update
 from rotortwin.report.state import RunState
-from rotortwin.scoring.labels import HEALTHY
+from rotortwin.scoring.labels import HEALTHY, UNKNOWN
 from rotortwin.store.log import event_line, headline
 from rotortwin.system.text import percent, printable, seconds
 
@@ -65,6 +65,7 @@ class TerminalView:
         if isinstance(update, Snapshot | Event):
             for name, changes in (("truth", state.truths), ("verdict", state.verdicts)):
                 label = changes[-1].text if changes and not changes[-1].detail else ""
+                label = "" if label == UNKNOWN else label
                 if label not in ("", HEALTHY):
                     self._colours.setdefault(label, _COLOURS[len(self._colours) % len(_COLOURS)])
                 self._strips[name].extend(update.time, label)
@@ -125,7 +126,13 @@ def show_plain(console: Console) -> None:
     """For a CI log: a line for each change of the truth, and one of progress now and then."""
     report_at = time.monotonic() + _PLAIN_INTERVAL
     for update in updates():
-        if isinstance(update, Event) and update.kind != "verdict":
+        if (
+            isinstance(update, RunInfo)
+            and not update.identity
+            and (update.is_control or update.control)
+        ):
+            console.out(headline(update), highlight=False)
+        elif isinstance(update, Event) and update.kind != "verdict":
             console.out(event_line(update), highlight=False)
         elif isinstance(update, Snapshot) and time.monotonic() > report_at:
             console.out(f"{update.time:9.3f} s  {status(update)}", highlight=False)

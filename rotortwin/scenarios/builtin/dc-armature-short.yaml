@@ -1,11 +1,15 @@
-description: Shorted turns in the armature, at no load and then under load.
+description: Shorted turns in the armature, twice, with a decoy and steps of load.
 machine: dc-motor
-duration: 20 s
+duration: 26 s
 timeline:
   - {at: 0 s, load: 0 %, voltage: 90..110 %}
   - {at: 2..5 s, inject: armature_short, severity: 4..12 %, for: 2..5 s}
   - {at: 10.5..11 s, load: 60..120 %}
   - {at: 11.5..14.5 s, inject: armature_short, severity: 4..12 %, for: 2..5 s}
+  - {at: 20.5..22.5 s, inject: overload, severity: 145..200 %, for: 2..3 s, decoy: true}
+  - {at: 0.5..25 s, load: 0..120 %}
+  - {at: 0.5..25 s, load: 0..120 %}
+  - {at: 0.5..25 s, load: 0..120 %}
 expect:
   within: 0.6 s
   settle: 0.3 s

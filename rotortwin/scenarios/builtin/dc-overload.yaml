@@ -1,11 +1,15 @@
-description: Two overloads, and between them a step to the service factor that must raise no alarm.
+description: Two overloads, a decoy, and steps of load up to the service factor that must raise no alarm.
 machine: dc-motor
-duration: 20 s
+duration: 26 s
 timeline:
   - {at: 0 s, load: 0..100 %, voltage: 90..110 %}
   - {at: 2..5 s, inject: overload, severity: 145..200 %, for: 2..5 s}
   - {at: 10.5..11 s, load: 120 %}
   - {at: 11.5..14.5 s, inject: overload, severity: 145..200 %, for: 2..5 s}
+  - {at: 20.5..22.5 s, inject: undervoltage, severity: 20..35 %, for: 2..3 s, decoy: true}
+  - {at: 0.5..25 s, load: 0..120 %}
+  - {at: 0.5..25 s, load: 0..120 %}
+  - {at: 0.5..25 s, load: 0..120 %}
 expect:
   within: 0.6 s
   settle: 0.3 s

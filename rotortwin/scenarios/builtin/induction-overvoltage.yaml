@@ -1,6 +1,6 @@
-description: A supply 10 to 15 % high, at three loads. The model 'spectral' passes it.
+description: A supply 10 to 15 % high, with a decoy and steps among three loads. The model 'spectral' passes it.
 machine: induction-1.1kw
-duration: 44 s
+duration: 49 s
 timeline:
   - {at: 0 s, load: 120 %}
   - {at: 0 s, commission: 2 s}
@@ -9,10 +9,15 @@ timeline:
   - {at: 4 s, load: 100 %}
   - {at: 4.4 s, commission: 1.6 s}
   - {at: 7..11 s, inject: overvoltage, severity: 10 %, for: 3..5.5 s}
-  - {at: 18..19 s, load: 60 %}
-  - {at: 20..24 s, inject: overvoltage, severity: 10..15 %, for: 3..5.5 s}
-  - {at: 31..32 s, load: 120 %}
-  - {at: 33..37 s, inject: overvoltage, severity: 10..15 %, ramp: 0..1 s, for: 3..5.5 s}
+  - {at: 18.5..22.5 s, inject: overvoltage, severity: 10..15 %, for: 3..5.5 s}
+  - {at: 30..32 s, inject: winding_short/a..c, severity: 5..8 %, for: 3..4 s, decoy: true}
+  - {at: 38..42 s, inject: overvoltage, severity: 10..15 %, ramp: 0..1 s, for: 3..5.5 s}
+  - {at: 6.5..48 s, load: 120 %}
+  - {at: 6.5..48 s, load: 60 %}
+  - {at: 6.5..48 s, load: 100 %}
+  - {at: 6.5..48 s, load: 120 %}
+  - {at: 6.5..48 s, load: 60 %}
+  - {at: 6.5..48 s, load: 100 %}
 expect:
   within: 1.5 s
   accuracy: 95 %

@@ -1,6 +1,6 @@
-description: Three winding shorts of drawn place and size, with healthy load steps between them.
+description: Three winding shorts of drawn place and size, with a decoy and healthy steps of load.
 machine: induction-1.1kw
-duration: 44 s
+duration: 48 s
 timeline:
   - {at: 0 s, load: 100 %}
   - {at: 0 s, commission: 2 s}
@@ -10,6 +10,10 @@ timeline:
   - {at: 17..20 s, inject: winding_short/a..c, severity: 10..20 %, ramp: 1 s, for: 4..7 s}
   - {at: 29 s, load: 70..120 %}
   - {at: 31..34 s, inject: winding_short/a..c, severity: 15..30 %, for: 3..6 s}
+  - {at: 42..44 s, inject: overload, severity: 130..160 %, for: 2..3 s, decoy: true}
+  - {at: 2.5..47 s, load: 70..120 %}
+  - {at: 2.5..47 s, load: 70..120 %}
+  - {at: 2.5..47 s, load: 70..120 %}
 expect:
   identify: place
   within: 1 s

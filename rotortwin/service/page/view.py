@@ -8,7 +8,7 @@ from rotortwin.files.units import show
 from rotortwin.hil.link.board import NO_BOARD
 from rotortwin.hil.observe import Event, Result, RunInfo, Snapshot
 from rotortwin.report.state import RunState
-from rotortwin.scoring.labels import kind_of, label_order, names
+from rotortwin.scoring.labels import kind_of, label_order
 from rotortwin.scoring.score import EpisodeScore, Score
 from rotortwin.service.page.plots import plots
 from rotortwin.system.text import percent, printable, seconds
@@ -47,7 +47,7 @@ def view(state: RunState) -> dict[str, Any]:
         "tiles": list(_tiles(state, info, latest.score, now)),
         "timeline": _timeline(state, info, now),
         "plots": plots(info.machine, state.record()) if state.blocks else [],
-        "confusion": _confusion(info, latest.score),
+        "confusion": _confusion(latest.score),
         "episodes": [_episode(e) for e in latest.score.episodes[-EPISODES_SHOWN:]],
         "machine": list(_readings(info, state)),
         "timing": list(_timing(latest)),
@@ -151,10 +151,13 @@ def _spans(changes: Sequence[Event], start: float, now: float) -> list[list[Any]
     return spans
 
 
-def _confusion(info: RunInfo, score: Score) -> dict[str, Any]:
+def _confusion(score: Score) -> dict[str, Any]:
     columns = sorted({said for _, said in score.windows.confusion}, key=label_order)
     rows = [
-        (_text(actual), [(row.get(x, 0), names(x, actual, info.expect.identify)) for x in columns])
+        (
+            _text(actual),
+            [(row.get(x, 0), (actual, x) not in score.windows.mistakes) for x in columns],
+        )
         for actual, row in score.windows.confusion_rows().items()
     ]
     return {"columns": [_text(said) for said in columns], "rows": rows}
@@ -163,13 +166,13 @@ def _confusion(info: RunInfo, score: Score) -> dict[str, Any]:
 def _episode(episode: EpisodeScore) -> list[tuple[str, bool]]:
     def delay(time: float | None, allowed: float) -> tuple[str, bool]:
         if time is not None:
-            return seconds(time), time > allowed and not episode.masked
-        if episode.masked:
-            return "masked", False
+            return seconds(time), time > allowed and not episode.role
+        if episode.role:
+            return episode.role, bool(episode.misnamed)
         return ("no", True) if episode.over else ("not yet", False)
 
     return [
-        (_text(episode.label), False),
+        (_text(episode.name), False),
         (seconds(episode.onset), False),
         delay(episode.detection_delay, episode.allowed_delay),
         delay(episode.delay, episode.allowed_delay),

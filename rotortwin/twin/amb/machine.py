@@ -354,6 +354,9 @@ class AmbTwin(Twin):
         self._condition[TARGET, entry] = self._healthy[entry]
         self._condition[PACE, entry] = math.inf
 
+    def shaft_speed(self) -> float:
+        return float(self._condition[NOW, SPEED])
+
     def _note_touchdowns(self, touching: Floats) -> None:
         for offset, bearing in np.argwhere(touching).tolist():
             step = self._step + offset

@@ -265,8 +265,11 @@ class DcTwin(Twin):
     def _drive(self, row: int, target: float, ramp: float = 0.0) -> None:
         self._drives[row] = self._healthy[row], target, self._sample, ramp * self._rate
 
+    def shaft_speed(self) -> float:
+        return float(self._state[kernel.SPEED])
+
     def is_stalled(self) -> bool:
-        return self._state[kernel.SPEED] < _STALLED * self._settled[1]
+        return self.shaft_speed() < _STALLED * self._settled[1]
 
     def has_run_up(self) -> bool:
         # By the current, since a run-up's last percent of speed still draws a large one.

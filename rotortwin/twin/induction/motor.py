@@ -237,6 +237,9 @@ class InductionTwin(Twin):
         del self._faults[label]
         self._changing = True
 
+    def shaft_speed(self) -> float:
+        return float(self._state["speed"])
+
     def is_stalled(self) -> bool:
         return self._slip > self._drive.breakdown_slip
 
@@ -246,7 +249,7 @@ class InductionTwin(Twin):
 
     @property
     def _slip(self) -> float:
-        return 1 - float(self._state["speed"]) / self._motor.nameplate.synchronous_speed
+        return 1 - self.shaft_speed() / self._motor.nameplate.synchronous_speed
 
     def _run(self, out: Floats) -> None:
         row = 0

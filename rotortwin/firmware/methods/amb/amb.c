@@ -9,7 +9,7 @@ static float features[AMB_FEATURES];
 static float centres[AMB_AXES]; /* the positions' means, in counts */
 
 void model_reset(void) {}
-void model_commission(void) {}
+int model_commission(void) { return 1; }
 
 static const int16_t *row_at(int32_t sample) { return model_row(MODEL_WINDOW - USED + sample); }
 

@@ -5,7 +5,7 @@
 #include "method_data.h"
 
 void model_reset(void) {}
-void model_commission(void) {}
+int model_commission(void) { return 1; }
 
 static uint32_t squared(int16_t count) { return (uint32_t)((int32_t)count * count); }
 

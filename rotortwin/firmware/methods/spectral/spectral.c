@@ -77,15 +77,14 @@ static int learn(void)
     return counts[reference_count++] = 1;
 }
 
-void model_commission(void)
+int model_commission(void)
 {
     if (!commissioned && !on_trial) reference_count = 0;
     commissioned = 1;
-    if (spectral_analyse(&latest) && is_steady()) {
-        if (on_trial) reference_count = on_trial = 0;
-        learn();
-    }
     forget_votes();
+    if (!spectral_analyse(&latest) || !is_steady()) return 0;
+    if (on_trial) reference_count = on_trial = 0;
+    return learn() > 0;
 }
 
 static void cast_vote(void)
@@ -115,7 +114,7 @@ static int choose(const float *shares)
 
 model_judgement model_judge(void)
 {
-    model_judgement judgement = {0, 0.0f, 0, 0.0f};
+    model_judgement judgement = {MODEL_UNKNOWN, 0.0f, 0, 0.0f};
     float mean[MODEL_LABELS] = {0.0f};
     int vote, label;
     if (!spectral_analyse(&latest)) {

@@ -34,12 +34,12 @@ static reference *nearest(const stator_reading *reading, const reference *except
     return best;
 }
 
-void model_commission(void)
+int model_commission(void)
 {
     stator_reading reading;
     reference *near;
-    if (!stator_read(&reading)) return;
-    if (reading.noise > STATOR_UNSTEADY || size_of(reading.ratio) > STATOR_SINGLE_PHASE) return;
+    if (!stator_read(&reading)) return 0;
+    if (reading.noise > STATOR_UNSTEADY || size_of(reading.ratio) > STATOR_SINGLE_PHASE) return 0;
     near = nearest(&reading, 0);
     if (known_count < STATOR_MAX_REFERENCES &&
         (!near || distance(near, &reading) > STATOR_SAME_LOAD)) {
@@ -49,7 +49,10 @@ void model_commission(void)
         float weight = 1.0f / (float)++near->windows;
         near->mean.level += (reading.level - near->mean.level) * weight;
         near->mean.ratio = towards(near->mean.ratio, reading.ratio, weight);
+    } else {
+        return 0;
     }
+    return 1;
 }
 
 static int has_stopped(const stator_reading *reading)
@@ -120,7 +123,7 @@ static float severity(float size, float level)
 
 model_judgement model_judge(void)
 {
-    model_judgement judgement = {0, 0.0f, 0, 0.0f};
+    model_judgement judgement = {MODEL_UNKNOWN, 0.0f, 0, 0.0f};
     stator_reading reading;
     const reference *near;
     const float *shares;
@@ -132,6 +135,7 @@ model_judgement model_judge(void)
     shares = dense_classify();
     best = found.clear ? dense_best(shares, MODEL_LABELS) : 0;
     judgement.confidence = shares[best];
+    judgement.label = 0;
     if (best == 0) return judgement;
     winding = (best - 1 + found.sector) % 3;
     judgement.label = (uint16_t)(1 + (reading.reversed ? stator_unswapped[winding] : winding));

@@ -15,7 +15,7 @@ const RIGHT = 16;
 /** A kind of fault keeps its colour in both lanes, whatever its place. */
 export function labelColour(label, kinds) {
   if (label === "healthy") return colour("healthy");
-  if (label === "no_answer") return "#4a5361";
+  if (label === "no_answer" || label === "unknown") return "#4a5361";
   const kind = label.split(/[/+]/)[0];
   const hash = [...kind].reduce((sum, letter) => sum + letter.codePointAt(0), 0);
   return FAULT_COLOURS[(kinds.includes(kind) ? kinds.indexOf(kind) : hash) % FAULT_COLOURS.length];

@@ -1,0 +1,33 @@
+"""Which verdicts are right for a window."""
+
+from dataclasses import dataclass
+
+from rotortwin.scoring.labels import ANY_FAULT, HEALTHY, STALL, Exactness, is_alarm, names
+from rotortwin.scoring.truth import Episode, Span, Truth
+from rotortwin.scoring.windows import Window
+
+
+@dataclass(frozen=True)
+class Naming:
+    """What a window's verdict says of the faults that are on at its end."""
+
+    faults: tuple[Episode, ...] = ()
+    """Those that it names. No decoy is among them."""
+    of_a_decoy: bool = False
+    """It is a decoy's own name."""
+    right: bool = False
+
+
+def naming(window: Window, span: Span, truth: Truth, exactness: Exactness) -> Naming:
+    if window.verdict is None:
+        return Naming()
+    said = window.verdict.label
+    if not is_alarm(said):
+        return Naming(right=said == HEALTHY and not span.to_find)
+    if said == STALL and span.faults and truth.motion_before(window.end)[1] == "stalled":
+        return Naming(span.to_find, not span.to_find, right=True)
+    faults = tuple(fault for fault in span.to_find if names(said, fault.label, exactness))
+    decoys = [fault.label for fault in span.faults if fault.decoy]
+    of_a_decoy = any(names(said, decoy, "kind") for decoy in decoys)
+    is_vague = said == ANY_FAULT and bool(decoys) and not span.to_find
+    return Naming(faults, of_a_decoy, bool(faults) or of_a_decoy or is_vague)

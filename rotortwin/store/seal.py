@@ -1,0 +1,35 @@
+"""Keeps a run's truth and seed off the disk while a user's program is being tested."""
+
+from collections.abc import Iterable, Iterator
+
+from rotortwin.store.journal_file import Record
+
+_TELLING = ("truth", "motion", "event")
+WITHHELD: Record = {"seed": None, "link_faults": []}
+"""In place of what gives the draws away, in the journal and in `result.json`."""
+
+
+class Seal:
+    def __init__(self) -> None:
+        self._last: dict[str, Record] = {}
+
+    def split(self, records: Iterable[Record]) -> tuple[list[Record], list[Record]]:
+        """Return what may be written now, and what must wait."""
+        now, later = [], []
+        for record in records:
+            kind = record["record"]
+            if kind in ("standing", "run", "end"):
+                self._last[kind] = record
+            if kind in _TELLING:
+                later.append(record)
+            elif kind == "run":
+                now.append(record | WITHHELD)
+            elif kind == "standing":
+                now.append(record | {"notes": [], "violations": []})
+            elif kind != "end":
+                now.append(record)
+        return now, later
+
+    def closing(self) -> Iterator[Record]:
+        """Yield what follows the records that waited. The seed tells that they are all there."""
+        yield from (self._last[kind] for kind in ("standing", "run", "end") if kind in self._last)
