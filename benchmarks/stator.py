@@ -57,7 +57,7 @@ def verdicts(model, motor, references, load, faults, seed):
         detector.commission(window)
     for window, label, severity in zip(run.windows, run.labels, run.severities, strict=True):
         said, _, estimate = detector.judge(window)
-        yield label, severity, model.spec.labels[said], estimate
+        yield label, severity, detector.labels[said], estimate
 
 
 def main():

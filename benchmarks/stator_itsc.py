@@ -130,7 +130,7 @@ class Calibrations:
             for window in played.cut(played.starts[np.equal(played.labels, file.label)]):
                 if file not in three:
                     label, _, severity = detector.judge(window)
-                    right = model.spec.labels[label] == file.label
+                    right = detector.labels[label] == file.label
                     verdicts.append(right and percent_class(severity) == file.percent)
         return sum(verdicts), len(verdicts)
 

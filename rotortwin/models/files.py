@@ -11,6 +11,7 @@ from safetensors.numpy import save
 from rotortwin.errors import InputError
 from rotortwin.files.user_files import FORMAT, check_file, check_format
 from rotortwin.models.model import Model, ModelSpec
+from rotortwin.scoring.labels import ANY_FAULT, UNKNOWN
 
 MAX_BYTES = 500_000_000
 SUFFIX = ".safetensors"
@@ -38,8 +39,11 @@ def read_model(path: Path) -> Model:
     except _DAMAGE as error:
         raise InputError(f"{path}: not a rotortwin model file ({error}).") from None
     try:
-        return Model(ModelSpec.model_validate(header), arrays)
+        spec = ModelSpec.model_validate(header)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
         raise InputError(f"{path}: the model's '{where}' is damaged: {first['msg']}.") from None
+    # Release 0.1.0 could learn a fault called `unknown`, which is now the word for no verdict.
+    labels = tuple(ANY_FAULT if label == UNKNOWN else label for label in spec.labels)
+    return Model(spec.model_copy(update={"labels": labels}), arrays)

@@ -140,6 +140,6 @@ def _recorded(document: Document, file: _Recorded) -> Scenario:
 def _wrong_units(recording: RecordingReader) -> Iterator[str]:
     for (unit, meant), misfits in groupby(recording.misfits(), key=lambda each: each[1:]):
         yield (
-            f"The file has {', '.join(name for name, *_ in misfits)} in {unit}, so 1 {unit} is sent "
-            f"as 1 {meant}. Multiply by the probe's ratio, unless the board needs no scale."
+            f"The file has {', '.join(name for name, *_ in misfits)} in {unit}, so 1 {unit} is "
+            f"sent as 1 {meant}. Multiply by the probe's ratio, unless the board needs no scale."
         )

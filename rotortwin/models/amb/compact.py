@@ -22,6 +22,8 @@ SPEED_POWERS = 3
 TERMS = 1 + FEATURES - AMPLITUDE
 SYMPTOMS = 2 * ESTIMATES + 2
 SEVERITY_POWERS = 4
+FAINTEST_ORBIT = -1.5
+"""A log amplitude against the healthy one. With all below it, no turn of the shaft was found."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +85,7 @@ def _speed(features: Floats) -> Floats:
 
 class CompactDetector(ExportableDetector):
     soft_float_instructions = 54_000_000
+    can_be_blind = True
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -106,6 +109,9 @@ class CompactDetector(ExportableDetector):
 
     def judge(self, window: Floats) -> Judgement:
         features = self._extract(window)[None]
+        change = features[0] - self._estimator.centre
+        if change[ORBIT] + change[AMPLITUDE : AMPLITUDE + AXES].max() < FAINTEST_ORBIT:
+            return self.blind  # it is at rest, or far from the rated speed
         shares = softmax(self._network.logits(self._estimator.symptoms(features))[0])
         label = int(shares.argmax())
         if label == HEALTHY:

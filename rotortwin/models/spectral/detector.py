@@ -14,13 +14,17 @@ from rotortwin.models.dense import DenseNetwork, Singles, softmax
 from rotortwin.models.model import Judgement, Model
 from rotortwin.models.spectral import features, references, spectrum
 from rotortwin.models.spectral.references import ReferenceSpectra
-from rotortwin.models.spectral.spectrum import Analysis, analyse
+from rotortwin.models.spectral.spectrum import Analysis, Spectrum, analyse
 from rotortwin.scoring.labels import HEALTHY, kind_of
 from rotortwin.twin.machine import Floats
 
 ADOPTED_WINDOWS = 5
 """With no commissioning, this many steady windows that seem healthy become the reference."""
 SEEMS_HEALTHY = 0.5
+LOAD_STEP = 0.02
+"""A sideband above this, in a window that seems healthy, is a load step that may hide a fault."""
+MOST_SKIPPED = 3
+"""So many such windows in a row cast no vote. More are a load that swings."""
 _MIRRORED_PLACES = {"b": "c", "c": "b", "ab": "ca", "ca": "ab"}
 
 
@@ -57,6 +61,7 @@ class SpectralDetector(ExportableDetector):
         self._kinds = same_kind(spec.labels)
         self._mirror = mirror_of(spec.labels)
         self._recent: deque[Singles] = deque(maxlen=self.settings.votes)
+        self._skipped = 0
         self._forget_votes()
 
     def commission(self, window: Floats) -> bool:
@@ -67,12 +72,15 @@ class SpectralDetector(ExportableDetector):
         return found is not None and self.references.learn(found)
 
     def judge(self, window: Floats) -> Judgement:
-        probabilities = self.probabilities(window)
-        if probabilities is None:
+        if (found := analyse(window, self.settings)) is None:
             # The motor is off, or on a supply that does not fit the window: nothing to go by.
             self._forget_votes()
             return self.blind
-        self._recent.append(probabilities)
+        probabilities = self._probabilities(found)
+        is_a_step = probabilities[0] > SEEMS_HEALTHY and np.abs(found.sidebands).max() > LOAD_STEP
+        self._skipped = min(self._skipped + 1, MOST_SKIPPED + 1) if is_a_step else 0
+        if not 0 < self._skipped <= MOST_SKIPPED:
+            self._recent.append(probabilities)
         mean = np.mean(self._recent, axis=0)
         label = int(choose(mean, self._kinds)) if mean[0] < self.settings.alarm_below else 0
         return Judgement(label, min(float(mean[label]), 1.0))
@@ -80,8 +88,9 @@ class SpectralDetector(ExportableDetector):
     def probabilities(self, window: Floats) -> Singles | None:
         """Return each label's probability from this window alone, or None if it has no current."""
         found = analyse(window, self.settings)
-        if found is None:
-            return None
+        return None if found is None else self._probabilities(found)
+
+    def _probabilities(self, found: Spectrum) -> Singles:
         reference = self.references.pick(found)
         inputs = features.features(found, reference, self.settings)
         probabilities = softmax(self.network.logits(inputs))
@@ -122,6 +131,7 @@ class SpectralDetector(ExportableDetector):
     def _forget_votes(self) -> None:
         healthy = np.eye(len(self._kinds), dtype=np.float32)[0]
         self._recent.extend([healthy] * self.settings.votes)
+        self._skipped = 0
 
 
 def mirror_of(labels: Sequence[str]) -> list[int]:

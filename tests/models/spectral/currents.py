@@ -31,7 +31,9 @@ def verdicts(
         if start in run.reference_starts:
             detector.commission(window)
         else:
-            said.append(((start + spec.window) / RATE, spec.labels[detector.judge(window).label]))
+            said.append(
+                ((start + spec.window) / RATE, detector.labels[detector.judge(window).label])
+            )
     return said
 
 

@@ -158,14 +158,24 @@ static float severity(int fault, float estimated)
     return value + slope * (estimated - inside);
 }
 
+static int is_blind(void)
+{
+    float orbit = features[AMB_ORBIT] - amb_centre[AMB_ORBIT];
+    int i;
+    for (i = AMB_AMPLITUDE; i < AMB_AMPLITUDE + AMB_AXES; i++)
+        if (!(orbit + features[i] - amb_centre[i] < AMB_FAINTEST_ORBIT)) return 0;
+    return 1;
+}
+
 model_judgement model_judge(void)
 {
-    model_judgement judgement = {0, 0.0f, 0, 0.0f};
+    model_judgement judgement = {MODEL_UNKNOWN, 0.0f, 0, 0.0f};
     const float *shares;
     float speed;
     int i, label;
     measure_means();
     measure_orbits();
+    if (is_blind()) return judgement;
     for (i = 0; i < AMB_AXES; i++) measure_noise(i);
     speed = clip(features[AMB_SPEED] / AMB_SPEED_SPREAD, -1.0f, 1.0f);
     for (i = 0; i < AMB_ESTIMATES; i++) {

@@ -5,11 +5,12 @@ static spectrum latest, references[SPECTRAL_MOST_REFERENCES];
 static int counts[SPECTRAL_MOST_REFERENCES], reference_count;
 /* References on trial are of windows that only seemed healthy, and are not used yet. They are
  * gathered only while there are no others, so both kinds share one store. */
-static int on_trial, commissioned, oldest_vote;
+static int on_trial, commissioned, oldest_vote, skipped;
 
 static void forget_votes(void)
 {
     int vote, label;
+    skipped = 0;
     for (vote = 0; vote < SPECTRAL_VOTES; vote++)
         for (label = 0; label < MODEL_LABELS; label++)
             spectral_recent[vote][label] = label ? 0.0f : 1.0f;
@@ -37,12 +38,11 @@ static int nearest(void)
     return best;
 }
 
-static int is_steady(void)
+static int sidebands_within(float most)
 {
     int i;
     for (i = 0; i < SPECTRAL_SIDEBANDS; i++)
-        if (size_of(latest.above[i]) > SPECTRAL_STEADY || size_of(latest.below[i]) > SPECTRAL_STEADY)
-            return 0;
+        if (size_of(latest.above[i]) > most || size_of(latest.below[i]) > most) return 0;
     return 1;
 }
 
@@ -82,19 +82,22 @@ int model_commission(void)
     if (!commissioned && !on_trial) reference_count = 0;
     commissioned = 1;
     forget_votes();
-    if (!spectral_analyse(&latest) || !is_steady()) return 0;
+    if (!spectral_analyse(&latest) || !sidebands_within(SPECTRAL_STEADY)) return 0;
     if (on_trial) reference_count = on_trial = 0;
     return learn() > 0;
 }
 
 static void cast_vote(void)
 {
-    int label, known = reference_count && !on_trial;
+    int label, is_a_step, known = reference_count && !on_trial;
     const float *shares;
     spectral_features(&latest, known ? &references[nearest()] : 0);
     shares = dense_classify();
-    if (!known && shares[0] > SPECTRAL_SEEMS_HEALTHY && is_steady())
+    is_a_step = shares[0] > SPECTRAL_SEEMS_HEALTHY && !sidebands_within(SPECTRAL_LOAD_STEP);
+    if (!known && shares[0] > SPECTRAL_SEEMS_HEALTHY && sidebands_within(SPECTRAL_STEADY))
         on_trial = learn() < SPECTRAL_ADOPTED_WINDOWS;
+    skipped = is_a_step ? skipped + (skipped <= SPECTRAL_MOST_SKIPPED) : 0;
+    if (skipped && skipped <= SPECTRAL_MOST_SKIPPED) return;
     for (label = 0; label < MODEL_LABELS; label++)
         spectral_recent[oldest_vote][label] = shares[latest.backward ? spectral_mirror[label] : label];
     oldest_vote = (oldest_vote + 1) % SPECTRAL_VOTES;
