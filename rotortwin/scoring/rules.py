@@ -56,10 +56,10 @@ def untested(scorer: Scorer, total_samples: int) -> Reason | None:
         else:
             continue
         return Reason(Code.UNTESTED, f"{_name(score)} {cause}, so it was not examined.")
-    return _untested_for_link_faults(scorer)
+    return untested_for_link_faults(scorer)
 
 
-def _untested_for_link_faults(scorer: Scorer) -> Reason | None:
+def untested_for_link_faults(scorer: Scorer) -> Reason | None:
     score = scorer.score()
     lost = [_name(e) for e in score.episodes if e.excused_windows and not e.judged_windows]
     for episode, tracker in scorer.unmasked.items():

@@ -71,10 +71,9 @@ class Scorer:
 
     def add(self, verdict: Verdict, samples_sent: int) -> bool:
         """Take a verdict, and return whether it counts."""
-        counts = self.answers.add(verdict, samples_sent)
-        if counts:
-            self.silence.answered_behind(samples_sent - verdict.end)
-        return counts
+        if verdict.label:  # a plain board's sign of life may come from its link code alone
+            self.silence.hear(verdict, samples_sent)
+        return self.answers.add(verdict, samples_sent)
 
     def advance(self, samples_sent: int, now: float) -> None:
         """Score every window that is answered or, at machine time `now`, overdue."""

@@ -2,7 +2,8 @@
 
 import math
 
-from rotortwin.scoring.windows import Grid, Window
+from rotortwin.scoring.truth import TICK
+from rotortwin.scoring.windows import Grid, Verdict, Window
 
 
 class Silence:
@@ -10,24 +11,31 @@ class Silence:
 
     def __init__(self, grid: Grid, deadline: float) -> None:
         self._grid = grid
-        self._most_usual = math.floor(deadline * grid.rate / grid.period)
-        self._usual = 0
-        """The most verdicts that the board has been behind by, or has left out and gone on."""
+        self._longest_gap = 0
+        self._most_gap = math.floor(deadline * grid.rate / grid.period)
+        self._behind = 0
+        """A board that answers only when later samples come cannot answer the last windows."""
         self._missed = 0
-        self._since = 0.0
+        self._heard_until = 0
+        self._since = self._last_due = 0.0
 
     @property
     def for_good(self) -> float | None:
         """At the end of a run: when the board fell silent, if it has never been silent as long."""
-        return self._since if self._missed > min(self._usual, self._most_usual) else None
+        unheard = (self._last_due * self._grid.rate - self._heard_until) / self._grid.period
+        usual = max(self._behind, min(self._longest_gap, self._most_gap))
+        return self._since if min(self._missed, math.ceil(unheard - TICK)) > usual else None
 
-    def answered_behind(self, samples: int) -> None:
-        """A board that answers only when later samples come cannot answer a run's last windows."""
-        self._usual = max(self._usual, -(-samples // self._grid.period))
+    def hear(self, verdict: Verdict, samples_sent: int) -> None:
+        """Even a verdict that is too late shows that the detector has come so far."""
+        if self._heard_until < verdict.end <= samples_sent:
+            self._heard_until = verdict.end
+            self._behind = max(self._behind, -((verdict.end - samples_sent) // self._grid.period))
 
     def follow(self, window: Window) -> None:
+        self._last_due = window.end
         if window.verdict:
-            self._usual, self._missed = max(self._usual, self._missed), 0
+            self._longest_gap, self._missed = max(self._longest_gap, self._missed), 0
         else:
             self._since = self._since if self._missed else window.end
             self._missed += 1

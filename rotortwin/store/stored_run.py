@@ -24,6 +24,7 @@ from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.impairment import ImpairedSamples
 from rotortwin.scoring.progress import LinkCounts, RunProgress
 from rotortwin.scoring.reasons import UNFINISHED, Blame, Code, Reason
+from rotortwin.scoring.score import FalseAlarms
 from rotortwin.scoring.scorer import OnWindow, Scorer
 from rotortwin.scoring.timing import Timing
 from rotortwin.scoring.truth import Episode, Motion, Truth
@@ -133,7 +134,7 @@ class StoredRun:
         """Return the result with its control run, under today's rules and a changed `expect`."""
         expect, control = self.info.expect.replaced(changes), None
         if self._has_control and expect.control:
-            control = StoredRun(self.folder / CONTROL)._as_control(expect)
+            control = _control_in(self.folder / CONTROL, expect)
         result = self.score(expect, control=control)
         notes = [] if control or not self._has_control else ["Its control run was left out."]
         with suppress(OSError, LookupError, TypeError, ValueError):
@@ -141,12 +142,6 @@ class StoredRun:
             if stored in ("pass", "fail", "error") and stored != result.outcome:
                 notes.append(f"This outcome differs from the stored one, which is '{stored}'.")
         return replace(result, notes=(*result.notes, *notes))
-
-    def _as_control(self, expect: Expect) -> Control:
-        result = self.score(expect)
-        changes = ((event.time, event.text) for event in self.events() if event.kind == "verdict")
-        alarms = alarms_of(changes)
-        return Control(result.reasons, result.score.false_alarms, alarms, self.info.firmware)
 
     def score(
         self,
@@ -272,3 +267,13 @@ class StoredRun:
             is_control=bool(run.get("is_control")),
         )
         self._has_control = bool(run.get("has_control"))
+
+
+def _control_in(folder: Path, expect: Expect) -> Control:
+    if not folder.exists():
+        lost = Reason(Code.UNTESTED, f"its control run is missing: there is no {folder}.")
+        return Control((lost,), FalseAlarms(), (), None)
+    run = StoredRun(folder)
+    result = run.score(expect)
+    changes = ((event.time, event.text) for event in run.events() if event.kind == "verdict")
+    return Control(result.reasons, result.score.false_alarms, alarms_of(changes), run.info.firmware)

@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 
 from rotortwin import api
-from rotortwin.errors import InputError
 from rotortwin.hil.observe import Event
 from rotortwin.store.result_json import result_json
-from tests.boards.plain_exam import OVERLOAD, board_file, examine_plain, run_on
+from tests.boards.plain_exam import OVERLOAD, board_file, examine_plain
 from tests.boards.sketches import Simulink, Sketch
 from tests.cli.command import result_in
 from tests.hil.exam import broken_rules, write
@@ -136,8 +135,3 @@ def test_a_range_in_the_wrong_unit_is_refused(tmp_path):
     result = examine_plain(tmp_path, Sketch(), channels="{ia: 40 V}")
     assert result.outcome == "error"
     assert "range of ia in V" in result.reasons[0]
-
-
-def test_a_plain_board_cannot_run_in_lockstep(tmp_path):
-    with pytest.raises(InputError, match="real time only"):
-        run_on(tmp_path, board_file(tmp_path), clock="lockstep")

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from rotortwin.boards.attach import plan_board
-from rotortwin.campaign.folder import _fingerprint, run_campaign
+from rotortwin.campaign.build import Build
+from rotortwin.campaign.folder import run_campaign
 from rotortwin.campaign.trial_log import Terms, TrialLog, read_trials
 from rotortwin.campaign.trials import TrialRunner
 from rotortwin.errors import BenchError, InputError
@@ -127,6 +128,6 @@ def test_a_programs_arguments_and_a_board_files_terms_are_part_of_the_board(tmp_
     write(folder, "#!/bin/sh", "detector").chmod(0o755)
     names = [f"exec:{shlex.quote(sys.executable)} detector --level {n}" for n in (3, 5)]
     names += [str(write(folder, f"port: COM5\nlatches: {x}", f"{x}.yaml")) for x in (True, False)]
-    assert len({_fingerprint(plan_board(name)) for name in names}) == 4
+    assert len({Build(plan_board(name)).fingerprint for name in names}) == 4
     monkeypatch.chdir(tmp_path)  # as a worker may
     assert plan_board("exec:./detector", folder=folder).command == [str(folder / "detector")]

@@ -58,14 +58,14 @@ def test_a_detector_is_seldom_flagged_against_itself(campaigns):
 @pytest.mark.parametrize(
     "degraded, what",
     [
-        (Threshold(threshold=0.14), "missed"),
-        (Threshold(lag=0.5), "delay (s)"),
-        (Threshold(alarm_chance=0.06), "false alarms a run"),
+        (Threshold(threshold=0.14), {"missed"}),
+        (Threshold(lag=0.5), {"delay (s)"}),
+        (Threshold(alarm_chance=0.06), {"false alarms a run", "alarmed time (s) a run"}),
     ],
 )
 def test_each_way_of_being_worse_is_flagged_and_the_reverse_is_not(campaigns, degraded, what):
     old, new = campaigns[0][1], on_paper(planned(), degraded, 1000)[1]
-    assert {each.what.split(",")[0] for each in compare.compare(old, new) if each.flagged} == {what}
+    assert {each.what.split(",")[0] for each in compare.compare(old, new) if each.flagged} == what
     assert not flagged(new, old)
 
 

@@ -63,7 +63,7 @@ def test_what_prometheus_scrapes_of_a_run_equals_its_result_json(running, tmp_pa
     def has_ended():
         assert scraped("runs_total", "outcome") == {("fail",): 1}
 
-    scenario = load_scenario(write(tmp_path, TWO_FAULTS))
+    scenario = load_scenario(write(tmp_path, TWO_FAULTS + "expect: {control: false}"))
     options = ServiceOptions(opcua_port=0, http_port=running.spare_port)
     with services(options) as served, listening(Flawed()) as url:
         lockstep = RunOptions("lockstep", seed=1, observers=[served], ack_timeout=60)

@@ -74,7 +74,7 @@ def assert_alike(model, stream, platform="sanitized", tolerance=2e-3):
         assert c[key].label == expected.label, key
         assert c[key].confidence == pytest.approx(expected.confidence, abs=tolerance), key
         assert c[key].severity == pytest.approx(expected.severity, rel=tolerance, nan_ok=True), key
-    return [model.spec.labels[verdict.label] for verdict in c.values()]
+    return [make_detector(model).labels[verdict.label] for verdict in c.values()]
 
 
 @pytest.mark.parametrize("platform", [each for each in PLATFORMS if each != "avr"])
@@ -127,7 +127,9 @@ def test_a_motor_wired_backwards_uncommissioned_or_switched_off_is_judged_as_in_
     ]
     stream = b"".join(run_of(model.spec, *run, number) for number, run in enumerate(runs))
     # Where a window holds a sudden step, single precision may settle on a neighbouring estimate.
-    assert {"winding_short/b", "healthy"} < set(assert_alike(model, stream, tolerance=0.02))
+    assert {"winding_short/b", "healthy", "unknown"} < set(
+        assert_alike(model, stream, tolerance=0.02)
+    )
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -142,7 +144,7 @@ def test_dead_saturated_or_absurd_inputs_get_a_verdict_and_upset_no_sanitizer(na
         stream += Start(number, spec.window, (scale,) * shape[1]).encode() + real
     verdicts = c_verdicts(model, stream)
     assert len(verdicts) == 2 * 10
-    assert all(verdict.label < len(spec.labels) for verdict in verdicts.values())
+    assert all(verdict.label < len(make_detector(model).labels) for verdict in verdicts.values())
 
 
 @pytest.mark.parametrize("platform", ["sanitized", "avr"])

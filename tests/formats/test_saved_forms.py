@@ -110,8 +110,8 @@ def test_any_empty_value_is_refused_and_never_the_default(tmp_path, name):
         ("scenario.yaml", "3..5.5 %", "3-5 %", "more than one number"),
         ("scenario.yaml", "induction.yaml", r'"C:\motors\a.yaml"', "in single quotes"),
         ("recorded.yaml", "to: 4 ms", "to: 5 ms", "past the end of the recording"),
-        ("recorded.yaml", "label: healthy", "label: helthy", "would count as a fault"),
-        ("recorded.yaml", "label: healthy", "label: Normal", "would count as a fault"),
+        ("recorded.yaml", "label: healthy", "label: helthy", "is no known kind of fault"),
+        ("recorded.yaml", "label: healthy", "label: Normal", "is no known kind of fault"),
         ("induction.yaml", "400 V", "230/400 V", "more than one number"),
         ("induction.yaml", "1.1 kW", "1.1 kVA", "the wrong unit"),
         ("induction.yaml", "1.1 kW", "1.100 W", "could mark decimals or thousands"),
@@ -147,10 +147,10 @@ def test_a_unit_in_windows_1252_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "word", ["0", "OK", "normal", "healty", "healthy_motor", "no_fault", "baseline", "gesund"]
+    "word", ["0", "OK", "normal", "healty", "healthy_motor", "no_fault", "fault_free", "unknown"]
 )
 def test_a_label_column_never_turns_a_word_for_healthy_into_a_fault(tmp_path, word):
     path = copy_with(tmp_path, "recorded.yaml", "recording: {file: run.csv}")
     (tmp_path / "run.csv").write_text(text_of("run.csv").replace("healthy", word))
-    with pytest.raises(InputError, match=f"'{word.lower()}' would count as a fault"):
+    with pytest.raises(InputError, match=f"'{word.lower()}' is no known kind of fault"):
         meaning(path)

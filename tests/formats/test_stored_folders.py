@@ -81,8 +81,9 @@ def test_a_campaign_can_be_compared():
     assert (terms.seed, terms.clock) == (1, "lockstep")
     caught = [(each.label, each.severity) for each in results.values() if each.caught]
     assert (len(results), caught) == (4, [("overload", 1.7)] * 3)
-    differences, unpaired = compare_folders(CAMPAIGN, CAMPAIGN)
-    assert differences and not unpaired and not any(each.worse for each in differences)
+    found = compare_folders(CAMPAIGN, CAMPAIGN)
+    assert found.differences and not any(each.worse for each in found.differences)
+    assert not (found.left_out or found.new_misconduct)
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ machine: induction-1.1kw
 duration: 2 s
 timeline:
   - {at: 0.5 s, inject: overload, severity: 180 %, for: 0.8 s}
-expect: {settle: 0.2 s, within: 0.6 s, deadline: 0.4 s}
+expect: {settle: 0.2 s, within: 0.6 s, deadline: 0.4 s, control: false}
 """
 
 

@@ -165,14 +165,20 @@ def listening(board):
     """Serve a board on a loopback port, and yield its pyserial URL."""
 
     def accept():
-        with suppress(OSError), server.accept()[0] as host:
-            host.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            board.connection = host
-            board.serve(host.recv, host.sendall)
+        with suppress(OSError):
+            while True:
+                with server.accept()[0] as host:
+                    host.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    board.connection = host
+                    board.serve(host.recv, host.sendall)
 
     with socket.create_server(("127.0.0.1", 0)) as server:
         threading.Thread(target=accept, daemon=True).start()
-        yield f"socket://127.0.0.1:{server.getsockname()[1]}"
+        try:
+            yield f"socket://127.0.0.1:{server.getsockname()[1]}"
+        finally:
+            with suppress(OSError):
+                server.shutdown(socket.SHUT_RDWR)
 
 
 if __name__ == "__main__":

@@ -129,4 +129,5 @@ def test_only_so_many_verdicts_log_lines_and_resets_are_kept(tmp_path):
     kinds = [each.kind for each in seen if isinstance(each, Event)]
     assert kinds.count("log") == MAX_LOG_LINES and kinds.count("reset") < 110
     assert sum(len(page.heard) for page in pages) < 10_500
-    assert result.reasons == ("The board kept resetting.",)
+    assert [reason.code for reason in result.reasons] == ["protocol", "resets"]
+    assert result.reasons[0] == "The board kept resetting."

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from rotortwin.errors import InputError
 from tests.hil.exam import BRIEF, TWO_FAULTS, examine
 from tests.hil.page_board import Honest, Slow, Smoothing
 
@@ -89,6 +90,11 @@ def test_a_latching_board_passes_only_if_it_is_declared_so(tmp_path):
 
     assert examine(tmp_path, Latching(), BRIEF).outcome == "fail"
     assert examine(tmp_path, Latching(), BRIEF, latches=True).outcome == "pass"
-    second_fault_unseen = examine(tmp_path, Latching(), TWO_FAULTS, latches=True)
-    assert second_fault_unseen.outcome == "fail"
-    assert "it latches" in second_fault_unseen.reasons[0]
+    with pytest.raises(InputError, match="latches, so it would still show open_phase"):
+        examine(tmp_path, Latching(), TWO_FAULTS, latches=True)
+    with_a_decoy = TWO_FAULTS.replace("a..c,", "a..c, decoy: true,")
+    result = examine(tmp_path, Latching(), with_a_decoy, latches=True)
+    assert (result.outcome, [each.label for each in result.score.episodes]) == (
+        "pass",
+        ["overload"],
+    )

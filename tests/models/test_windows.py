@@ -53,8 +53,9 @@ def test_values_are_quantised_and_clipped_as_on_a_board():
 
 
 def test_unlabelled_rows_and_double_faults_give_no_windows(tmp_path):
-    labels = ["healthy"] * 250 + [""] * 100 + ["wear"] * 250 + ["wear+short"] * 200
-    (scenario,) = load_recordings([write_csv(tmp_path / "a.csv", labels)])
+    labels = ["healthy"] * 250 + [""] * 100 + ["wear"] * 250 + ["wear+overload"] * 200
+    path = write_csv(tmp_path / "a.csv", labels)
+    (scenario,) = load_recordings([path], declared={"wear": "fault"})
     run = play(scenario, SAMPLING)
     assert run.labels == ("healthy", "healthy", "wear", "wear")
     np.testing.assert_allclose(run.windows[:, 0, 0], [0, 100, 400, 500], atol=0.2)
@@ -64,7 +65,7 @@ def test_a_scenario_file_brings_its_truth_settling_time_and_reference(tmp_path):
     write_csv(tmp_path / "a.csv", ["healthy"] * 600)
     (tmp_path / "a.yaml").write_text(
         "recording: {file: a.csv, reference: a.csv}\n"
-        "truth: [{from: 0.1 s, to: 0.6 s, label: wear, severity: 20 %}]\n"
+        "truth: [{from: 0.1 s, to: 0.6 s, label: brush_wear, severity: 20 %}]\n"
         "expect: {settle: 0.3 s}\n"
     )
     run = play(load_recordings([tmp_path / "a.yaml"])[0], SAMPLING)
@@ -104,7 +105,7 @@ def test_recordings_may_share_a_reference(tmp_path):
     reference = write_csv(tmp_path / "reference.csv", ["healthy"] * 100)
     paths = [tmp_path / "a.yaml", tmp_path / "b.yaml"]
     for path, rows in zip(paths, (200, 300), strict=True):
-        write_csv(path.with_suffix(".csv"), ["wear"] * rows)
+        write_csv(path.with_suffix(".csv"), ["brush_wear"] * rows)
         path.write_text(f"recording: {{file: {path.stem}.csv, reference: reference.csv}}")
     assert len(load_recordings([*paths, reference])) == 3
 

@@ -1,5 +1,7 @@
 """A run folder with known mistakes in it."""
 
+from dataclasses import replace
+
 from rotortwin.bench import run_board
 from rotortwin.boards.attach import plan_board
 from rotortwin.hil.run import RunOptions
@@ -27,8 +29,9 @@ class Careless(Honest):
             self.say(first, "overload" if first == 1200 else label)
 
 
-def keep(folder, board, text=FAULTS, clock="lockstep", **options):
+def keep(folder, board, text=FAULTS, clock="lockstep", control=False, **options):
     with listening(board) as url:
         scenario = load_scenario(write(folder, text))
+        scenario = replace(scenario, expect=scenario.expect.replaced({"control": control}))
         options = RunOptions(clock, 1, **options)
         return run_board(scenario, plan_board(url), folder / "run", options)

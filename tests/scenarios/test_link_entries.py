@@ -84,10 +84,9 @@ def test_link_faults_that_leave_no_way_to_pass_are_refused(tmp_path, entries, ca
         list(summarise(str(with_link(tmp_path, *entries))))
 
 
-@pytest.mark.parametrize("length, warned", [("1.1 s", True), ("0.5..1.1 s", False)])
-def test_check_warns_of_a_cut_that_hides_when_the_fault_began(tmp_path, length, warned):
-    file = with_link(tmp_path, f"at: 3.9 s, inject: unplug, for: {length}")
-    assert ("a timer could pass" in " ".join(summarise(str(file)))) == warned
+def test_a_link_fault_may_hide_when_a_fault_began_so_there_is_a_control_run(tmp_path):
+    file = with_link(tmp_path, "at: 3.9 s, inject: unplug, for: 1.1 s")
+    assert "A control run" in " ".join(summarise(str(file)))
 
 
 def test_a_link_fault_in_the_timeline_is_pointed_to_its_place(tmp_path):

@@ -171,7 +171,7 @@ def test_the_run_up_after_a_stall_is_not_judged_as_healthy(load, tmp_path):
         (HEAD + "expect:\n  accuracy: 0.95", 4, "no unit"),
         (HEAD + "expect:\n  accuracy: 120 %", 4, "accuracy"),
         (HEAD + "expect:\n  identify: exactly", 4, "'fault', 'kind' or 'place'"),
-        (HEAD + "timing: {max_stall: 1 s}", 3, "max_stall"),
+        (HEAD + "timing: {max_stall: 0 s}", 3, "max_stall"),
         (HEAD + "format: 2", 3, "reads format 1"),
         (HEAD + "timeline: [\n", 4, "not valid YAML"),
         (HEAD + "seed: yes", 3, "whole number"),
@@ -200,12 +200,11 @@ def test_a_scenario_that_no_board_could_pass_is_refused(load, entry, cause):
         check_passable(load(timeline(entry)))
 
 
-def test_a_scenario_that_a_bad_board_could_pass_gets_a_note(load):
-    timer, always = check_passable(load(timeline("at: 0 s, inject: open_phase/a")))
+def test_with_no_control_run_a_scenario_that_a_bad_board_could_pass_gets_a_note(load):
+    at_once, off = timeline("at: 0 s, inject: open_phase/a"), "expect: {control: false}"
+    assert check_passable(load(at_once)) == []
+    timer, always = check_passable(load(at_once + off))
     assert "timer" in timer and "always alarms" in always
-    assert check_passable(load(timeline("at: 3..9 s, inject: open_phase/a"))) == []
-    (fixed,) = check_passable(load(timeline("at: 3..9 s, inject: open_phase/a") + "seed: 1"))
-    assert "timer" in fixed
 
 
 def test_a_file_from_a_windows_editor_reads_the_same(load):
@@ -265,8 +264,8 @@ def test_simulated_signals_replay_with_the_same_truth_and_values(load, tmp_path)
     [
         ("- {from: 0 s, to: 3 s, label: healthy}", 3, "past the end of the recording, 2 s"),
         ("- {from: 1 s, to: 1 s, label: healthy}", 3, "after 'from'"),
-        ("- {from: 0 s, to: 1 s, label: no good}", 3, "a label is"),
-        ("- {from: 0 s, to: 1 s, label: a}\n- {from: 0.5 s, to: 2 s, label: b}", 4, "overlaps"),
+        ("- {from: 0 s, to: 1 s, label: no good}", 3, "no known kind of fault"),
+        ("- {from: 0 s, to: 1 s, label: fault}\n- {from: 0 s, to: 2 s, label: b}", 4, "overlaps"),
         ("", 2, "'truth' is empty"),
     ],
 )

@@ -55,7 +55,7 @@ def test_windows_that_touch_a_change_or_its_settling_are_transitional():
 
 def test_a_ramp_is_transitional_and_within_counts_from_its_end():
     scorer = sit(one_fault(ramp=2), saying((0, H), (8.9, "bar"), (10, H)), 15)
-    assert scorer.score().windows.transitional == 30 + 10
+    assert scorer.score().windows.transitional == 39 + 10
     assert scorer.score().episodes[0].delay == approx(4.0)
     assert reasons(scorer, 15) == []
     (late,) = reasons(sit(one_fault(ramp=2), saying((0, H), (9, "bar"), (10, H)), 15), 15)

@@ -236,7 +236,7 @@ async def test_machine_time_stands_still_through_a_stall():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-async def test_a_stalled_run_cannot_pass_and_a_board_that_vanishes_is_tried_again(tmp_path):
+async def test_a_stalled_run_goes_on_and_a_board_that_vanishes_is_tried_again(tmp_path):
     stalls, others = [0.4], set(children(os.getpid()))
 
     def stall_once(update):
@@ -252,8 +252,8 @@ async def test_a_stalled_run_cannot_pass_and_a_board_that_vanishes_is_tried_agai
         await until(lambda: len(twin.all(Result)) == 2)
         await twin.operator.set("load", 0.8)
     stalled, vanished, stopped = twin.all(Result)
-    assert (stalled.outcome, stalled.timing.steps) == ("error", 1500)
-    assert "the host stalled" in stalled.reasons[0]
+    assert (stalled.outcome, stalled.timing.steps) == ("pass", 1500)
+    assert stalled.timing.paused > 0.35 and "A served run gets no control run." in stalled.notes
     assert "vanished" in vanished.reasons[-1]
     assert stopped.ending == "stopped"
 

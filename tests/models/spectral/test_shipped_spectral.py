@@ -55,8 +55,9 @@ def test_with_two_sensors_swapped_the_place_is_that_of_the_channel():
     assert labels_between(said, 3.4, 5) == {"winding_short/c"}
 
 
-def test_a_motor_that_is_off_is_healthy_with_no_confidence():
-    assert make_detector(load_model("spectral")).judge(np.zeros((4000, 3))) == (0, 0.0, None)
+def test_a_motor_that_is_off_is_unknown():
+    detector = make_detector(load_model("spectral"))
+    assert detector.labels[detector.judge(np.zeros((4000, 3))).label] == "unknown"
 
 
 def test_the_file_holds_only_the_boards_network():

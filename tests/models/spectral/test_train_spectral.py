@@ -11,7 +11,7 @@ from tests.models.spectral.currents import three_phase
 pytest.importorskip("torch", reason="training needs the 'train' extra")
 
 RATE = 1000
-FILES = ["--band", "250 Hz", "--recording-rate", "1 kHz"]
+FILES = ["--band", "250 Hz", "--recording-rate", "1 kHz", "--labels", "rub=fault,short=fault"]
 SIGNATURES = {"healthy": {}, "rub": {1.5: 0.05}, "short/a": {-1: 0.3}}
 
 

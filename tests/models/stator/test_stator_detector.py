@@ -17,6 +17,7 @@ from rotortwin.twin.induction import InductionMotor, Nameplate
 from rotortwin.twin.machine import Fault
 
 MODEL = load_model("stator")
+VERDICTS = (*LABELS, "unknown")
 STAR, DELTA = load_machine("induction-2.2kw"), load_machine("induction-1.1kw")
 SIXTY_HERTZ = InductionMotor(Nameplate(3730, 460, 6.5, 1750 * math.tau / 60, 60, 0.81))
 
@@ -37,7 +38,7 @@ def judge(references, windows, model=MODEL):
 
 
 def labels(references, windows, model=MODEL):
-    return tuple(LABELS[verdict.label] for verdict in judge(references, windows, model))
+    return tuple(VERDICTS[verdict.label] for verdict in judge(references, windows, model))
 
 
 @pytest.mark.parametrize("load", [0.0, 1.0])
@@ -92,8 +93,8 @@ def test_a_motor_that_is_switched_off_raises_no_alarm_at_any_instant():
     stopping = np.concatenate([played.values[500:1100], hum])
     windows = [stopping[start : start + 400] for start in range(200, 800, 3)]
     verdicts = judge(played.references, windows)
-    assert {verdict.label for verdict in verdicts} == {0}
-    assert verdicts[-1].confidence == 0
+    assert {VERDICTS[verdict.label] for verdict in verdicts} == {"healthy", "unknown"}
+    assert VERDICTS[verdicts[-1].label] == "unknown"
 
 
 @pytest.mark.parametrize("motor", [STAR, DELTA])
@@ -102,7 +103,7 @@ def test_a_start_from_standstill_raises_no_alarm_at_any_instant(motor):
     start = Player(scenario, 3).twin.advance(1000)[::10, :3]
     starting = np.concatenate([np.zeros((400, 3)), start])
     windows = [starting[first : first + 400] for first in range(0, 1000, 3)]
-    assert set(labels(shorts(motor).references, windows)) == {"healthy"}
+    assert set(labels(shorts(motor).references, windows)) == {"healthy", "unknown"}
 
 
 @pytest.mark.parametrize(
