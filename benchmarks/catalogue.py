@@ -85,6 +85,10 @@ GROUPS = {
         Benchmark("firmware_boards sizes", "firmware.md", (QEMU,)),
         Benchmark("firmware_agreement", "firmware.md", (CC,)),
     ],
+    "fairness": [
+        Benchmark("fair_exam generated", "scoring.md"),
+        Benchmark("fair_exam busy", "scoring.md", (LINUX,)),
+    ],
     "campaigns": [
         Benchmark("campaign_bounds", "campaigns.md"),
         Benchmark("detection_limits", "models/detection-limits.md", (TORCH,)),

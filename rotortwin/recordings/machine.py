@@ -42,7 +42,7 @@ KNOWN_FAULTS = (
     *FAULT_CATEGORIES,
     *("broken_bar", "eccentricity", "high_resistance", "phase_short", "winding_short"),
     *("armature_short", "brush_wear"),
-    *("actuator_gain", "sensor_bias", "sensor_gain", "sensor_noise"),
+    *("actuator_gain", "sensor_bias", "sensor_gain", "sensor_noise", "unbalance"),
 )
 """The kinds that the built-in machines have."""
 _UNITS = {"current": "A", "voltage": "V", "speed": "rad/s", "torque": "N m", "position": "m"}

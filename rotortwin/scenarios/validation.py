@@ -1,5 +1,6 @@
 """Runs a scenario's timeline with no twin, to find what is wrong with it beforehand."""
 
+import math
 import random
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,7 +13,7 @@ from rotortwin.scenarios.own_machines import blaming
 from rotortwin.scenarios.ranges import Range, Rng
 from rotortwin.scenarios.scenario import Scenario, timeline_rng
 from rotortwin.scenarios.timers import MOST_CHANCE, control_of, timer_chance
-from rotortwin.scoring.truth import Episode, Truth
+from rotortwin.scoring.truth import TICK, Episode, Truth
 from rotortwin.twin.machine import Fault
 
 # A clash needs at most three ranges at the right ends, which one corner in eight has. So this
@@ -118,6 +119,7 @@ def check_passable(scenario: Scenario, seed: int | None = None, latches: bool = 
     """
     settle = scenario.expect.settle
     tightest, healthy, awkward = scenario.duration, True, dry_run(scenario)
+    shortest = math.inf
     draws: list[tuple[Truth, int | None]] = [(truth, None) for truth in awkward]
     if seed is not None:  # with no range, every seed has the one truth
         draws.append((awkward[0] if len(awkward) == 1 else truth_of_seed(scenario, seed), seed))
@@ -132,6 +134,8 @@ def check_passable(scenario: Scenario, seed: int | None = None, latches: bool = 
         for episode, room in rooms.items():
             _check_episode(scenario, episode, room)
         tightest = min([tightest, *rooms.values()])
+        sought = (episode for episode in rooms if not episode.decoy)
+        shortest = min([shortest, *(min(e.end, scenario.duration) - e.established for e in sought)])
         if latches:
             _check_latching(scenario, truth)
         if scenario.link:
@@ -145,6 +149,11 @@ def check_passable(scenario: Scenario, seed: int | None = None, latches: bool = 
             cautions.extend(_timer_cautions(scenario))
         if not healthy:
             cautions.append("No healthy time is judged, so a board that always alarms could pass.")
+    if shortest < scenario.expect.within - TICK:
+        cautions.append(
+            f"A fault lasts for as little as {shortest:.3g} s, which is less than 'within'. "
+            "It must be named before it ends."
+        )
     if tightest < scenario.expect.max_window + scenario.expect.max_period:
         cautions.append(
             f"As little as {tightest:.3g} s of a label is judged. A board whose window and period "

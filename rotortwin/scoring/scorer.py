@@ -155,9 +155,11 @@ class Scorer:
         if self.on_window:
             self.on_window(window, span, mark)
 
-        if unscored <= {"unlabelled"} and not latched:
+        # A fault just after commissioning or start-up has its time from the first clean window.
+        blinded = bool(unscored - {"unlabelled"})
+        if not latched and not (blinded and span.unscored):
             for tracker in self._trackers():
-                if harmed:
+                if harmed or blinded:
                     tracker.excuse(window, self.grid.period / self.grid.rate)
                 else:
                     alarm = self._alarm(verdict, tracker.episode)

@@ -1,13 +1,18 @@
 """Good and bad firmware that cannot be changed, over real ports."""
 
+import math
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from rotortwin import api
+from rotortwin.errors import InputError
+from rotortwin.hil import plain_verdicts
 from rotortwin.hil.observe import Event
 from rotortwin.store.result_json import result_json
 from tests.boards.plain_exam import OVERLOAD, board_file, examine_plain
@@ -20,12 +25,12 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "plain_board"
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
-@pytest.mark.realtime
 def test_the_example_that_knows_nothing_of_the_bench_is_scored_through_its_file(tmp_path):
     assert "rotortwin" not in (EXAMPLE / "detector.c").read_text("utf-8").lower()
     folder = shutil.copytree(EXAMPLE, tmp_path / "a folder")
     subprocess.run(["cc", "-O2", "-o", "detector", "detector.c", "-lm"], cwd=folder, check=True)
-    api.run(folder / "scenario.yaml", str(folder / "board.yaml"), seed=1, out=tmp_path / "out")
+    files = folder / "scenario.yaml", folder / "board.yaml"
+    api.run(*files, clock="lockstep", seed=1, out=tmp_path / "out")
     result = result_in(tmp_path / "out")
     assert result["outcome"] == "pass", result["reasons"]
     assert result_json(api.rescore(tmp_path / "out")) == result
@@ -120,7 +125,7 @@ def test_a_ready_word_in_the_run_is_a_reset_and_a_latency_past_the_deadline_fail
     sketch = Rebooting()
     result = examine_plain(tmp_path, sketch, {"scenario": brief}, start="GO")
     assert (result.link.resets, sketch.heard.count(b"GO")) == (1, 2)
-    assert (result.outcome, broken_rules(result)) == ("fail", {"deadline"})
+    assert (result.outcome, broken_rules(result)) == ("fail", {"deadline", "resets"})
 
 
 @pytest.mark.realtime
@@ -135,3 +140,36 @@ def test_a_range_in_the_wrong_unit_is_refused(tmp_path):
     result = examine_plain(tmp_path, Sketch(), channels="{ia: 40 V}")
     assert result.outcome == "error"
     assert "range of ia in V" in result.reasons[0]
+
+
+@pytest.mark.realtime
+@pytest.mark.parametrize("dies_after, outcome", [(math.inf, "pass"), (700, "fail")])
+def test_a_board_that_locks_up_in_a_right_alarm_fails(tmp_path, dies_after, outcome):
+    lasting = OVERLOAD.replace(", for: 0.55 s", "").replace("1.6 s", "1 s")
+    sketch = Sketch(on_change=True, dies_after=dies_after)
+    with patch.object(plain_verdicts, "_LONGEST_PROBE", 500):
+        result = examine_plain(tmp_path, sketch, {"scenario": lasting}, reports="on change")
+    assert (result.outcome, result.score.episodes[0].identified) == (outcome, True)
+    assert broken_rules(result) <= {"stopped_answering"}
+
+
+def test_in_lockstep_a_boards_answers_pace_its_samples(tmp_path):
+    class Descheduled(Sketch):
+        def say(self, state):
+            time.sleep(0.5 * (self.samples == 600))
+            super().say(state)
+
+    prompt, late = (
+        examine_plain(tmp_path, sketch, {"clock": "lockstep"})
+        for sketch in (Sketch(), Descheduled())
+    )
+    assert (prompt.outcome, prompt.score) == ("pass", late.score)
+    dead = examine_plain(
+        tmp_path, Sketch(dies_after=1400), {"clock": "lockstep", "ack_timeout": 0.2}
+    )
+    assert {"stopped_answering", "no_answer"} <= broken_rules(dead)
+
+
+def test_a_board_that_reports_on_change_is_refused_in_lockstep(tmp_path):
+    with pytest.raises(InputError, match="cannot pace its samples"):
+        examine_plain(tmp_path, Sketch(), {"clock": "lockstep"}, reports="on change")

@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 
 from rotortwin.boards.attach import plan_board
+from rotortwin.campaign.build import Build
 from rotortwin.campaign.campaign_file import read_campaign
-from rotortwin.campaign.folder import _fingerprint, run_campaign
+from rotortwin.campaign.folder import run_campaign
 from rotortwin.campaign.trials import TrialRunner, _kept
 from rotortwin.errors import BenchError, InputError
 from rotortwin.models.catalogue import load_model
@@ -151,7 +152,9 @@ def test_a_worker_that_outlives_a_campaign_does_not_keep_its_model(tmp_path):
         for arrays in (model.arrays, blind):
             write_model(replace(model, arrays=arrays), path)
             board = f"builtin:{path}"
-            runner = TrialRunner(board, None, "lockstep", tmp_path, _fingerprint(plan_board(board)))
+            runner = TrialRunner(
+                board, None, "lockstep", tmp_path, Build(plan_board(board)).fingerprint
+            )
             caught.append(runner(trial).caught)
     finally:
         _kept.let_go()

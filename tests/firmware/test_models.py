@@ -11,7 +11,7 @@ from rotortwin.firmware.export import project
 from rotortwin.firmware.targets import TARGETS
 from rotortwin.hil.link.messages import Cost, Decoder, Start
 from rotortwin.models import c_source
-from rotortwin.models.catalogue import detector_class, load_model
+from rotortwin.models.catalogue import detector_class, load_model, make_detector
 from rotortwin.models.spectral import features, spectrum
 from rotortwin.models.spectral.detector import Preprocessing
 from rotortwin.models.windows import Sampling, Stage, play, staged

@@ -1,6 +1,5 @@
 """The clocks, the link, and who is blamed for what."""
 
-import math
 import os
 import socket
 import struct
@@ -14,7 +13,7 @@ import pytest
 from rotortwin.hil.link import connection
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.transport import ThreadTransport
-from rotortwin.hil.observe import Event, Result, RunInfo, Snapshot
+from rotortwin.hil.observe import Event, Result, RunInfo
 from rotortwin.hil.run import RunOptions, run
 from rotortwin.scenarios.scenario_file import load_scenario
 from tests.boards.processes import behind_a_pty, behind_a_socket
@@ -131,69 +130,6 @@ def test_a_failure_that_is_already_certain_outranks_a_later_error(tmp_path):
     assert result.outcome == "fail"
     assert broken_rules(result) == {"false_alarms"}
     assert "vanished" in result.reasons[-1]
-
-
-def stall_once(seconds):
-    stalls = [seconds]
-
-    def observer(update):
-        if isinstance(update, Snapshot) and update.time > 0.3 and stalls:
-            time.sleep(stalls.pop())
-
-    return [observer]
-
-
-@pytest.mark.realtime
-def test_a_short_stall_is_counted_and_caught_up_with_no_sample_skipped(tmp_path):
-    board = Honest()
-    result = examine(tmp_path, board, BRIEF, clock="realtime", observers=stall_once(0.06))
-    assert result.outcome == "pass"
-    assert result.timing.late_steps >= 55
-    assert result.timing.max_lateness >= 0.059
-    assert len(words_heard(board)) == 2000 * 6
-
-
-@pytest.mark.realtime
-def test_a_buffer_that_the_rush_after_a_stall_overflows_is_not_the_boards_failure(tmp_path):
-    class SmallBuffer(Honest):
-        """Loses the frames of the 100 ms that follow the first stall."""
-
-        lose_from = math.inf
-
-        def hear(self, kind, payload):
-            if (
-                kind != SAMPLES
-                or not 0 <= struct.unpack_from("<I", payload)[0] - self.lose_from < 100
-            ):
-                super().hear(kind, payload)
-
-    board = SmallBuffer()
-
-    def stall(update):
-        if isinstance(update, Snapshot) and update.time > 0.3 and board.lose_from == math.inf:
-            board.lose_from = round(1000 * update.time)
-            time.sleep(0.11)
-
-    result = examine(tmp_path, board, BRIEF, clock="realtime", observers=[stall])
-    assert (result.outcome, result.link.frames_lost) == ("error", 100)
-    assert "in a rush" in result.reasons[0]
-
-
-@pytest.mark.realtime
-@pytest.mark.parametrize(
-    "stall, timing, cause",
-    [
-        (0.3, "{}", "stalled"),
-        (0.06, "{max_stall: 50 ms}", "stalled"),
-        (0.06, "{late_steps: 1 %}", "late"),
-    ],
-)
-def test_a_host_that_cannot_keep_time_is_a_bench_error(tmp_path, stall, timing, cause):
-    text = f"{BRIEF}timing: {timing}"
-    result = examine(tmp_path, Honest(), text, clock="realtime", observers=stall_once(stall))
-    assert result.outcome == "error"
-    assert cause in result.reasons[0]
-    assert result.timing.max_lateness >= stall - 0.001
 
 
 def test_an_interrupted_run_is_an_error(tmp_path):

@@ -9,6 +9,8 @@ from rotortwin.scenarios import validation
 from rotortwin.scenarios.scenario_file import load_scenario
 from tests.hil.exam import BRIEF, write
 
+FIRST_AND_MASKED = ((2, "overload"), (10, "brush_wear"))
+
 
 @pytest.fixture
 def plays(monkeypatch):
@@ -52,3 +54,20 @@ def test_run_checks_a_scenario_once(tmp_path, plays):
     words = ["run", write(tmp_path, BRIEF), "--board", "loop://", "--hello-timeout", 0.1]
     CliRunner().invoke(app, list(map(str, [*words, "--out", tmp_path / "run"])))
     assert len(plays) == 1 and (tmp_path / "run" / "result.json").exists()
+
+
+def test_a_fault_that_is_masked_all_its_life_is_refused_unless_it_is_a_decoy(tmp_path):
+    faults = [
+        f"at: {n}..{n + 4} s, inject: {kind}, severity: 150 %" for n, kind in FIRST_AND_MASKED
+    ]
+    text = "machine: dc-motor\nduration: 20 s\ntimeline: [{{{}}}, {{{}, decoy: {}}}]"
+    with pytest.raises(InputError, match="brush_wear at 10 s is masked by an earlier fault"):
+        validation.check_passable(load_scenario(write(tmp_path, text.format(*faults, False))))
+    assert not validation.check_passable(load_scenario(write(tmp_path, text.format(*faults, True))))
+
+
+def test_a_fault_that_is_shorter_than_within_is_pointed_out(tmp_path):
+    scenario = load_scenario(write(tmp_path, BRIEF.replace("within: 0.6 s", "within: 1 s")))
+    assert any(
+        "as little as 0.8 s, which is less" in n for n in validation.check_passable(scenario)
+    )

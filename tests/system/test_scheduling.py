@@ -55,3 +55,20 @@ def test_a_core_that_another_bench_has_is_not_taken(cores):
         claim(last)
         with realtime_scheduling():
             assert os.sched_getaffinity(0) == cores
+
+
+def test_two_busy_programs_on_one_core_each_wait_about_as_long_as_they_run(cores):
+    code = f"""
+import os, sys, time
+os.sched_setaffinity(0, [{min(cores)}])
+while time.process_time() < 0.3: pass
+print(flush=True)
+sys.stdin.read()"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with ExitStack() as stack:
+        both = [
+            stack.enter_context(subprocess.Popen([sys.executable, "-c", code], **pipes))
+            for _ in "ab"
+        ]
+        assert all(each.stdout.readline() for each in both)
+        assert sum(scheduling.time_in_run_queue(each.pid) for each in both) > 0.2
