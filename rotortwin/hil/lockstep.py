@@ -30,7 +30,8 @@ class Lockstep:
             due = session.next_due
             up_to = session.exchange_end(min(due, stream.sent + most, session.total_samples))
             rows = up_to - stream.sent
-            steps = (up_to - 1) * STEPS_PER_SECOND // rate + 1
+            # To the window's end, and not just to its last sample: its truth must be whole.
+            steps = min(-(-up_to * STEPS_PER_SECOND // rate), session.scenario.steps)
             session.play(steps - session.player.step)
             session.send(up_to)
             if not await self._exchange(rows, up_to == due):

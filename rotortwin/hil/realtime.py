@@ -73,10 +73,13 @@ class RealTime:
             self._score()
 
     def _score(self) -> None:
+        session = self._session
+        with_whole_truth = self._ticks * session.grid.rate // STEPS_PER_SECOND
         # A window is kept open a little longer, in case its lateness turns out to be the bench's.
-        self._session.scorer.advance(self._session.stream.sent, self._ticks * STEP - HOST_SLACK)
-        self._session.publish()
-        self._session.starvation.follow()
+        now = self._ticks * STEP - HOST_SLACK
+        session.scorer.advance(min(session.stream.sent, with_whole_truth), now)
+        session.publish()
+        session.starvation.follow()
 
     def _arrival(self, end: int) -> Arrived:
         """Return the machine time now, less what the host ran ahead to catch up."""

@@ -47,7 +47,8 @@ def test_with_the_control_run_off_the_result_has_the_warning_of_check(tmp_path):
 
 
 def test_the_control_run_is_kept_and_scored_again_and_cannot_be_lost_unnoticed(tmp_path):
-    sit(tmp_path, Honest(**COARSE), out=(out := tmp_path / "out"))
+    between_two_samples = OVERLOAD.replace("1..2 s", "1.397 s")
+    sit(tmp_path, Honest(**COARSE), between_two_samples, out=(out := tmp_path / "out"))
     stored, control = result_in(out), result_in(out / "control")
     assert stored["control"] == {"outcome": "pass", "false_alarms": 0, "healthy_shown_s": 6}
     assert (stored["outcome"], control["seed"], control["episodes"]) == ("pass", stored["seed"], [])

@@ -159,7 +159,7 @@ def an_hour_like(run, folder):
 
 def test_an_hour_with_600_faults_is_under_5_mb_and_keeps_a_lone_mistake(browser, run, tmp_path):
     an_hour_like(run, tmp_path)
-    result = api.rescore(tmp_path)
+    result = api.rescore(tmp_path, {"within": "0.5 s", "settle": "0.5 s"})
     (tmp_path / "report.html").write_text(report_html(result, tmp_path), encoding="utf-8")
     assert len(result.score.episodes) == 600
     assert (tmp_path / "report.html").stat().st_size < 5_000_000
