@@ -16,6 +16,7 @@ from rotortwin.campaign.trials import TrialResult
 from rotortwin.errors import InputError
 from rotortwin.scoring.bounds import CONFIDENCE
 from rotortwin.scoring.labels import kind_of
+from rotortwin.scoring.reasons import Code
 
 Pair = tuple[TrialResult, TrialResult]
 Measure = Callable[[TrialResult], float | None]
@@ -55,7 +56,21 @@ class Comparison:
     differences: list[Difference]
     new_misconduct: list[str]
     left_out: list[str]
-    """The studies of which the two have no run alike."""
+    """What the two did not both measure."""
+
+
+def on_common_rules(*sides: Mapping[str, TrialResult]) -> tuple[Mapping[str, TrialResult], ...]:
+    """Leave resets out if a campaign never counted them, or equal firmware would look worse."""
+    if all(result.resets is not None for side in sides for result in side.values()):
+        return sides
+    return tuple({key: _without_resets(result) for key, result in side.items()} for side in sides)
+
+
+def _without_resets(result: TrialResult) -> TrialResult:
+    if Code.RESETS not in result.rules_broken:
+        return result
+    kept = {code: text for code, text in result.rules_broken.items() if code != Code.RESETS}
+    return replace(result, misconduct=tuple(kept.values()), misconduct_codes=tuple(kept))
 
 
 def new_misconduct(old: Mapping[str, TrialResult], new: Mapping[str, TrialResult]) -> list[str]:

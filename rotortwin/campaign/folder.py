@@ -8,7 +8,13 @@ from pathlib import Path
 from rotortwin import __version__
 from rotortwin.boards.attach import BoardPlan, plan_board
 from rotortwin.campaign.build import Build
-from rotortwin.campaign.compare import Comparison, compare, new_misconduct, unpaired
+from rotortwin.campaign.compare import (
+    Comparison,
+    compare,
+    new_misconduct,
+    on_common_rules,
+    unpaired,
+)
 from rotortwin.campaign.page import write_campaign_page
 from rotortwin.campaign.plan import Campaign
 from rotortwin.campaign.schedule import is_complete, schedule
@@ -91,8 +97,10 @@ def compare_folders(old: Path, new: Path) -> Comparison:
             "the two campaigns differ in their machine, commissioning, expect or clock, "
             "so their runs cannot be compared."
         )
-    sides = old_results, new_results
-    return Comparison(outcomes, compare(*sides), new_misconduct(*sides), unpaired(*sides))
+    sides = on_common_rules(old_results, new_results)
+    differences, are_alike = compare(*sides), sides == (old_results, new_results)
+    left_out = unpaired(*sides) + ["resets, which release 0.1.0 did not count"] * (not are_alike)
+    return Comparison(outcomes, differences, new_misconduct(*sides), left_out)
 
 
 def _outcome(folder: Path) -> tuple[str, list[str]]:

@@ -33,7 +33,8 @@ def summarise(campaign: Campaign, answers: Sequence[StudyResult]) -> Json:
         "false_alarms_before_faults": sum(f.false_alarms for f in results if f.caught is not None),
         "due": sum(result.due for result in results),
         "no_answer": sum(result.no_answer for result in results),
-        "board_resets": sum(result.resets for result in results),
+        "board_resets": sum(result.resets or 0 for result in results),
+        "runs_by_older_rules": sum(result.resets is None for result in results),
     }
     reasons = [*_misconduct(campaign, results, summary), *_unmet(campaign, summary)]
     demanded = campaign.demands.of_catching or campaign.demands.false_alarms_per_hour

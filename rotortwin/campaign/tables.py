@@ -68,6 +68,8 @@ def remarks(summary: Json) -> Iterator[str]:
         yield "No healthy runs were shown, so the rate of false alarms is not bounded."
     if count := summary["false_alarms_before_faults"]:
         yield f"{count} false alarms were raised in the healthy time before a fault."
+    if count := summary["runs_by_older_rules"]:
+        yield f"{count} runs were scored by release 0.1.0, which did not count resets."
     if count := summary["board_resets"]:
         yield f"The board reset itself {count} times."
     if summary["samples"] or summary["limits"]:

@@ -41,7 +41,8 @@ class TrialResult:
     misconduct: tuple[str, ...]
     """The reasons that fail a campaign even once."""
     misconduct_codes: tuple[str, ...] = ()
-    resets: int = 0
+    resets: int | None = None
+    """Release 0.1.0 did not count them."""
 
     @property
     def rules_broken(self) -> dict[str, str]:

@@ -64,7 +64,7 @@ def compare(
     found = compare_folders(old, new)
     _print(comparison(found.differences))
     for study in found.left_out:
-        say(f"Not compared, for want of a run in common: {study}.")
+        say(f"Not compared, since only one campaign has it: {study}.")
     for which, (outcome, reasons) in zip(("old", "new"), found.outcomes, strict=True):
         say(f"The {which} campaign: {outcome.upper()}", *(f"  {reason}" for reason in reasons))
     if found.new_misconduct:

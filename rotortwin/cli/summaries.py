@@ -84,7 +84,8 @@ def _scenario(scenario: Scenario) -> Iterator[str]:
             for fault in span.faults
             if fault.severity is not None
         ]
-        decoy = "decoy" if len(span.to_find) < len(span.faults) else None
+        decoys = "+".join(fault.label for fault in span.faults if fault.decoy)
+        decoy = decoys and (f"of which {decoys} is a decoy" if span.to_find else "decoy")
         said = ", ".join(filter(None, [span.label, *severities, decoy, span.unscored]))
         yield f"{span.start - scenario.zero:9.3f} s  {said}"
     if scenario.link:

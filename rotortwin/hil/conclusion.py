@@ -27,7 +27,8 @@ def conclude(info: RunInfo, scorer: Scorer, progress: RunProgress) -> Result:
     reasons = decide(scorer, progress, [fault for fault in info.link_faults if fault.harms])
     score, notes = scorer.score(), [*progress.notes, *info.cautions]
     if info.is_control:
-        reasons = for_a_control_run(reasons, bool(info.board.plain and info.board.plain.on_change))
+        plain = info.board.plain
+        reasons = for_a_control_run(reasons, bool(plain and plain.on_change and not plain.alive))
     if control := info.control:
         reasons = with_control(reasons, score, control, info.firmware)
         notes.append(f"A control run with no faults came first, and raised {_alarms(control)}.")

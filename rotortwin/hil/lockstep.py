@@ -66,7 +66,9 @@ class PlainLockstep(Lockstep):
             timeout = max(timeout, self._ack_timeout + rows * self._seconds_per_row)
         answered = await session.starvation.wait(self._hear_a_verdict, timeout)
         self._is_silent = not answered if verdict_is_due else self._is_silent
-        if session.scorer.answers.discarded.extra > _SPARE_WORDS + _SPARE_SHARE * self._waited_for:
+        # A moving average speaks before its first window is full.
+        spare = _SPARE_WORDS + session.grid.window / session.grid.period
+        if session.scorer.answers.discarded.extra > spare + _SPARE_SHARE * self._waited_for:
             raise BenchError(
                 "the board gives more than one verdict a period, so its answers cannot pace its "
                 "samples. Correct 'period' in its file, or use the real-time clock."

@@ -43,6 +43,8 @@ class PlainVerdicts:
         self._probing = False
         """The scenario is over, and whatever the board says only shows that it lives."""
         lead = math.ceil((self._plain.window + self._plain.latency + info.expect.within) / STEP)
+        release = self._plain.window + info.expect.settle
+        self._least_probe = max(_LONGEST_PROBE, math.ceil(release / STEP))
         self._recent: deque[Frames] = deque(maxlen=min(lead, _LONGEST_PROBE))
         self._alarming: list[Frames] = []
         self._calm: deque[Frames] = deque(maxlen=_LONGEST_PROBE)
@@ -86,7 +88,7 @@ class PlainVerdicts:
         words, alive = self._words, self._plain.alive
         yield from self._last_wait
         if self._answers.in_doubt:
-            steps = _repeated(self._alarming or self._recent) if alive else self._alarming
+            steps = self._repeated(self._alarming or self._recent) if alive else self._alarming
             yield from self._probe(steps, lambda: self._answers.in_doubt)
         elif self._plain.on_change and is_alarm(self._label) and self._words == words:
             yield from self._probe_an_alarm()
@@ -96,7 +98,7 @@ class PlainVerdicts:
         if self._latches and not alive:
             return  # it has nothing more to say until a reset
         calm = list(self._calm)[len(self._calm) % _WHOLE_CYCLES :]
-        if steps := _repeated(calm or (self._recent if alive else ())):
+        if steps := self._repeated(calm or (self._recent if alive else ())):
             yield from self._probe(steps, lambda: self._words == words)
             self.locked_up_at = self._heard_at - self._zero if self._words == words else None
         else:
@@ -140,10 +142,10 @@ class PlainVerdicts:
             )
         if self.locked_up_at is not None:
             yield (
-                "After the run the board was sent healthy samples, and its alarm did not end. "
-                "If it is meant to hold an alarm, write 'latches: true' in its file."
+                f"After the run the board got {self._least_probe * STEP:g} s of healthy samples, "
+                "and its alarm did not end. If it is meant to hold an alarm, lengthen 'settle', "
+                "or write 'latches: true' in its file."
             )
 
-
-def _repeated(steps: Sequence[Frames]) -> list[Frames]:
-    return list(islice(cycle(steps), max(len(steps), _LONGEST_PROBE)))
+    def _repeated(self, steps: Sequence[Frames]) -> list[Frames]:
+        return list(islice(cycle(steps), max(len(steps), self._least_probe)))

@@ -60,5 +60,5 @@ def _label(word: str, declared: Mapping[str, str]) -> str:
     # Taken for a fault, a word such as `as_new` would let a board pass that always alarms.
     raise InputError(
         f"the label {word!r:.40} is no known kind of fault. Declare it as healthy or as a fault: "
-        f"in a scenario's 'recording' as labels: {{{word:.40}: fault}}, or with train's --labels."
+        f"in a scenario's 'recording' as labels: {{{word!r:.40}: fault}}, or with train's --labels."
     )

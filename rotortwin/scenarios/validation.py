@@ -136,6 +136,8 @@ def check_passable(scenario: Scenario, seed: int | None = None, latches: bool = 
         tightest = min([tightest, *rooms.values()])
         sought = (episode for episode in rooms if not episode.decoy)
         shortest = min([shortest, *(min(e.end, scenario.duration) - e.established for e in sought)])
+        if scenario.expect.identify == "fault":
+            _check_decoys(scenario, truth)
         if latches:
             _check_latching(scenario, truth)
         if scenario.link:
@@ -190,6 +192,20 @@ def _check_episode(scenario: Scenario, episode: Episode, room: float) -> None:
             f"{which} is masked by an earlier fault, and is never alone for longer than 'within' "
             f"({expect.within:g} s), so it would not be examined. {advice}"
         )
+
+
+def _check_decoys(scenario: Scenario, truth: Truth) -> None:
+    """An alarm that begins in a decoy detects nothing, and this board may have no other label."""
+    decoy = None
+    for episode in truth.episodes:
+        if episode.decoy:
+            decoy = episode if decoy is None or episode.end > decoy.end else decoy
+        elif decoy and decoy.onset < episode.onset <= decoy.end + scenario.expect.settle:
+            raise InputError(
+                f"{scenario.path}: {_name(episode, scenario)} begins before the decoy "
+                f"{_name(decoy, scenario)} and its 'settle' are over. With 'identify: fault', "
+                "nothing would tell their alarms apart. Move one of them."
+            )
 
 
 def _check_latching(scenario: Scenario, truth: Truth) -> None:

@@ -41,10 +41,10 @@ def alarms_of(changes: Iterable[tuple[float, str]]) -> tuple[tuple[float, float]
     return tuple(alarms)
 
 
-def for_a_control_run(reasons: Iterable[Reason], on_change: bool) -> tuple[Reason, ...]:
+def for_a_control_run(reasons: Iterable[Reason], is_mute_in_health: bool) -> tuple[Reason, ...]:
     """Leave out the rules that only a run with faults can fairly apply."""
     lifted = {Code.ACCURACY}
-    if on_change:  # such a board has nothing to say of a healthy machine
+    if is_mute_in_health:
         lifted |= {Code.NO_ANSWER, Code.STOPPED_ANSWERING}
     return tuple(reason for reason in reasons if reason.code not in lifted)
 

@@ -10,6 +10,11 @@ from rotortwin.scoring.scorer import Scorer
 from rotortwin.scoring.truth import TICK
 
 _ADVICE = "Close other programs, or use the lockstep clock."
+_STARVED = Reason(
+    Code.STARVED,
+    "the virtual board got too little of the processor's time, and missed verdicts. "
+    "Close other programs, or use the lockstep clock.",
+)
 _LONG_STALL = 0.1
 """No watchdog on a stream of samples is quicker."""
 _OF_MISSING_VERDICTS = {
@@ -27,7 +32,7 @@ def excuse_for(
     if explained := _explained_by_starvation(scorer, progress):
         certain = [reason for reason in reasons if reason.code not in explained]
         if len(certain) < len(reasons):
-            return certain, _starved(progress.starved)
+            return certain, _STARVED
     link, timing, windows = progress.link, progress.timing, scorer.score().windows
     failures_if = partial(failures, scorer, progress.total_samples, finished)
     scored = set(failures_if())
@@ -78,8 +83,3 @@ def _explained_by_starvation(scorer: Scorer, progress: RunProgress) -> set[Code]
     missing = windows.no_answer > windows.abstained or progress.gave_up_at is not None
     is_starved = missing and progress.starved > scorer.expect.deadline / 2
     return _OF_MISSING_VERDICTS if is_starved else set()
-
-
-def _starved(seconds: float) -> Reason:
-    cause = f"the virtual board was kept from running for {seconds:.2g} s, and missed verdicts."
-    return Reason(Code.STARVED, f"{cause} Close other programs.")

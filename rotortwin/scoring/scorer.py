@@ -151,7 +151,7 @@ class Scorer:
             if rushed and not harmed and not verdict:
                 self._doubt(mark)
             elif verdict or not harmed:
-                self.silence.follow(window)
+                self.silence.follow(window, self._is_answered(window, span))
         if self.on_window:
             self.on_window(window, span, mark)
 
@@ -194,7 +194,7 @@ class Scorer:
             self.excused_healthy_windows += not span.faults
             for tracker in self._trackers():
                 tracker.excused_windows += tracker.episode in span.episodes
-        answered = too_soon or label not in (NO_ANSWER, UNKNOWN)
+        answered = self._is_answered(window, span)
         if harmed and (said.right or too_soon or not (steady and answered)):
             self._windows.excused += 1
             return "excused"
@@ -213,6 +213,11 @@ class Scorer:
             return "transitional"
         self._judge(window, span, said, label if answered else NO_ANSWER)
         return "right" if said.right else "wrong"
+
+    def _is_answered(self, window: Window, span: Span) -> bool:
+        if window.verdict is None:
+            return False
+        return window.verdict.label != UNKNOWN or self._is_too_soon(UNKNOWN, window.end, span)
 
     def _is_too_soon(self, label: str, time: float, span: Span) -> bool:
         """Return whether the board may still say this, as it has not yet had `within` to know."""

@@ -55,6 +55,9 @@ def _progress(stored: Record) -> RunProgress:
     return RunProgress(**stored, violations=violations)
 
 
+_HELP_A_TIMER = ("within", "settle", "false_alarms")
+
+
 class StoredRun:
     """Reads what a killed run left, too, as far as it is whole. Times here are machine times."""
 
@@ -133,10 +136,16 @@ class StoredRun:
     def rescore(self, changes: Mapping[str, object]) -> Result:
         """Return the result with its control run, under today's rules and a changed `expect`."""
         expect, control = self.info.expect.replaced(changes), None
+        own = self.info.expect
+        if expect.control and expect.control != own.control and not self._has_control:
+            raise InputError(f"{self.folder} has no control run, and none can be played now.")
         if self._has_control and expect.control:
             control = _control_in(self.folder / CONTROL, expect)
         result = self.score(expect, control=control)
         notes = [] if control or not self._has_control else ["Its control run was left out."]
+        is_laxer = any(getattr(expect, key) > getattr(own, key) for key in _HELP_A_TIMER)
+        if is_laxer and not control and result.score.episodes:
+            notes.append("With a laxer 'expect' and no control run, a timer could pass.")
         with suppress(OSError, LookupError, TypeError, ValueError):
             stored = json.loads((self.folder / RESULT).read_bytes())["outcome"]
             if stored in ("pass", "fail", "error") and stored != result.outcome:

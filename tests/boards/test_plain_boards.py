@@ -11,15 +11,21 @@ from unittest.mock import patch
 import pytest
 
 from rotortwin import api
+from rotortwin.boards.attach import plan_board
 from rotortwin.errors import InputError
 from rotortwin.hil import plain_verdicts
-from rotortwin.hil.observe import Event
+from rotortwin.hil.conclusion import conclude
+from rotortwin.hil.observe import Event, RunInfo
+from rotortwin.scoring.expect import Expect
+from rotortwin.scoring.progress import LinkCounts, RunProgress
+from rotortwin.scoring.timing import Timing
 from rotortwin.store.result_json import result_json
 from tests.boards.plain_exam import OVERLOAD, board_file, examine_plain
 from tests.boards.sketches import Simulink, Sketch
 from tests.cli.command import result_in
 from tests.hil.exam import broken_rules, write
 from tests.hil.page_board import listening
+from tests.scoring.paper_run import sit, truth_of
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plain_board"
 
@@ -173,3 +179,18 @@ def test_in_lockstep_a_boards_answers_pace_its_samples(tmp_path):
 def test_a_board_that_reports_on_change_is_refused_in_lockstep(tmp_path):
     with pytest.raises(InputError, match="cannot pace its samples"):
         examine_plain(tmp_path, Sketch(), {"clock": "lockstep"}, reports="on change")
+
+
+def test_a_sketch_that_speaks_before_its_first_window_is_full_passes_in_lockstep(tmp_path):
+    healthy = {"clock": "lockstep", "scenario": "machine: induction-1.1kw\nduration: 1 s"}
+    result = examine_plain(tmp_path, Sketch(), healthy, window="500 ms", period="50 ms")
+    assert (result.outcome, result.reasons) == ("pass", ())
+
+
+@pytest.mark.parametrize("alive, broken", [("up", {"no_answer"}), (None, set())])
+def test_a_control_run_excuses_silence_only_if_the_board_has_no_alive_word(tmp_path, alive, broken):
+    board = plan_board(board_file(tmp_path, reports="on change", alive=alive)).board
+    info = RunInfo("", None, 0, 0.1, 0, "realtime", Expect(), board, is_control=True)
+    scorer = sit(truth_of((0,)), lambda _: None, 0.2, finish=False)
+    progress = RunProgress(200, 200, 0.2, Timing(), LinkCounts(), error=None)
+    assert broken_rules(conclude(info, scorer, progress)) == broken

@@ -1,5 +1,6 @@
 """Firmware that a campaign or a comparison must not flatter."""
 
+import json
 import os
 import sys
 from dataclasses import replace
@@ -44,6 +45,14 @@ def test_one_reset_is_worse_with_no_statistics_and_both_outcomes_are_shown(tmp_p
     assert worse.exit_code == 1 and "WORSE, by breaking a rule" in worse.output
     assert "old campaign: MEASURED" in worse.output and "new campaign: FAIL" in worse.output
     assert compare("new", "old").exit_code == compare("new", "new").exit_code == 0
+
+    head, run = (log := tmp_path / "old" / "trials.jsonl").read_text().splitlines()
+    as_in_0_1_0 = {
+        k: v for k, v in json.loads(run).items() if k not in ("resets", "misconduct_codes")
+    }
+    log.write_text(f"{head}\n{json.dumps(as_in_0_1_0)}\n")
+    unknown = compare("old", "new")
+    assert unknown.exit_code == 0 and "did not count" in unknown.output
 
 
 @pytest.mark.parametrize("blind, missed", [((0.2, 1), 0.25), ((0.12, 0.2), 0.15), ((1, 1), None)])

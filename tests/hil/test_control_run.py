@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from rotortwin import api
 from rotortwin.cli.app import app
+from rotortwin.errors import InputError
 from rotortwin.store.result_json import result_json
 from tests.cli.command import result_in
 from tests.hil.exam import broken_rules, write
@@ -40,7 +41,10 @@ def test_a_timer_that_waits_for_the_end_of_the_range_fails(tmp_path, expect, bro
 
 
 def test_with_the_control_run_off_the_result_has_the_warning_of_check(tmp_path):
-    result = sit(tmp_path, timer(), OVERLOAD + "expect: {control: false}")
+    result = sit(tmp_path, timer(), OVERLOAD + "expect: {control: false}", out=tmp_path / "out")
+    with pytest.raises(InputError, match="has no control run"):
+        api.rescore(tmp_path / "out", {"control": True})
+    assert "laxer" in api.rescore(tmp_path / "out", {"within": "3 s"}).notes[-1]
     (warning,) = [note for note in result.notes if "timer could pass" in note]
     checked = CliRunner().invoke(app, ["check", str(tmp_path / "scenario.yaml")])
     assert result.outcome == "pass" and warning in " ".join(checked.output.split())

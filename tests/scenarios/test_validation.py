@@ -71,3 +71,18 @@ def test_a_fault_that_is_shorter_than_within_is_pointed_out(tmp_path):
     assert any(
         "as little as 0.8 s, which is less" in n for n in validation.check_passable(scenario)
     )
+
+
+def test_a_fault_that_only_a_second_label_could_tell_from_a_decoy_is_refused(tmp_path):
+    text = """
+machine: dc-motor
+duration: 12 s
+timeline:
+  - {at: 2 s, inject: brush_wear, severity: 150 %, for: 3 s, decoy: true}
+  - {at: 5.5 s, inject: overload, severity: 150 %}
+"""
+    validation.check_passable(load_scenario(write(tmp_path, text)))
+    with pytest.raises(InputError, match="nothing would tell their alarms apart"):
+        validation.check_passable(
+            load_scenario(write(tmp_path, text + "expect: {identify: fault}"))
+        )

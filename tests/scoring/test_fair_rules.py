@@ -104,5 +104,8 @@ def test_stall_names_the_fault_that_stalled_the_motor(motions, passes):
 def test_a_detector_that_dies_in_the_last_percent_of_a_run_has_stopped_answering():
     dies = saying((0, "healthy"), (99.5, None))
     assert codes(truth_of((0,)), dies, 100) == {"stopped_answering"}
+    abstains = saying((0, "healthy"), (99.5, "unknown"))
+    assert codes(truth_of((0,)), abstains, 100) == {"stopped_answering"}
+    assert codes(truth_of((0,)), saying((0, "healthy"), (99.9, None)), 100) == set()
     stumbles = saying((0, "healthy"), (50, None), (50.5, "healthy"))
     assert codes(truth_of((0,)), stumbles, 100) == set()
