@@ -93,7 +93,7 @@ def main():
             result = run(scenario_of(machine, batch), board, RunOptions("lockstep"))
             assert result.outcome != "error", result.reasons
             linked += result.score.windows.correct
-            judged += result.score.windows.judged
+            judged += result.score.windows.judged + result.score.windows.late
             show("Playing test runs", (first + len(batch)) / len(runs))
     assert judged == len(runs), judged
     print(

@@ -25,6 +25,7 @@ def report(name, model, seeds):
                 passed=result.outcome == "pass",
                 right=score.windows.correct,
                 judged=score.windows.judged,
+                late=score.windows.late,
                 alarms=score.false_alarms.count,
             )
             slowest = max([slowest, *(episode.delay or 0 for episode in score.episodes)])
@@ -32,7 +33,8 @@ def report(name, model, seeds):
                 print(f"{name}, seed {seed}: {' '.join(result.reasons)}")
     print(
         f"{name} on {model}: {tally['passed']} of {seeds} seeds pass, {tally['right']:,} of "
-        f"{tally['judged']:,} windows are right, {tally['alarms']} false alarms, and the "
+        f"{tally['judged']:,} windows are right, {tally['late']} more were late, "
+        f"{tally['alarms']} false alarms, and the "
         f"slowest identification took {slowest:.2f} s.",
         flush=True,
     )

@@ -28,6 +28,7 @@ def row(title, results):
     episodes = [episode for score in scores for episode in score.episodes]
     cells = [cell for score in scores for cell in score.windows.confusion.items()]
     faulty = [(said, n) for (actual, said), n in cells if actual != "healthy"]
+    faulty.append(("healthy", sum(score.windows.late for score in scores)))
     healthy = [(said, n) for (actual, said), n in cells if actual == "healthy"]
     alarmed = [
         f"{sum(n for said, n in each if said == 'fault')} of {sum(n for _, n in each)}"

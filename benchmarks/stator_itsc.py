@@ -72,10 +72,11 @@ def report_places(results):
             ]
             cells = sum((Counter(r.score.windows.confusion) for r in chosen), Counter())
             right = sum(r.score.windows.correct for r in chosen)
+            late = sum(r.score.windows.late for r in chosen)
             healthy = sum(n for (actual, _), n in cells.items() if actual == "healthy")
             print(
                 f"  {'doubtful' if doubtful else 'clear'} files against {name}: "
-                f"{share(right, cells.total())}, of which {healthy:,} healthy; "
+                f"{share(right, cells.total() + late)}, of which {healthy:,} healthy; "
                 f"{sum(r.outcome == 'pass' for r in chosen)} of {len(chosen)} runs pass"
             )
     for (file, reference), result in results.items():

@@ -20,6 +20,8 @@ class Windows:
     """An injected link fault touched them, so no verdict was due."""
     no_answer: int = 0
     """Of the judged and the transitional ones."""
+    late: int = 0
+    """Those of the transitional that said `healthy` in a fault, before `within` had passed."""
     abstained: int = 0
     """Those of `no_answer` whose verdict was `unknown`."""
     confusion: dict[tuple[str, str], int] = field(default_factory=dict)

@@ -210,6 +210,7 @@ class Scorer:
                     tracker.judge(window)
         if too_soon or not steady:
             self._windows.transitional += 1
+            self._windows.late += steady and label == HEALTHY
             return "transitional"
         self._judge(window, span, said, label if answered else NO_ANSWER)
         return "right" if said.right else "wrong"

@@ -107,6 +107,7 @@ def _windows(score: Score) -> Json:
         "accuracy": windows.accuracy,
         "no_answer": windows.no_answer,
         "abstained": windows.abstained,
+        "late": windows.late,
         "transitional": windows.transitional,
         "unscored": windows.unscored,
         "excused": windows.excused,

@@ -153,7 +153,7 @@ def examine(trial: Trial) -> tuple[Trial, Counter[str], list[str]]:
     """Return a trial's counts, and what is wrong with it."""
     stalls = 0
     result, cable, heard = attempt(trial)
-    while _stalled(result):  # such a run is cut short, so its account is open
+    while _stalled(result):  # the host may have decided its outcome
         if (stalls := stalls + 1) == ATTEMPTS:
             return trial, Counter(stalls=stalls), ["the host stalled each time: it is too busy"]
         result, cable, heard = attempt(trial)

@@ -22,6 +22,8 @@ def test_a_delay_that_meets_within_costs_no_accuracy(length, delay, within):
     truth = truth_of((0,), (2, fault("bar", 2)), (2 + length,))
     board = saying((0, "healthy"), (2 + delay, "bar"), (2 + length, "healthy"))
     assert codes(truth, board, 24, within=within, accuracy="100 %") == set()
+    late = sit(truth, board, 24, Expect(within=within)).score().windows.late
+    assert late == round(10 * (delay - Expect().settle))
 
 
 def test_healthy_after_within_is_wrong():
