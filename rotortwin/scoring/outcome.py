@@ -55,6 +55,8 @@ def _stopped(scorer: Scorer, progress: RunProgress, finished: bool) -> list[Reas
     if at is None and finished and silent is not None and not scorer.recovery.missed:
         at = silent - scorer.truth.zero
     cause = f"The board stopped answering at {at or 0:g} s."
+    if progress.gave_up_at is None and scorer.silence.abstains:
+        cause = f"The board said 'unknown' from {at or 0:g} s to the end, and gave no verdict."
     return [] if at is None else [Reason(Code.STOPPED_ANSWERING, cause)]
 
 

@@ -21,6 +21,8 @@ class Silence:
         self._missed = 0
         self._heard_until = 0
         self._since = self._last_due = 0.0
+        self.abstains = False
+        """The last window that was due got `unknown`."""
 
     @property
     def for_good(self) -> float | None:
@@ -37,6 +39,7 @@ class Silence:
 
     def follow(self, window: Window, answered: bool) -> None:
         self._last_due = window.end
+        self.abstains = not answered and window.verdict is not None
         if answered:
             self._longest_gap, self._missed = max(self._longest_gap, self._missed), 0
         else:
