@@ -49,7 +49,7 @@ class Command:
 
     def ends_with(self, code):
         assert self.process.wait(PATIENCE) == code, self.output
-        assert "Traceback" not in self.output
+        assert "Traceback" not in self.output, self.output
         return self.output
 
 

@@ -1,5 +1,6 @@
 """Runs one trial against a board, and keeps what a campaign needs of its result."""
 
+import atexit
 import threading
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -115,12 +116,13 @@ class TrialRunner:
 
 
 class _Kept(threading.local):
-    """The virtual board of this worker. It ends with the worker, when its port closes."""
+    """The virtual board of this worker. It ends with the worker."""
 
     plan: BoardPlan
 
     def __init__(self) -> None:
         self.stack = ExitStack()
+        atexit.register(self.stack.close)  # the collector would close its parts in any order
         self.runner: TrialRunner | None = None
         self.board: Board | None = None
 
