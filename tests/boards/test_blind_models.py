@@ -33,6 +33,7 @@ def test_spectral_on_a_30_hz_motor_rejects_its_commissioning_and_abstains(tmp_pa
     text = "machine: slow.yaml\nduration: 5 s\ntimeline: [{at: 0 s, commission: 1 s}]"
     result, log = sit(tmp_path, f"{kind}:spectral", text)
     assert "no_answer" in broken_rules(result) and "said 'unknown'" in result.reasons[0]
+    assert "said 'unknown'" in next(each for each in result.reasons if each.code == "no_answer")
     assert (result.score.false_alarms.healthy_time, log) == (0, [REJECTED])
 
 
