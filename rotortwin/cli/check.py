@@ -83,6 +83,7 @@ def _list_machine(name: str) -> None:
     from rotortwin.cli.terminal import print_table
     from rotortwin.files.units import show, show_range
     from rotortwin.scenarios.machines import load_machine
+    from rotortwin.scenarios.site import PLANT
 
     machine = load_machine(name)
     print_table(
@@ -101,6 +102,12 @@ def _list_machine(name: str) -> None:
         return text if parameter.default is None else f"{text} ({show(parameter.default, unit)})"
 
     print_table(("setting", "meaning (default)"), [(s.name, describe(s)) for s in machine.settings])
+    if machine.site_settings:
+        bands = PLANT.around(machine).shown_bands()
+        print_table(
+            ("site setting", "meaning (rated)", "in a plant"),
+            [(s.name, describe(s), bands.get(s.name, "")) for s in machine.site_settings],
+        )
     print_table(
         ("fault", "places", "meaning and keys (default)"),
         [

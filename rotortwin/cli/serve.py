@@ -26,6 +26,9 @@ def serve(
         typer.Option(help="A file or a name. Default: the scenario's, or else induction-1.1kw."),
     ] = None,
     board: Annotated[str | None, typer.Option(help="A board to score, as for `run`.")] = None,
+    site: Annotated[
+        str | None, typer.Option(help="plant or lab. Default: the scenario's, or else plant.")
+    ] = None,
     baud: Baud = None,
     seed: Seed = None,
     loop: Annotated[bool, typer.Option("--loop", help="Play the scenario over and over.")] = False,
@@ -62,7 +65,7 @@ def serve(
         from rotortwin.service.messages import ServiceOptions
 
         password = read_password(password_file)
-        config = serving.plan_serving(scenario, machine, board, baud, seed, loop, out)
+        config = serving.plan_serving(scenario, machine, board, baud, seed, loop, out, site)
         own_name = [host] if secure and host not in _LOOPBACK + _EVERYWHERE else []
         profile = Profile(secure, password, pki, (*(name or ()), *own_name))
         options = ServiceOptions(host, opcua_port, http_port, profile, http_host)

@@ -13,6 +13,7 @@ SHARE = "%"
 """The unit of a value that users write in percent and that the code holds as a fraction."""
 COUNT = ""
 """The unit of a whole number."""
+CELSIUS = "°C"
 
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ _USUAL = {
     },
 }
 _SHARES = {"%": 1e-2, "percent": 1e-2, "‰": 1e-3, "ppm": 1e-6}
+_CELSIUS = {"°c", "ºc", "℃", "c", "degc", "celsius"}
 
 _SI_OF_SIGNALS = ("A", "V", "s", "m", "N m", "rad/s", "W", "N", "Pa", "m/s", "m/s^2", "rad", SHARE)
 _AS_WRITTEN = {"", "-", "count", "counts", "raw", "pu", "hz", "°c", "degc"}
@@ -76,6 +78,8 @@ def _factor(written: str, unit: str) -> float | None:
     """Return the size of one `written` in `unit`, or None if it measures something else."""
     if unit == SHARE:
         return _SHARES.get(written.lower())
+    if unit == CELSIUS:  # no factor makes it of kelvins
+        return 1.0 if written.lower().replace(" ", "") in _CELSIUS else None
     written = _ANY_CASE.get(written.casefold(), written)
     return 1.0 if written == unit else _USUAL.get((written, unit)) or _ask_pint(written, unit)
 

@@ -11,6 +11,7 @@ from typing import Literal, Protocol
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.messages import Identity
 from rotortwin.scenarios.link_faults import LinkFault
+from rotortwin.scenarios.site import LAB, Site
 from rotortwin.scoring.control import Control
 from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.outcome import Outcome, outcome_of
@@ -62,6 +63,7 @@ class RunInfo:
     """None until the board has answered the hello."""
     scenario_digest: str = ""
     link_faults: tuple[LinkFault, ...] = ()
+    site: Site = LAB
     cautions: tuple[str, ...] = ()
     """What a pass of this scenario would not show."""
     is_control: bool = False

@@ -80,7 +80,7 @@ class RunPublisher:
         return Snapshot(
             time=player.step / STEPS_PER_SECOND - self._zero,
             signals=player.recent_signals(),
-            settings=dict(player.timeline.settings),
+            settings=player.settings,
             truth=span.label,
             unscored=span.unscored,
             verdict=latest.label if latest else None,

@@ -102,7 +102,9 @@ def describe(scenario: Scenario, board: Board, clock: Clock, seed: int) -> RunIn
     machine = MachineInfo.of(scenario.machine)
     start, end = 0.0 - scenario.zero, scenario.duration - scenario.zero
     info = RunInfo(scenario.name, machine, start, end, seed, clock, scenario.expect, board)
-    return replace(info, scenario_digest=scenario.digest, link_faults=faults)
+    return replace(
+        info, scenario_digest=scenario.digest, link_faults=faults, site=scenario.own_site
+    )
 
 
 def _check_link_faults(scenario: Scenario, board: Board) -> None:

@@ -251,6 +251,9 @@ class Session:
         if self._faults:
             yield from self._faults.notes()
         yield from self._publisher.notes()
+        yield from self.player.timeline.site.notes[
+            len(self.scenario.own_site.notes) :
+        ]  # a script's
 
     def _impair(self, samples: ImpairedSamples) -> None:
         self.scorer.impair(samples)

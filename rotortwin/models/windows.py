@@ -18,7 +18,9 @@ from rotortwin.files.units import show
 from rotortwin.models.model import Input, ModelSpec
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.scenario import Scenario
+from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.scenarios.timeline import Process, Timeline
+from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.labels import HEALTHY
 from rotortwin.scoring.truth import TICK, Truth
 from rotortwin.system.progress import OnProgress
@@ -95,24 +97,32 @@ class Stage:
     commission: bool = False
 
 
-def staged(machine: Machine, stages: Sequence[Stage], name: str = "staged") -> Scenario:
+def staged(
+    machine: Machine,
+    stages: Sequence[Stage],
+    name: str = "staged",
+    site: Site = PLANT,
+    settle: float = 0.0,
+) -> Scenario:
     """Return the scenario of one stage after another. The caller keeps their values in range."""
 
     def script(timeline: Timeline, /) -> Process:
-        for stage in stages:
+        for index, stage in enumerate(stages):
             for setting, value in stage.settings.items():
                 timeline.set(setting, value)
             if stage.fault:
                 timeline.inject(stage.fault)
             if stage.commission:
-                yield from timeline.commission(stage.duration)
+                last = not any(later.commission for later in stages[index + 1 :])
+                yield from timeline.commission(stage.duration, last)
             else:
                 yield timeline.wait(stage.duration)
             if stage.fault:
                 timeline.clear(stage.fault.label)
 
+    expect = Expect.model_construct(settle=settle)
     duration = sum(round(stage.duration, 3) for stage in stages)
-    return Scenario(name, machine, duration, scripts=[script])
+    return Scenario(name, machine, duration, scripts=[script], expect=expect, site=site)
 
 
 def play(

@@ -23,6 +23,7 @@ def properties(result: Result) -> dict[str, str]:
     """Return what it takes to repeat a run, and to know what it tested."""
     info, identity = result.info, result.info.identity
     values = {
+        "site": "none" if info.machine.kind == "recording" else info.site.title(),
         "seed": info.seed,
         "scenario_sha256": info.scenario_digest,
         "clock": info.clock,

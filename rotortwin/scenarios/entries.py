@@ -80,7 +80,9 @@ class DrawnEntry:
     decoy: bool = False
 
     def play(self, timeline: Timeline) -> Process:
+        timeline.commissionings_to_come += bool(self.commission)
         yield timeline.wait(self.at)
+        timeline.commissionings_to_come -= bool(self.commission)
         try:
             if self.clear:
                 timeline.clear(self.clear)
@@ -124,7 +126,7 @@ def read_entry(
         with at(key):
             return read_range(keys[key], parameter)
 
-    known = ["at", *(s.name for s in machine.settings), "commission", "inject", "clear"]
+    known = ["at", *machine.all_settings(), "commission", "inject", "clear"]
     kind = None
     places: tuple[str, ...] = ()
     if "inject" in keys:
@@ -154,7 +156,7 @@ def read_entry(
             {option.name: value for option in kind.options if (value := read(option))},
             read(RAMP) or Range(0, 0),
         )
-    settings = {s.name: value for s in machine.settings if (value := read(s))}
+    settings = {s.name: value for s in machine.all_settings().values() if (value := read(s))}
     decoy = False
     if "decoy" in keys:
         with at("decoy"):

@@ -26,6 +26,7 @@ class _Declared(BaseModel, revalidate_instances="always"):
     rate: Annotated[float, Field(gt=0, le=1e8, strict=True)]
     channels: Annotated[tuple[Channel, ...], Field(min_length=1)]
     settings: tuple[Parameter, ...]
+    site_settings: tuple[Parameter, ...]
     faults: tuple[FaultKind, ...]
     facts: dict[str, tuple[float | str, str]]
 

@@ -1,45 +1,56 @@
-"""Plays a scenario: the timeline steers the twin, and the sensors measure it."""
+"""Plays a scenario: the timeline and the site steer the twin, and the sensors measure it."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
 from rotortwin.errors import BenchError
 from rotortwin.scenarios.own_machines import blaming
 from rotortwin.scenarios.scenario import Scenario, timeline_rng
-from rotortwin.twin.machine import STEPS_PER_SECOND, Floats, Twin, samples_before
+from rotortwin.scenarios.site_motion import SiteMotion
+from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, Floats, Twin, samples_before
 from rotortwin.twin.sensors import Sensors
 
 RECENT_STEPS = 128
 _BLOCK_STEPS = 500
 
 
-class Player:
-    twin: Twin
+class _NoTwin:
+    def set(self, name: str, value: float) -> None: ...
+    def inject(self, fault: Fault) -> None: ...
+    def clear(self, label: str) -> None: ...
 
+
+class Player:
     def __init__(self, scenario: Scenario, seed: int) -> None:
-        def start(settings: Mapping[str, float]) -> Twin:
-            self.twin = scenario.machine.start(seed, settings, scenario.standstill)
+        self.step = 0
+        self._machine = machine = scenario.machine
+        self._columns = len(machine.channels)
+        with blaming(machine):
+            # Whatever happens at time zero decides where the twin starts.
+            self.timeline = timeline = scenario.timeline(timeline_rng(seed), lambda _: _NoTwin())
+            timeline.run_to(0)
+            self._site = SiteMotion(machine, timeline, seed)
+            self.twin = machine.start(
+                seed, timeline.settings | self._site.values, scenario.standstill
+            )
             if not isinstance(self.twin, Twin):
                 raise TypeError(f"start() must return a twin, not {self.twin!r:.40}")
-            return self.twin
-
-        self.step = 0
-        self._machine = scenario.machine
-        self._columns = len(scenario.machine.channels)
-        with blaming(scenario.machine):
-            self.timeline = scenario.timeline(timeline_rng(seed), start)
-            first_settings = dict(self.timeline.settings)
-            self.timeline.run_to(0)
-            if self.timeline.settings != first_settings:
-                self.timeline.hand_over(start(self.timeline.settings))
-        self.timeline.watch(self.twin)
-        self.truth = self.timeline.truth
-        self._sensors = Sensors(scenario.machine.channels, seed)
+            self._site.twin = self.twin
+            timeline.hand_over(self._site)
+        timeline.watch(self.twin)
+        self.truth = timeline.truth
+        self._sensors = Sensors(machine.channels, seed)
         self._recent = deque([np.empty((0, self._columns))])
         self._recent_rows = 0
         self._rows_to_keep = samples_before(RECENT_STEPS, scenario.machine.rate)
+
+    @property
+    def settings(self) -> dict[str, float]:
+        """As they are now, with the site's."""
+        moved = {name: value for name, value in self._site.values.items() if "." not in name}
+        return self.timeline.settings | moved
 
     def advance(self, most: int) -> tuple[Floats, int]:
         """Return the measured signals of up to `most` steps, and how many steps that was.
@@ -48,8 +59,10 @@ class Player:
         """
         self.make_changes()
         watches = self.timeline.watches
-        steps = 1 if watches.levels else int(min(most, self.timeline.next_change - self.step))
         with blaming(self._machine):
+            self._site.follow(self.step, self._sensors)
+            until = min(self.timeline.next_change, self._site.next_change)
+            steps = 1 if watches.levels else int(min(most, until - self.step))
             signals = self.twin.advance(steps)
         self._check(signals, steps)
         self.step += steps

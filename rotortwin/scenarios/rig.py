@@ -47,7 +47,7 @@ class Rig:
 
     def set(self, **settings: str) -> None:
         """Change settings, as in `set(load="80 %")`. At 0 s, the machine starts settled at them."""
-        known = {setting.name: setting for setting in self._machine.settings}
+        known = self._machine.all_settings()
         for name, value in settings.items():
             if name not in known:
                 raise InputError(f"unknown setting '{name}'. {suggest(name, known)}")
@@ -86,10 +86,13 @@ class Rig:
     def wait(self, time: Time) -> simpy.Event:
         return self._to_yield(self._timeline.wait(self._seconds(time)))
 
-    def commission(self, time: Time) -> simpy.Event:
-        """Tell the board for this long that the machine is healthy."""
+    def commission(self, time: Time, *, last: bool = True) -> simpy.Event:
+        """Tell the board for this long that the machine is healthy.
+
+        After the `last` commissioning, the site is drawn afresh.
+        """
         self._timeline.check_commissioning()
-        process = self._timeline.commission(self._seconds(time))
+        process = self._timeline.commission(self._seconds(time), last)
         return self._to_yield(self._timeline.env.process(process))
 
     def verdict(self, label: str = "fault", timeout: Time | None = None) -> simpy.Event:

@@ -2,15 +2,20 @@
 
 import secrets
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from rotortwin.errors import InputError
+from rotortwin.recordings.machine import RecordedMachine
 from rotortwin.scenarios.entries import LeftOut, TimelineEntry, without
 from rotortwin.scenarios.link_faults import LinkEntry
+from rotortwin.scenarios.own_machines import blaming
 from rotortwin.scenarios.ranges import Rng
+from rotortwin.scenarios.site import PLANT, Site, site_named
+from rotortwin.scenarios.site_fit import fit_site
 from rotortwin.scenarios.timeline import Controls, Process, Timeline, to_steps
 from rotortwin.scoring.expect import Expect, TimingLimits
 from rotortwin.twin.machine import Machine
@@ -51,10 +56,24 @@ class Scenario:
     """These are drawn and not played, so that a seed gives all else as it would with them."""
     cautions: Sequence[str] = ()
     """What its file leaves in doubt."""
+    site: Site = PLANT
+
+    @cached_property
+    def own_site(self) -> Site:
+        """The site as it is played: what bears on this machine, narrowed to suit these entries."""
+        with blaming(self.machine):
+            return fit_site(self.site, self.machine, self.entries, self.standstill)
 
     @property
     def steps(self) -> int:
         return to_steps(self.duration)
+
+    def at_site(self, name: str) -> "Scenario":
+        if isinstance(self.machine, RecordedMachine):
+            raise InputError(
+                f"{self.path} plays a recording, which has the site that it was made at."
+            )
+        return replace(self, site=site_named(name))
 
     def choose_seed(self, seed: int | None) -> int:
         """Return the given seed, else the scenario's, else a fresh one."""
@@ -67,7 +86,15 @@ class Scenario:
         for entry in entries:
             if entry.at == 0:
                 settings |= entry.settings
-        timeline = Timeline(self.machine, start(settings), settings, rng, self.zero)
+        timeline = Timeline(
+            self.machine,
+            start(settings),
+            settings,
+            rng,
+            self.zero,
+            self.own_site,
+            self.expect.settle,
+        )
         # A script may make first settings too, and the start-up depends on them.
         start_up = [self._start_up] if self.standstill else []
         for script in [*self.scripts, *start_up, *(entry.play for entry in entries)]:
@@ -76,7 +103,12 @@ class Scenario:
 
     def _start_up(self, timeline: Timeline, /) -> Process:
         try:
-            seconds = self.machine.startup_time(timeline.settings)
+            pinned = {name for e in self.entries if e.at.high == 0 for name in e.settings}
+            kept = {name: timeline.settings[name] for name in pinned} | timeline.pins
+            seconds = max(
+                self.machine.startup_time(timeline.settings | corner | kept)
+                for corner in timeline.site.weakest(self.machine)
+            )
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from None
         yield from timeline.start_up(seconds)

@@ -20,6 +20,8 @@ from rotortwin.scenarios.link_faults import read_link_entry
 from rotortwin.scenarios.machines import load_machine, machine_sources
 from rotortwin.scenarios.recording_file import RecordingSection, TruthEntry, read_replay
 from rotortwin.scenarios.scenario import MAX_SEED, Scenario
+from rotortwin.scenarios.site import LAB, PLANT, read_site
+from rotortwin.scenarios.site_fit import check_pins
 from rotortwin.scoring.expect import Expect, TimingLimits
 from rotortwin.twin.machine import MAX_DURATION, STEPS_PER_SECOND, Machine
 
@@ -47,6 +49,7 @@ class _Simulated(_Common):
     """A name, or from Python a machine itself."""
     duration: Annotated[Seconds, AfterValidator(_within_limits)]
     start: Literal["settled", "standstill"] = "settled"
+    site: Any = PLANT.name
     timeline: list[dict[Any, Any]] | None = None
 
 
@@ -120,8 +123,12 @@ def _simulated(document: Document, file: _Simulated) -> Scenario:
         machine = load_machine(file.machine, document.path.parent)
     duration = round(file.duration, 3)
     entries = _entries(document, "timeline", read_entry, machine, duration)
+    check_pins(machine, entries)
+    with document.at("site"):
+        site = read_site(file.site, machine, partial(document.at, "site"))
+    standstill = file.start == "standstill"
     return Scenario(
-        document.path.stem, machine, duration, entries, standstill=file.start == "standstill"
+        document.path.stem, machine, duration, entries, standstill=standstill, site=site
     )
 
 
@@ -134,6 +141,7 @@ def _recorded(document: Document, file: _Recorded) -> Scenario:
         scripts=[replay],
         zero=replay.reference_steps / STEPS_PER_SECOND,
         cautions=list(_wrong_units(replay.recording)),
+        site=LAB,
     )
 
 

@@ -9,6 +9,7 @@ import simpy
 from rotortwin.errors import InputError
 from rotortwin.scenarios.ranges import Rng
 from rotortwin.scenarios.shaft import Shaft
+from rotortwin.scenarios.site import LAB, SENSOR_DRIFT, Site
 from rotortwin.scenarios.watches import Watches
 from rotortwin.scoring.truth import Episode, Truth, Unscored
 from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, Machine, Twin
@@ -38,10 +39,19 @@ class Timeline:
         settings: Mapping[str, float],
         rng: Rng,
         zero: float = 0.0,
+        site: Site = LAB,
+        settle: float = 0.0,
     ) -> None:
+        """`settle` is the time that a new day leaves unscored."""
         self.env = simpy.Environment()
         self.truth = Truth(zero)
         self.settings = dict(settings)
+        self.pins: dict[str, float] = {}
+        """The settings that were set, and that the site no longer moves."""
+        self.site = site
+        self.day = 0
+        """The site is drawn afresh for each."""
+        self.commissionings_to_come = 0
         self.faults: dict[str, Episode] = {}
         self.rng = rng
         self.watches = Watches(self.env)
@@ -51,7 +61,8 @@ class Timeline:
         """The file and line at which each script waits."""
         self._injected: dict[str, Fault] = {}
         self._kinds = {kind.name: kind for kind in machine.faults}
-        self._twin = twin
+        self._machine, self._twin = machine, twin
+        self._settle = settle
         self._unscored: list[Unscored] = []
         self._running_from = 0.0
         self._speed = next((s.name for s in machine.settings if s.unit == "rad/s"), "")
@@ -65,6 +76,11 @@ class Timeline:
     @property
     def commissioning(self) -> bool:
         return "commissioning" in self._unscored
+
+    @property
+    def is_supervised(self) -> bool:
+        """Whether the machine is being commissioned or started, for which the neighbours wait."""
+        return self.commissioning or self.now < self._running_from
 
     @property
     def injected(self) -> list[Fault]:
@@ -95,8 +111,10 @@ class Timeline:
             self.env.step()
 
     def hand_over(self, twin: Controls) -> None:
-        """Steer another twin, which has this timeline's settings and no fault yet."""
+        """Steer another twin, which has no fault yet."""
         self._twin = twin
+        for name, value in self.pins.items():
+            twin.set(name, value)
         for fault in self.injected:
             twin.inject(fault)
 
@@ -107,7 +125,7 @@ class Timeline:
 
     def set(self, name: str, value: float) -> None:
         self._twin.set(name, value)
-        self.settings[name] = value
+        self.settings[name] = self.pins[name] = value
 
     def inject(self, fault: Fault, decoy: bool = False) -> Episode:
         if fault.label in self.faults:
@@ -121,6 +139,7 @@ class Timeline:
         self._injected[fault.label] = fault
         established = max(self.now + fault.ramp, self._running_from)
         kind = self._kinds[fault.kind]
+        self.site = self.site.clear_of(kind, fault.severity or 0.0, self._machine)
         unit = kind.severity.unit if kind.severity else None
         episode = Episode(fault.label, self.now, established, kind.severity_of(fault), unit, decoy)
         self.faults[fault.label] = episode
@@ -139,9 +158,14 @@ class Timeline:
                 "so the board would learn it as healthy."
             )
 
-    def commission(self, seconds: float) -> Process:
+    def commission(self, seconds: float, last: bool = True) -> Process:
+        """A detector learns on one day and works on others, so a new one follows the last."""
         self.check_commissioning()
         yield from self.unscored("commissioning", seconds)
+        if last and not self.commissionings_to_come and not self.commissioning:
+            self.day += 1
+            if self._settle and self.site.bands.keys() - {SENSOR_DRIFT.name}:
+                self.env.process(self.unscored("new day", self._settle))
 
     def start_up(self, seconds: float) -> Process:
         self._running_from = math.ceil(seconds * STEPS_PER_SECOND) / STEPS_PER_SECOND

@@ -145,7 +145,7 @@ def check_passable(scenario: Scenario, seed: int | None = None, latches: bool = 
         healthy &= any(not span.faults for span, _ in judgeable)
     if scenario.scripted:
         return ["What its Python script does is checked only as it runs.", _NO_CONTROL["script"]]
-    cautions = list(scenario.cautions)
+    cautions = [*scenario.cautions, *scenario.own_site.notes]
     if not control_of(scenario):
         if any(not episode.decoy for episode in awkward[0].episodes):
             cautions.extend(_timer_cautions(scenario))

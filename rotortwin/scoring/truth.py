@@ -10,7 +10,7 @@ from typing import Literal
 
 from rotortwin.scoring.labels import HEALTHY, kind_of
 
-Unscored = Literal["commissioning", "start-up", "unlabelled"]
+Unscored = Literal["commissioning", "start-up", "new day", "unlabelled"]
 Motion = Literal["running", "changing speed", "stopped", "stalled"]
 
 TICK = 1e-9
@@ -56,7 +56,7 @@ class Span:
     changed: float
     """When the label last changed."""
     running_since: float = 0.0
-    """The end of the last commissioning or start-up."""
+    """The end of the last commissioning, new day or start-up."""
 
     @property
     def label(self) -> str:
@@ -115,7 +115,7 @@ class Truth:
                 fault.established = max(fault.established, start)
         if is_change and unscored not in ("unlabelled", "start-up"):
             self._scored_labels, self._changed = labels, start
-        since = start if last.unscored in ("commissioning", "start-up") else last.running_since
+        since = last.running_since if last.unscored in (None, "unlabelled") else start
         self.spans.append(Span(start, tuple(faults), unscored, self._changed, since))
         self._starts.append(start)
 

@@ -19,6 +19,7 @@ from rotortwin.scenarios.entries import TimelineEntry
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.ranges import Range
 from rotortwin.scenarios.scenario import Scenario, choose_seed
+from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.scoring.reasons import STOPPED
 from rotortwin.service.messages import Play, Played, Steerable, Switch
 from rotortwin.twin.machine import MAX_DURATION, STEPS_PER_SECOND, Machine
@@ -47,6 +48,8 @@ class ServeConfig:
     """Play `scenario` again whenever it ends, rather than run free."""
     out: Path | None = None
     """Gets a folder for each run that has a board."""
+    site: Site = PLANT
+    """Of the free runs, and of the scenarios that an operator starts."""
 
 
 class ServeLoop:
@@ -60,7 +63,7 @@ class ServeLoop:
         self._on_purpose = False
         """The latest run was ended here, and not by a fault of the bench or the board."""
         self._looping = config.loop
-        self._settings = config.machine.default_settings()
+        self._settings: dict[str, float] = {}
         # Every free run is of one specimen.
         self._free_seed = choose_seed(config.seed)
 
@@ -100,6 +103,7 @@ class ServeLoop:
             chosen = self._switches.popleft().scenario
             # What the operator has stopped must not begin again when the free run is renewed.
             self._looping = config.loop and chosen is not None
+            chosen = chosen and replace(chosen, site=config.site)
             scenario = chosen or (scenario if recorded else None)
         return scenario or self._free_run()
 
@@ -109,7 +113,7 @@ class ServeLoop:
         commission = Range(COMMISSIONING, COMMISSIONING) if config.board else None
         entries = [TimelineEntry(FREE_RUN, zero, settings, commission)]
         free = Scenario(FREE_RUN, config.machine, MAX_DURATION, entries, seed=self._free_seed)
-        return replace(free, expect=config.scenario.expect) if config.scenario else free
+        return replace(free, expect=(config.scenario or free).expect, site=config.site)
 
     def _play(self, steered: Steerable, observers: Sequence[Observer], tell: Tell) -> Result:
         plan, out, scenario = self._config.board, self._config.out, steered.scenario
@@ -129,7 +133,7 @@ class ServeLoop:
         if self._plays:
             tell(_carry_out(self._plays.popleft(), steered, player))
             if free:
-                self._settings = dict(timeline.settings)
+                self._settings = dict(timeline.pins)
         changes = len(player.truth.spans)
         longest = LONGEST_KEPT_RUN if self._config.out else LONGEST_FREE_RUN
         worn = changes > MOST_CHANGES or player.step > longest

@@ -16,6 +16,7 @@ from rotortwin.hil.observe import Event, Result, Snapshot, Update
 from rotortwin.opcua.methods import NotNow
 from rotortwin.scenarios.compatible import on_machine
 from rotortwin.scenarios.entries import DrawnEntry, read_entry, read_label
+from rotortwin.scenarios.ranges import check_limits
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.service.messages import Play, Played, Steerable, Switch
 from rotortwin.twin.machine import Machine
@@ -150,6 +151,10 @@ def _check(run: Steerable, keys: dict[str, Any], now: float) -> DrawnEntry:
     ranges = read_entry(
         at | keys, scenario.machine, scenario.duration, _WHERE, lambda _: nullcontext()
     )
+    if (fault := ranges.inject) and fault.severity:
+        kind = scenario.machine.fault_kind(fault.kind)
+        if severity := scenario.own_site.severity_here(kind, scenario.machine):
+            check_limits(fault.severity.low, fault.severity.high, severity)
     entry = ranges.draw(random.Random())
     try:
         run.history.check(scenario, run.seed, entry)

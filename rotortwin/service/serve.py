@@ -13,6 +13,7 @@ from rotortwin.scenarios.compatible import compatible_scenarios, on_machine
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.scenario_file import load_scenario
+from rotortwin.scenarios.site import PLANT, site_named
 from rotortwin.scenarios.validation import check_passable, dry_run
 from rotortwin.service.launch import Services, services
 from rotortwin.service.loop import ServeConfig, ServeLoop
@@ -30,6 +31,7 @@ def plan_serving(
     seed: int | None = None,
     loop: bool = False,
     out: Path | None = None,
+    site: str | None = None,
 ) -> ServeConfig:
     """Read and check all the input, before any port is opened."""
     if loop and not scenario:
@@ -39,11 +41,14 @@ def plan_serving(
     if out:
         check_free(out)
     first = _load(scenario, machine) if scenario else None
+    if first and site:
+        first = first.at_site(site)
     if first:
         check_passable(first) if board else dry_run(first)
     served = first.machine if first else load_machine(machine or DEFAULT_MACHINE)
     served.check(served.default_settings(), [])
-    return ServeConfig(served, first, plan_board(board, baud) if board else None, seed, loop, out)
+    plan, around = plan_board(board, baud) if board else None, site_named(site or PLANT.name)
+    return ServeConfig(served, first, plan, seed, loop, out, first.site if first else around)
 
 
 def _load(scenario: str, machine: str | None) -> Scenario:

@@ -68,6 +68,7 @@ def _run(info: RunInfo) -> Record:
         "plain": plain and {"latency": plain.latency, "on_change": plain.on_change},
         "identity": info.identity and asdict(info.identity),
         "link_faults": [asdict(fault) for fault in info.link_faults],
+        "site": asdict(info.site),
         "cautions": info.cautions,
         "is_control": info.is_control,
         "has_control": info.control is not None,

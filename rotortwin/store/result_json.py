@@ -18,7 +18,7 @@ Json = dict[str, Any]
 
 def result_json(result: Result) -> Json:
     info, score, timing = result.info, result.score, result.timing
-    alarms = score.false_alarms
+    alarms, is_recorded = score.false_alarms, info.machine.kind == "recording"
     return {
         "format": FORMAT,
         "rotortwin": __version__,
@@ -29,7 +29,9 @@ def result_json(result: Result) -> Json:
         "scenario": info.scenario,
         "scenario_sha256": info.scenario_digest,
         "machine": info.machine.kind,
-        "signals": "recorded" if info.machine.kind == "recording" else "simulated",
+        "signals": "recorded" if is_recorded else "simulated",
+        "site": None if is_recorded else info.site.name,
+        "site_bands": info.site.shown_bands(),
         "board": _board(info),
         "clock": info.clock,
         "seed": info.seed,

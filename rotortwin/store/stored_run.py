@@ -19,6 +19,7 @@ from rotortwin.hil.link.plain_section import Plain
 from rotortwin.hil.observe import Event, MachineInfo, Result, RunInfo
 from rotortwin.recordings.machine import by_convention
 from rotortwin.scenarios.link_faults import LinkFault
+from rotortwin.scenarios.site import LAB, Site
 from rotortwin.scoring.control import Control, alarms_of
 from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.impairment import ImpairedSamples
@@ -272,6 +273,7 @@ class StoredRun:
             identity=run["identity"] and _typed(Identity, run["identity"]),
             scenario_digest=run["scenario_digest"],
             link_faults=_typed(tuple[LinkFault, ...], run.get("link_faults", ())),
+            site=_typed(Site, run.get("site", LAB)),
             cautions=_typed(tuple[str, ...], run.get("cautions", [format1.NO_CONTROL])),
             is_control=bool(run.get("is_control")),
         )

@@ -93,6 +93,8 @@ class FaultKind:
     severity_parts: tuple[str, ...] = ()
     """Options that add up to the severity, and may be given in its place."""
     category: Category = "defect"
+    displaces: tuple[str, float] | None = None
+    """A site setting that the fault replaces, and how far a severity of one moves it."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -146,7 +148,7 @@ class Twin(ABC):
 
     @abstractmethod
     def set(self, name: str, value: float) -> None:
-        """Change a setting."""
+        """Change a setting, a site setting, or a part of one, as in `supply_unbalance.angle`."""
 
     @abstractmethod
     def inject(self, fault: Fault) -> None:
@@ -155,6 +157,9 @@ class Twin(ABC):
     @abstractmethod
     def clear(self, label: str) -> None:
         """Switch a fault off, at once."""
+
+    def drift(self, gains: Floats, offsets: Floats) -> None:  # noqa: B027
+        """Move the errors of sensors inside the machine, by shares of each channel's tolerance."""
 
     @cached_property
     def events(self) -> list[MachineEvent]:
@@ -199,6 +204,16 @@ class Machine(ABC):
         return ()
 
     @property
+    def site_settings(self) -> tuple[Parameter, ...]:
+        """What the site moves, unless a scenario pins it. Each default is the rated value."""
+        return ()
+
+    @property
+    def fixed_by_file(self) -> frozenset[str]:
+        """The site settings that the machine's own file states, and that no site moves."""
+        return frozenset()
+
+    @property
     def faults(self) -> tuple[FaultKind, ...]:
         return ()
 
@@ -225,8 +240,11 @@ class Machine(ABC):
     def check(self, settings: Mapping[str, float], faults: Sequence[Fault]) -> None:  # noqa: B027
         """Raise InputError if these cannot hold together. Each value is already in its range."""
 
+    def all_settings(self) -> dict[str, Parameter]:
+        return {setting.name: setting for setting in (*self.settings, *self.site_settings)}
+
     def setting(self, name: str) -> Parameter:
-        return {setting.name: setting for setting in self.settings}[name]
+        return self.all_settings()[name]
 
     def fault_kind(self, name: str) -> FaultKind:
         return {kind.name: kind for kind in self.faults}[name]

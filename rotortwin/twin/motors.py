@@ -1,6 +1,6 @@
-"""What motors share: their sensors, and a load that is healthy up to the service factor."""
+"""What motors share: their sensors, their temperature, and a load that may swing."""
 
-from rotortwin.files.units import SHARE
+from rotortwin.files.units import CELSIUS, SHARE
 from rotortwin.twin.machine import FaultKind, Parameter, SensorFlaws
 
 MOTOR_SENSORS = {
@@ -9,6 +9,23 @@ MOTOR_SENSORS = {
     "speed": SensorFlaws(noise=0.0005),
     "torque": SensorFlaws(noise=0.005, gain=0.005, offset=0.005),
 }
+
+REFERENCE_TEMPERATURE = 95.0
+"""Of the windings, in °C, when they have their stated resistances: a class B motor at full load."""
+COPPER, ALUMINIUM = 235.0, 225.0
+"""A resistance is in proportion to the temperature in °C, plus this."""
+CYCLE_RATE = 3.0
+
+TEMPERATURE = Parameter("temperature", CELSIUS, "of the windings", -40, 180, REFERENCE_TEMPERATURE)
+LOAD_CYCLE = Parameter("load_cycle", SHARE, "the load's swing, as a share of the load", 0, 1, 0.0)
+LOAD_CYCLE_RATE = Parameter(
+    "load_cycle_rate", "Hz", "how often the load swings", 0.01, 100, CYCLE_RATE
+)
+
+
+def warmed(metal: float, temperature: float) -> float:
+    """Return a resistance at `temperature`, over the stated one."""
+    return (metal + temperature) / (metal + REFERENCE_TEMPERATURE)
 
 
 def load_setting(rated_torque: float, service_factor: float) -> Parameter:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, GetCoreSchemaHandler, create_model, model_validator
 
-from rotortwin.files.document import Section
+from rotortwin.files.document import Document, Section
 from rotortwin.files.units import SHARE, Share, show
 from rotortwin.twin.machine import SensorFlaws
 
@@ -51,6 +51,17 @@ class FlawsSection(Section):
     def _switch_off(cls, data: object) -> object:
         is_off = data is False or (isinstance(data, str) and data.lower() in ("none", "off", "no"))
         return dict.fromkeys(cls.model_fields, cls.off) if is_off else data
+
+
+def stated_keys(document: Document, section: str) -> frozenset[str]:
+    given = document.data.get(section)
+    return frozenset(given if isinstance(given, dict) else ())
+
+
+def changed_fields(flaws: FromFile) -> frozenset[str]:
+    """Return the fields that differ from their defaults. To set all to zero changes them all."""
+    is_off = not any(vars(flaws).values())
+    return frozenset(f.name for f in fields(flaws) if is_off or getattr(flaws, f.name) != f.default)
 
 
 class SensorSection(FlawsSection):

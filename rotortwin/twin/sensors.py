@@ -16,15 +16,16 @@ class Sensors:
 
     def __init__(self, channels: Sequence[Channel], seed: int) -> None:
         self._random = np.random.default_rng([seed, _STREAM])
-        gain, offset = self._random.uniform(-1, 1, (2, len(channels)))
-        self._flaws = np.array(
-            [
-                1 + gain * [c.flaws.gain for c in channels],
-                offset * [c.flaws.offset * c.rated for c in channels],
-                [c.flaws.noise * c.rated for c in channels],
-            ]
-        )
+        self._errors = self._random.uniform(-1, 1, (2, len(channels)))
+        self._tolerances = np.array([(c.flaws.gain, c.flaws.offset * c.rated) for c in channels]).T
+        self._flaws = np.tile([float(c.flaws.noise * c.rated) for c in channels], (3, 1))
+        self.drift(np.zeros_like(self._errors))
         self.measure(np.empty((0, len(channels))))  # compiles, before any clock runs
+
+    def drift(self, shares: Floats) -> None:
+        """Move the gains and the offsets, a row each, by shares of their tolerance, within it."""
+        self._flaws[:2] = (self._errors + shares).clip(-1, 1) * self._tolerances
+        self._flaws[0] += 1
 
     def measure(self, signals: Floats) -> Floats:
         measured = self._random.standard_normal(signals.shape)

@@ -27,7 +27,7 @@ COLOURS = {
     "fault": "#1f5fbf",
 }
 _MARKS = ("unscored", "excused", "transitional", "right", "wrong")
-_UNSCORED_TIME = ("commissioning", "start-up", "unlabelled")
+_UNSCORED_TIME = ("commissioning", "start-up", "new day", "unlabelled")
 _MOST_PANELS = 6
 _MOST_IN_A_PANEL = 4
 

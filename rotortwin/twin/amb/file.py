@@ -18,6 +18,7 @@ from rotortwin.twin.amb.parts import (
 )
 from rotortwin.twin.amb.rotor import MOST_ELEMENTS, RATE, Metres, Rotor
 from rotortwin.twin.machine import SensorFlaws
+from rotortwin.twin.sections import FlawsSection
 
 Speed = Annotated[float, in_unit("rad/s")]
 
@@ -34,10 +35,10 @@ class _Bearing(Section):
     controller: Controller | None = None
 
 
-class _CurrentSensor(Section):
-    noise: Share = Field(0.0, ge=0, lt=1)
-    gain: Share = Field(0.0, ge=0, lt=1)
-    offset: Share = Field(0.0, ge=0, lt=1)
+class _CurrentSensor(FlawsSection):
+    noise: Share = Field(0.002, ge=0, lt=1)
+    gain: Share = Field(0.005, ge=0, lt=1)
+    offset: Share = Field(0.005, ge=0, lt=1)
 
 
 class _File(Section):

@@ -14,6 +14,7 @@ from rotortwin.twin.amb.condition import (
     ACTUATOR_GAIN,
     FAULT_ENTRIES,
     PLACES,
+    SENSOR_BIAS,
     SENSOR_GAIN,
     SETTING_ENTRIES,
     SIZE,
@@ -285,6 +286,7 @@ class AmbTwin(Twin):
         design, plant, controllers = machine.design, machine.plant, machine.controllers
         self._random = np.random.default_rng(seed)
         self._healthy = draw_condition(design, self._random)
+        self._as_built, self._sensor = self._healthy.copy(), design.sensor
         self._faulty: set[int] = set()
         self._condition = np.array([self._healthy, self._healthy, np.full(SIZE, math.inf)])
         self._condition[PACE, SPEED] = design.speed / (design.run_up * STEPS_PER_SECOND)
@@ -333,7 +335,19 @@ class AmbTwin(Twin):
         return signals
 
     def set(self, name: str, value: float) -> None:
-        entry = SETTING_ENTRIES[name]
+        self._set_healthy(SETTING_ENTRIES[name], value)
+
+    def drift(self, gains: Floats, offsets: Floats) -> None:
+        """The position sensors stay within their tolerances, since beyond them lies a fault."""
+        for first, shares, tolerance in (
+            (SENSOR_GAIN, gains, self._sensor.gain_tolerance),
+            (SENSOR_BIAS, offsets, self._sensor.bias_tolerance),
+        ):
+            errors = self._as_built[first : first + AXES] + tolerance * shares[:AXES]
+            for axis, error in enumerate(errors.clip(-tolerance, tolerance).tolist()):
+                self._set_healthy(first + axis, error)
+
+    def _set_healthy(self, entry: int, value: float) -> None:
         self._healthy[entry] = value
         if entry not in self._faulty:
             self._condition[TARGET, entry] = value

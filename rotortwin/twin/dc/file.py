@@ -8,7 +8,7 @@ from rotortwin.files.document import Document, Section
 from rotortwin.files.units import Count, Share, in_unit
 from rotortwin.twin.dc.motor import SENSORS, DcMotor
 from rotortwin.twin.dc.parameters import Armature, DcImperfections, DcNameplate
-from rotortwin.twin.sections import SensorsSection, up_to
+from rotortwin.twin.sections import SensorsSection, stated_keys, up_to
 
 
 class _VoltageRange(Section):
@@ -46,4 +46,5 @@ def read(document: Document) -> DcMotor:
         (file.voltage_range.low, file.voltage_range.high),
         file.imperfections,
         file.sensors.over(SENSORS),
+        stated=stated_keys(document, "imperfections"),
     )

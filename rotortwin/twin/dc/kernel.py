@@ -9,7 +9,7 @@ from numba import njit
 from rotortwin.twin.machine import Floats
 
 # The state. The last two are the joules since the start, by which tests check the power balance.
-CURRENT, FAULT_CURRENT, SPEED, ANGLE, WANDER, HEAT, WORK = range(7)
+CURRENT, FAULT_CURRENT, SPEED, ANGLE, WANDER, CYCLE_ANGLE, HEAT, WORK = range(8)
 # The rows of `drives`. Each holds a value before, a value after, a first sample and a length.
 VOLTAGE, LOAD, WEAR, SHORT, SHORT_RESISTANCE = range(5)
 
@@ -33,6 +33,8 @@ class Constants(NamedTuple):
     load_ripple: float
     load_phase: float
     short_angle: float
+    load_cycle: float
+    load_cycle_rate: float
     rate: int
     substeps: int
 
@@ -114,6 +116,9 @@ def advance(
             load = _drive(drives, LOAD, middle) * (
                 1 + c.load_ripple * math.sin(angle + c.load_phase)
             )
+            if c.load_cycle:
+                x[CYCLE_ANGLE] = (x[CYCLE_ANGLE] + math.tau * h * c.load_cycle_rate) % math.tau
+                load *= 1 + c.load_cycle * math.sin(x[CYCLE_ANGLE])
 
             # Solve for the means over the substep: of the speed first, as a function of currents.
             w_a = _mean_weight(R_aa * h / c.L)

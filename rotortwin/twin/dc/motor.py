@@ -23,7 +23,19 @@ from rotortwin.twin.machine import (
     SensorFlaws,
     Twin,
 )
-from rotortwin.twin.motors import MOTOR_SENSORS, load_setting, overload_fault
+from rotortwin.twin.motors import (
+    COPPER,
+    CYCLE_RATE,
+    LOAD_CYCLE,
+    LOAD_CYCLE_RATE,
+    MOTOR_SENSORS,
+    REFERENCE_TEMPERATURE,
+    TEMPERATURE,
+    load_setting,
+    overload_fault,
+    warmed,
+)
+from rotortwin.twin.sections import changed_fields
 
 SENSORS = MOTOR_SENSORS | {"speed": SensorFlaws(noise=0.001)}
 
@@ -39,6 +51,7 @@ _DRIVE_OF = {
     "armature_short": kernel.SHORT,
 }
 _DRIVE_OF_SETTING = {"load": kernel.LOAD, "voltage": kernel.VOLTAGE}
+_SETTING_OF_FLAW = {"supply_wander": "voltage", "resistance_tolerance": "temperature"}
 
 
 @dataclass(frozen=True)
@@ -55,6 +68,8 @@ class DcMotor(Machine):
     """Divides the integration step."""
     rate: int = 10_000
     """A whole number of samples in each step."""
+    stated: frozenset[str] = frozenset()
+    """The imperfections that outrank the site, besides those that differ from their defaults."""
 
     kind = "dc"
 
@@ -88,6 +103,15 @@ class DcMotor(Machine):
         return load_setting(plate.torque, plate.service_factor), voltage
 
     @cached_property
+    def site_settings(self) -> tuple[Parameter, ...]:
+        return self.settings[1], TEMPERATURE, LOAD_CYCLE, LOAD_CYCLE_RATE
+
+    @property
+    def fixed_by_file(self) -> frozenset[str]:
+        stated = self.stated | changed_fields(self.imperfections)
+        return frozenset(name for flaw, name in _SETTING_OF_FLAW.items() if flaw in stated)
+
+    @cached_property
     def faults(self) -> tuple[FaultKind, ...]:
         plate, R = self.nameplate, self.armature.R
         drop = Parameter(
@@ -114,7 +138,12 @@ class DcMotor(Machine):
         return (
             overload_fault(plate.torque, plate.service_factor),
             FaultKind(
-                "undervoltage", "a supply below its healthy range", (), drop, category="supply"
+                "undervoltage",
+                "a supply below its healthy range",
+                (),
+                drop,
+                category="supply",
+                displaces=("voltage", -1),
             ),
             FaultKind("brush_wear", "a poor contact at the commutator", severity=rise),
             FaultKind("armature_short", "shorted turns", severity=turns, options=(bridge,)),
@@ -153,7 +182,7 @@ class DcMotor(Machine):
         given, plate = self.default_settings() | dict(settings), self.nameplate
         voltage, load = given["voltage"] * plate.voltage, given["load"] * plate.torque
         # With a margin for the imperfections.
-        if self.armature.steady_state(0.9 * voltage, load)[1] == 0:
+        if _at_temperature(self.armature, given).steady_state(0.9 * voltage, load)[1] == 0:
             raise InputError(
                 f"at {voltage:.4g} V this motor cannot turn a load of {load:.4g} N m. "
                 "Raise the voltage, or lower the load."
@@ -164,6 +193,12 @@ class DcMotor(Machine):
         a = self.armature
         poles = np.roots([a.L * a.J, a.R * a.J + a.L * a.b, a.K**2 + a.R * a.b])
         return _SETTLING_TIME_CONSTANTS / float(-poles.real.max())
+
+
+def _at_temperature(armature: Armature, settings: Mapping[str, float]) -> Armature:
+    """The brushes keep their resistance."""
+    warmth = warmed(COPPER, settings.get("temperature", REFERENCE_TEMPERATURE))
+    return replace(armature, R=armature.R * (1 + (1 - BRUSH_SHARE) * (warmth - 1)))
 
 
 class DcTwin(Twin):
@@ -199,6 +234,8 @@ class DcTwin(Twin):
             load_ripple=float(flaws.load_ripple),
             load_phase=load_phase,
             short_angle=short_angle,
+            load_cycle=0.0,
+            load_cycle_rate=CYCLE_RATE,
             rate=motor.rate,
             substeps=min(max(math.ceil(per_sample), 2), 32) * motor.refinement,
         )
@@ -207,13 +244,13 @@ class DcTwin(Twin):
         self._healthy = np.zeros(5)
         self._drives = np.zeros((5, 4))
         self._faulty: set[int] = set()
-        self._state = np.zeros(7)
+        self._state = np.zeros(kernel.WORK + 1)
         self._turning = False
         lead_in = 0 if standstill else round(min(motor.settling_time, 5.0) * self._rate)
         self._sample = -lead_in
+        self._specimen = self._armature = replace(armature, R=R, K=K)
         for name, value in settings.items():
             self.set(name, value)
-        self._armature = replace(armature, R=R, K=K)
         if not standstill:
             self._state[[kernel.CURRENT, kernel.SPEED]] = self._settled
         self._state[kernel.WANDER] = flaws.supply_wander * self._random.standard_normal()
@@ -239,10 +276,18 @@ class DcTwin(Twin):
         )
 
     def set(self, name: str, value: float) -> None:
-        row = _DRIVE_OF_SETTING[name]
-        self._healthy[row] = value * self._units[row]
-        if row not in self._faulty:
-            self._drive(row, self._healthy[row])
+        if name == "temperature":
+            self._armature = _at_temperature(self._specimen, {name: value})
+            self._constants = self._constants._replace(R_w=self._armature.R - self._constants.R_b)
+        elif name == "load_cycle":
+            self._constants = self._constants._replace(load_cycle=float(value))
+        elif name == "load_cycle_rate":
+            self._constants = self._constants._replace(load_cycle_rate=float(value))
+        else:
+            row = _DRIVE_OF_SETTING[name]
+            self._healthy[row] = value * self._units[row]
+            if row not in self._faulty:
+                self._drive(row, self._healthy[row])
 
     def inject(self, fault: Fault) -> None:
         kind = self._motor.fault_kind(fault.kind)

@@ -111,7 +111,7 @@ class DcImperfections(FromFile):
     section_base = FlawsSection
 
     resistance_tolerance: Annotated[Share, up_to(0.3)] = 0.03
-    """Drawn per run within plus or minus this, as temperature would move it."""
+    """Drawn per run within plus or minus this."""
     magnet_tolerance: Annotated[Share, up_to(0.1)] = 0.01
     """Likewise for the motor constant."""
     commutator_asymmetry: Annotated[Share, up_to(0.5)] = 0.05

@@ -9,6 +9,7 @@ import numpy as np
 from rotortwin.errors import InputError
 from rotortwin.files.units import in_unit
 from rotortwin.twin.induction.nameplate import Nameplate
+from rotortwin.twin.induction.state import SATURATION_POWER
 from rotortwin.twin.sections import FromFile
 
 LoadLaw = Literal["constant", "fan"]
@@ -19,6 +20,7 @@ Henries = Annotated[float, in_unit("H")]
 _LEAKAGE_REACTANCE = 0.08  # per unit, on each side: about six times rated current at standstill
 _STATOR_SHARE_OF_LOSS = 0.6  # of the loss outside the rotor; the rest is core loss and friction
 _STARTING_TORQUE = 2.0  # times rated
+USUAL_SATURATION = 0.3
 _SLIPS = np.geomspace(1e-4, 1, 200)
 
 
@@ -104,6 +106,18 @@ def operating_point(nameplate: Nameplate, circuit: Circuit, slip: float) -> Oper
     emf = current * gap
     torque = 3 * abs(emf) ** 2 * rotor.real / nameplate.synchronous_speed
     return OperatingPoint(current, -emf * rotor, torque)
+
+
+def main_flux(nameplate: Nameplate, circuit: Circuit, slip: float) -> float:
+    """Return the rms flux linkage of the magnetizing inductance, on the rated supply."""
+    point = operating_point(nameplate, circuit, slip)
+    return circuit.magnetizing_inductance * abs(point.current + point.rotor_current)
+
+
+def saturated(circuit: Circuit, saturation: float, flux: float) -> Circuit:
+    """Return the circuit at `flux`, a share of the rated main flux."""
+    share = (1 + saturation) / (1 + saturation * flux**SATURATION_POWER)
+    return replace(circuit, magnetizing_inductance=share * circuit.magnetizing_inductance)
 
 
 def derive_circuit(nameplate: Nameplate) -> Circuit:

@@ -25,7 +25,7 @@ MAX_ECCENTRICITY = 0.8
 _FAULT_RESISTANCE = 0.01  # of a winding's rated impedance
 _LEAST_RESISTANCE = 1e-7  # likewise: it keeps two dead shorts across the same turns solvable
 # The usual proportions of the 5th, 7th, 11th and 13th harmonics on a low-voltage network.
-_HARMONIC_MIX = np.array([6.0, 5.0, 3.5, 3.0]) / math.hypot(6.0, 5.0, 3.5, 3.0)
+HARMONIC_MIX = np.array([6.0, 5.0, 3.5, 3.0]) / math.hypot(6.0, 5.0, 3.5, 3.0)
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ class Imperfections(FromFile):
     """Bound of a load that varies once a turn, as a share of the load."""
     load_wander: Annotated[Share, up_to(0.1)] = 0.003
     """Deviation of the load."""
+    supply_impedance: Annotated[Share, up_to(0.1)] = 0.0
+    """Of each line, as a share of the motor's rated impedance."""
 
 
 PERFECT = Imperfections(*(0.0 for _ in fields(Imperfections)))
@@ -98,7 +100,7 @@ def draw_specimen(flaws: Imperfections, bars: int, random: np.random.Generator) 
         voltage=1 + flaws.supply_tolerance * random.uniform(-1, 1),
         unbalance=size(flaws.supply_unbalance) * unbalance,
         harmonics=tuple(
-            cmath.rect(size(flaws.supply_harmonics * share), angle()) for share in _HARMONIC_MIX
+            cmath.rect(size(flaws.supply_harmonics * share), angle()) for share in HARMONIC_MIX
         ),
         load_ripple=cmath.rect(size(flaws.load_ripple), angle()),
         supply_angle=angle(),
@@ -154,10 +156,17 @@ def fault_kinds(nameplate: Nameplate, bars: int, flaws: Imperfections) -> tuple[
             parts,
             severity_parts=("static", "dynamic"),
         ),
-        supply("undervoltage", "all three lines low", (), drop),
-        supply("overvoltage", "all three lines high", (), excess),
-        supply("voltage_unbalance", "a negative sequence in the supply", (), negative, (angle,)),
-        supply("voltage_sag", "one line low", PHASES, sag),
+        supply("undervoltage", "all three lines low", (), drop, displaces=("voltage", -1)),
+        supply("overvoltage", "all three lines high", (), excess, displaces=("voltage", 1)),
+        supply(
+            "voltage_unbalance",
+            "a negative sequence in the supply",
+            (),
+            negative,
+            (angle,),
+            displaces=("supply_unbalance", 1),
+        ),
+        supply("voltage_sag", "one line low", PHASES, sag, displaces=("supply_unbalance", 1 / 3)),
         FaultKind("open_phase", "one line cut", PHASES, can_ramp=False, category="failure"),
         overload_fault(nameplate.torque, nameplate.service_factor),
     )
@@ -201,8 +210,8 @@ def check_faults(faults: Sequence[Fault], nameplate: Nameplate, flaws: Imperfect
         if from_line + from_end > MAX_SHORT + 1e-9:
             raise InputError(
                 f"together these shorts bypass {100 * (from_line + from_end):g} % of winding "
-                f"{name}. Beyond {100 * MAX_SHORT:g} % the current depends on the supply's own "
-                "impedance, which the twin leaves out."
+                f"{name}. Beyond {100 * MAX_SHORT:g} % the leakage paths saturate, which the twin "
+                "leaves out."
             )
 
 
@@ -232,17 +241,23 @@ class Condition:
 
 
 def condition_of(
-    nameplate: Nameplate, specimen: Specimen, load: float, faults: Sequence[tuple[Fault, float]]
+    nameplate: Nameplate,
+    specimen: Specimen,
+    load: float,
+    supply: tuple[float, complex],
+    faults: Sequence[tuple[Fault, float]],
 ) -> Condition:
-    """Return what these faults, each that share of the way up its ramp, make of the specimen."""
+    """Return what these faults, each that share of the way up its ramp, make of the specimen.
+
+    `supply` is the healthy voltage and unbalance.
+    """
     now = Condition(
-        load,
-        specimen.voltage,
-        specimen.unbalance,
-        specimen.static,
-        specimen.dynamic,
-        specimen.winding_resistance.tolist(),
+        load, *supply, specimen.static, specimen.dynamic, specimen.winding_resistance.tolist()
     )
+    # A sag is measured from rated, so the site's errors must not hide it or add to it.
+    if sag := max((p for fault, p in faults if fault.kind == "voltage_sag"), default=0.0):
+        now.voltage += sag * (specimen.voltage - now.voltage)
+        now.unbalance += sag * (specimen.unbalance - now.unbalance)
     for fault, progress in faults:
         severity = fault.severity or 0.0
         place = _first_phase(fault)

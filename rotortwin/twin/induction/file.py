@@ -8,12 +8,12 @@ from pydantic import BeforeValidator
 from rotortwin.errors import InputError
 from rotortwin.files.document import Document, Section
 from rotortwin.files.units import Count, Hertz, Ratio, Share, in_unit
-from rotortwin.twin.induction.circuit import Circuit, LoadLaw
+from rotortwin.twin.induction.circuit import USUAL_SATURATION, Circuit, LoadLaw
 from rotortwin.twin.induction.faults import Imperfections
 from rotortwin.twin.induction.motor import InductionMotor
 from rotortwin.twin.induction.nameplate import Connection, Nameplate, typical_efficiency
 from rotortwin.twin.motors import MOTOR_SENSORS
-from rotortwin.twin.sections import SensorsSection
+from rotortwin.twin.sections import SensorsSection, stated_keys, up_to
 
 _CONNECTIONS = {"y": "star", "wye": "star", "d": "delta", "δ": "delta", "∆": "delta"}
 _USUAL_POWER_FACTOR = 0.85
@@ -71,6 +71,7 @@ class InductionFile(Section):
     slots: Count | None = None
     bars: Count | None = None
     load_law: LoadLaw = "constant"
+    saturation: Annotated[Share, up_to(1.0)] = USUAL_SATURATION
     imperfections: Imperfections = Imperfections()
     sensors: SensorsSection = SensorsSection()
 
@@ -96,4 +97,6 @@ def read(document: Document) -> InductionMotor:
             file.load_law,
             file.imperfections,
             sensors=file.sensors.over(MOTOR_SENSORS),
+            saturation=file.saturation,
+            stated=stated_keys(document, "imperfections"),
         )

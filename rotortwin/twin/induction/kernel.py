@@ -9,66 +9,12 @@ numba's cache notices changes to this file alone, so nothing here calls compiled
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numba import njit
 
+from rotortwin.twin.induction.state import KNOTS, SATURATION_POWER, State
 from rotortwin.twin.machine import Floats
-
-MAX_BARS = 120
-MAX_SLOTS = 144
-MAX_MESHES = 9  # three through the windings, and six shorts
-KNOTS = 16  # of the coupling table, per bar pitch
-SUPPLY_ORDERS = (1, 5, 7, 11, 13)
-CHANNELS = 8
-
-State = Any
-"""A record of `STATE`."""
-
-_BORDER = MAX_MESHES + 3
-
-
-def _fields(kind: type, shape: tuple[int, ...], names: str) -> list[tuple[Any, ...]]:
-    return [(name, kind, shape) for name in names.split()]
-
-
-# All that the kernel reads and writes. With one record of fixed size, a call from Python unpacks
-# one argument instead of fifty, and the compiler knows every stride.
-STATE = np.dtype(
-    # The machine.
-    _fields(np.int64, (), "bars meshes substeps fan running longest_at_rest")
-    + _fields(float, (), "step pole_pairs inertia friction rated_speed permeance")
-    + _fields(float, (), "bar_leakage ring_leakage ring_resistance bar_resistance_rise")
-    + _fields(float, (MAX_BARS,), "loop_cos loop_sin bar_resistance")
-    # The rotor's offset as a share of the gap: x and y, in the stator's frame and in its own.
-    + _fields(float, (2,), "static dynamic")
-    # The stator's meshes as they are wired now.
-    + _fields(float, (MAX_MESHES, MAX_SLOTS), "turns linked")
-    + _fields(float, (MAX_MESHES, 3), "lines")
-    + _fields(float, (MAX_MESHES, MAX_MESHES), "gap_products mesh_leakage mesh_resistance")
-    # Supply and load.
-    + _fields(np.uint64, (), "random")
-    + _fields(complex, (3, len(SUPPLY_ORDERS)), "phasors")
-    + _fields(float, (), "supply_speed supply_angle supply_noise")
-    + _fields(float, (), "drift drift_decay drift_kick wander wander_decay wander_kick load")
-    + _fields(float, (2,), "load_ripple")
-    # The motion, and the last two samples of the circuits: index 0 is now, 1 the one before.
-    + _fields(float, (), "speed acceleration torque bar_scale")
-    + _fields(float, (3,), "noise voltage line_current")
-    + _fields(float, (2,), "angle mean_permeance")
-    + _fields(float, (2, MAX_MESHES), "mesh_flux mesh_current")
-    + _fields(float, (2, MAX_BARS), "loop_flux loop_field")
-    + _fields(float, (MAX_BARS,), "loop_current")
-    # Scratch space of one step.
-    + _fields(float, (MAX_BARS,), "gap gap_slope diagonal link inverse_pivot multiplier mmf")
-    + _fields(float, (MAX_BARS,), "mmf_slope weighted")
-    + _fields(float, (MAX_MESHES, MAX_BARS), "coupling coupling_slope")
-    + _fields(float, (_BORDER, MAX_BARS), "border")
-    + _fields(float, (_BORDER, _BORDER), "corner")
-    + _fields(float, (_BORDER,), "solution"),
-    align=True,
-)
 
 _OPTIONS = {"cache": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
@@ -82,8 +28,8 @@ def run(record: State, tables: Floats, out: Floats, first: int) -> int:
     s = record[0]
     for row in range(first, len(out)):
         for line in range(3):
-            out[row, line] = s.line_current[line]
-            out[row, 5 + line] = s.voltage[line]
+            out[row, line] = s.line_current[0, line]
+            out[row, 5 + line] = s.voltage[line] - s.supply_drop[line]
         out[row, 3] = s.speed
         out[row, 4] = s.torque
         s.drift = s.drift * s.drift_decay + s.drift_kick * _noise(s)
@@ -97,9 +43,12 @@ def run(record: State, tables: Floats, out: Floats, first: int) -> int:
             cos, sin = math.cos(s.angle[0]), math.sin(s.angle[0])
             _shape_gap(s, cos, sin)
             _look_up_couplings(s, tables)
+            _saturate(s)
             _assemble(s)
             _solve(s)
             _update_fields(s)
+            _update_lines(s)
+            _update_main_field(s)
             _step_shaft(s, cos, sin)
         if _has_stalled(s):
             return row + 1
@@ -195,6 +144,19 @@ def _look_up_couplings(s: State, tables: Floats) -> None:
 
 
 @njit(**_OPTIONS)
+def _saturate(s: State) -> None:
+    """Set the part of the main field that the iron takes away, from the field a step ago."""
+    if s.saturation:
+        iron = (math.sqrt(s.field.real**2 + s.field.imag**2) / s.rated_field) ** SATURATION_POWER
+        wanted = s.saturation * (iron - 1) / (1 + s.saturation)
+        s.weakening += s.weakening_pace * (wanted - s.weakening)
+        s.lost_field[1] = s.lost_field[0]
+        s.lost_field[0] = s.weakening * s.field * s.supply_turn
+        turn = -s.pole_pairs * s.angle[0]
+        s.rotor_turn = complex(math.cos(turn), math.sin(turn))
+
+
+@njit(**_OPTIONS)
 def _assemble(s: State) -> None:
     """Set up (L + β R) i = (4 ψ - ψ_before) / 3 + β v, with β = 2 h / 3.
 
@@ -207,11 +169,13 @@ def _assemble(s: State) -> None:
     slip = min(max(1 - s.speed * s.pole_pairs / s.supply_speed, 0.0), 1.0)
     s.bar_scale = 1 + s.bar_resistance_rise * slip * slip
     ring, mean = s.ring_leakage + β * s.ring_resistance, s.mean_permeance[0]
+    lost = math.pi * s.lost_field[0] * s.rotor_turn.conjugate()
     for k in range(n):  # bar k lies between loops k and k + 1
         s.link[k] = s.bar_leakage + β * s.bar_scale * s.bar_resistance[k]
         flux = (4 * s.loop_flux[0, k] - s.loop_flux[1, k]) / 3
         s.loop_flux[1, k] = s.loop_flux[0, k]
-        s.loop_flux[0, k] = s.border[rhs, k] = flux
+        s.loop_flux[0, k] = flux
+        s.border[rhs, k] = flux + lost.real * s.loop_wave[0, k] + lost.imag * s.loop_wave[1, k]
         s.border[potential, k] = -s.gap[k]
         s.border[last, k] = 0.0
     s.diagonal[0] = s.gap[0] + ring + s.link[0] + s.link[n - 1]
@@ -239,7 +203,8 @@ def _assemble(s: State) -> None:
         for line in range(3):
             flux += β * s.lines[i, line] * s.voltage[line]
         s.mesh_flux[1, i] = s.mesh_flux[0, i]
-        s.mesh_flux[0, i] = s.corner[rhs, i] = flux
+        s.mesh_flux[0, i] = flux
+        s.corner[rhs, i] = flux + math.pi * (s.lost_field[0] * s.mesh_wave[i].conjugate()).real
     s.corner[potential, potential] = mean * n
     s.corner[rhs, potential] = 0.0  # no net flux leaves the rotor
     for i in range(last + 1):
@@ -299,11 +264,6 @@ def _update_fields(s: State) -> None:
     n, m, β = s.bars, s.meshes, 2 * s.step / 3
     for k in range(n):
         s.mmf[k] = s.mmf_slope[k] = 0.0
-    for line in range(3):
-        current = 0.0
-        for i in range(m):
-            current += s.lines[i, line] * s.solution[i]
-        s.line_current[line] = current
     squares = 0.0
     for i in range(m):
         current = s.solution[i]
@@ -339,10 +299,39 @@ def _update_fields(s: State) -> None:
 
 
 @njit(**_OPTIONS)
+def _update_lines(s: State) -> None:
+    for line in range(3):
+        current = 0.0
+        for i in range(s.meshes):
+            current += s.lines[i, line] * s.solution[i]
+        last, before = s.line_current[0, line], s.line_current[1, line]
+        slope = (3 * current - 4 * last + before) / (2 * s.step)
+        s.supply_drop[line] = s.supply_resistance * current + s.supply_inductance * slope
+        s.line_current[0, line], s.line_current[1, line] = current, last
+
+
+@njit(**_OPTIONS)
+def _update_main_field(s: State) -> None:
+    if s.saturation:
+        real = imaginary = 0.0
+        for k in range(s.bars):
+            real += s.loop_current[k] * s.loop_wave[0, k]
+            imaginary += s.loop_current[k] * s.loop_wave[1, k]
+        rotor = mmf = complex(real, imaginary) * s.rotor_turn
+        for i in range(s.meshes):
+            mmf += s.solution[i] * s.mesh_wave[i]
+        s.field = s.permeance * mmf - s.lost_field[0]
+        s.torque += math.pi * s.pole_pairs * (s.lost_field[0] * rotor.conjugate()).imag
+
+
+@njit(**_OPTIONS)
 def _step_shaft(s: State, cos: float, sin: float) -> None:
     """Finish a step of Verlet's method. The load only ever resists, like dry friction."""
     expected = s.speed + s.step * s.acceleration
     load = s.load * max(1 + s.wander + s.load_ripple[0] * cos + s.load_ripple[1] * sin, 0.0)
+    if s.cycle:
+        s.cycle_angle = _wrap(s.cycle_angle + s.cycle_step)
+        load *= 1 + s.cycle * math.sin(s.cycle_angle)
     if s.fan:
         load *= (expected / s.rated_speed) ** 2
     drive = s.torque - s.friction * expected

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rotortwin.errors import InputError
-from rotortwin.twin.induction.circuit import Circuit
-from rotortwin.twin.induction.kernel import KNOTS, MAX_BARS, MAX_SLOTS
+from rotortwin.twin.induction.circuit import Circuit, operating_point
 from rotortwin.twin.induction.nameplate import Nameplate
+from rotortwin.twin.induction.state import KNOTS, MAX_BARS, MAX_SLOTS
 from rotortwin.twin.machine import Floats
 
 # Slots and bars by pole pairs, coarsest first. A finer pair leaks less through its harmonics.
@@ -77,6 +77,14 @@ class Layout:
         ν = self.orders
         return _mean_over(ν, math.tau / self.bars) * _mean_over(ν, math.tau / self.slots)
 
+    def main_waves(self) -> tuple[Floats, Floats]:
+        """Return the working wave of each coil, and of each loop: real parts, then imaginary."""
+        p, pitch = self.pole_pairs, math.tau / self.bars
+        loops = pitch / math.pi * np.exp(-1j * p * pitch * np.arange(self.bars))
+        main = self.orders.tolist().index(p)
+        coils, loops = self.coil_spectra()[:, main], loops * self.loop_factors()[main]
+        return np.array([coils.real, coils.imag]), np.array([loops.real, loops.imag])
+
 
 def _mean_over(orders: NDArray[np.int64], width: float) -> Floats:
     return np.sinc(orders * width / math.tau)
@@ -117,6 +125,15 @@ class Windings:
     """At standstill, as a share of `bar_resistance`."""
     loop_flux: float
     """A loop's flux linkage for each weber of the T circuit's rotor flux."""
+
+    def rated_field(self, nameplate: Nameplate, circuit: Circuit) -> float:
+        """Return the peak of the working wave of flux at the rated point, per radian of the gap."""
+        coils, _ = self.layout.main_waves()
+        phase = math.hypot(*coils[:, : self.layout.slots // 3].sum(axis=1))
+        point = operating_point(nameplate, circuit, nameplate.slip)
+        own = 1.5 * math.pi * phase**2 * self.permeance * point.current
+        linked = own + circuit.magnetizing_inductance * point.rotor_current
+        return math.sqrt(2) * abs(linked) / (math.pi * phase)
 
 
 def size_windings(layout: Layout, circuit: Circuit) -> Windings | None:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from rotortwin.twin.induction.kernel import KNOTS, State
 from rotortwin.twin.induction.nameplate import Connection
+from rotortwin.twin.induction.state import KNOTS, State
 from rotortwin.twin.machine import Floats
 
 Span = tuple[float, float]
@@ -48,6 +48,8 @@ def rewire(
     coil_leakage: float,
     coil_table: Floats,
     coil_products: Floats,
+    coil_waves: Floats,
+    supply_inductance: float,
 ) -> None:
     """Connect the stator as `meshes`, which are rows of `Mesh`. Every coil keeps its flux.
 
@@ -63,7 +65,7 @@ def rewire(
                 coil_current[age, coil] += s.turns[mesh, coil] * s.mesh_current[age, mesh]
 
     for i in range(count):
-        moved = i >= s.meshes
+        moved = i >= s.meshes or supply_inductance != s.supply_inductance
         for winding in range(3):
             for place in range(per_winding):
                 start = min(max(meshes[i, 2 * winding] * per_winding - place, 0.0), 1.0)
@@ -77,26 +79,31 @@ def rewire(
         turns, linked = s.turns[i, :coils], s.linked[i, :coils]
         _add_up(turns, coil_table.reshape(coils, -1), tables[i].reshape(-1))
         _add_up(turns, coil_products, linked)
+        s.mesh_wave[i] = complex(_dot(turns, coil_waves[0]), _dot(turns, coil_waves[1]))
         for age in range(2):
             s.mesh_flux[age, i] = (
                 _flux_from_loops(s, tables[i], age)
                 + s.mean_permeance[age] * s.bars / math.tau * _dot(linked, coil_current[age])
                 + coil_leakage * _dot(turns, coil_current[age])
+                + supply_inductance * _dot(s.lines[i], s.line_current[age])
+                - math.pi * (s.lost_field[age] * s.mesh_wave[i].conjugate()).real
             )
 
     for i in range(count):
         for j in range(count):
             turns = s.turns[j, :coils]
             s.gap_products[i, j] = s.bars / math.tau * _dot(s.linked[i, :coils], turns)
+            in_lines = _dot(s.lines[i], s.lines[j])
             s.mesh_leakage[i, j] = coil_leakage * _dot(s.turns[i, :coils], turns)
-            resistance = meshes[i, 9] if i == j else 0.0
+            s.mesh_leakage[i, j] += supply_inductance * in_lines
+            resistance = s.supply_resistance * in_lines + (meshes[i, 9] if i == j else 0.0)
             for winding in range(3):
                 a, b = meshes[i, 2 * winding], meshes[i, 2 * winding + 1]
                 c, d = meshes[j, 2 * winding], meshes[j, 2 * winding + 1]
                 shared = min(b, d) - min(b, c) - min(a, d) + min(a, c)  # signed by direction
                 resistance += winding_resistance[winding] * shared
             s.mesh_resistance[i, j] = resistance
-    s.meshes = count
+    s.meshes, s.supply_inductance = count, supply_inductance
 
 
 @njit(cache=True)

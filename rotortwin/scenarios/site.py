@@ -1,0 +1,173 @@
+"""A site: the bands within which a healthy machine's surroundings move. See docs/site.md."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from rotortwin.errors import InputError, suggest
+from rotortwin.files.document import Locate, check_keys
+from rotortwin.files.units import CELSIUS, SHARE, show, show_range
+from rotortwin.scenarios.ranges import Range, read_range
+from rotortwin.twin.machine import FaultKind, Machine, Parameter
+
+DIPS = Parameter("dips", SHARE, "how far the voltage drops when a neighbour starts", 0, 0.5, 0.0)
+SENSOR_DRIFT = Parameter("sensor_drift", SHARE, "as a share of each sensor's tolerance", 0, 1, 0.0)
+_UNITS = {"temperature": CELSIUS, "load_cycle_rate": "Hz"}
+_STEADY = ("none", "off", "no", "false")
+_SLACK = 1e-9
+
+
+@dataclass(frozen=True)
+class Site:
+    name: str
+    """`plant` or `lab`: the site that it is, or that it was made from."""
+    bands: Mapping[str, Range] = field(default_factory=dict)
+    """What has no band stays as the machine has it."""
+    notes: tuple[str, ...] = ()
+    """How it was narrowed to suit a scenario."""
+
+    def shown_bands(self) -> dict[str, str]:
+        """Return the bands as a file writes them."""
+        return {name: _show(name, band) for name, band in self.bands.items()}
+
+    def title(self) -> str:
+        """Return the name, and say if a band is not the usual one."""
+        usual = SITES[self.name].bands
+        changed = [
+            f"{n} {_show(n, band)}" for n, band in self.bands.items() if band != usual.get(n)
+        ]
+        return f"{self.name} ({', '.join(changed)})" if changed else self.name
+
+    def around(self, machine: Machine) -> "Site":
+        """Return the part that bears on a machine, and that its own file leaves open."""
+        limits = {
+            name: parameter
+            for name, parameter in site_parameters(machine).items()
+            if name not in machine.fixed_by_file
+        }
+        if "voltage" not in limits:
+            limits.pop(DIPS.name, None)
+        bands = {
+            name: Range(_within(limit, band.low), _within(limit, band.high))
+            for name, band in self.bands.items()
+            if (limit := limits.get(name))
+        }
+        return replace(self, bands=bands)
+
+    def edge(self, kind: FaultKind, machine: Machine) -> float:
+        """Return the greatest severity of a fault that is still an ordinary day here."""
+        name, slope = kind.displaces or ("", 1.0)
+        if (band := self.bands.get(name)) is None:
+            return 0.0
+        end = band.high if slope > 0 else band.low
+        return round(max((end - _rated(machine, name)) / slope, 0.0), 12)
+
+    def clear_of(self, kind: FaultKind, severity: float, machine: Machine) -> "Site":
+        """Return this site, narrowed if need be so that a fault of this size lies outside it."""
+        if not kind.displaces or severity > self.edge(kind, machine) + _SLACK:
+            return self
+        name, slope = kind.displaces
+        if (old := self.bands.get(name)) is None:
+            return self
+        end = _rated(machine, name) + slope * severity / 2
+        limit = min if slope > 0 else max
+        band = Range(limit(old.low, end), limit(old.high, end))
+        note = (
+            f"The site's {name} was narrowed to {_show(name, band)}, because {kind.name} of "
+            f"{show(severity, SHARE)} lies inside its {_show(name, old)}."
+        )
+        return Site(self.name, {**self.bands, name: band}, (*self.notes, note))
+
+    def severity_here(self, kind: FaultKind, machine: Machine) -> Parameter | None:
+        """Return a fault's severity, with this site's band counted as healthy."""
+        own = kind.severity
+        if own is None or (edge := self.edge(kind, machine)) <= (own.healthy or (0, 0))[1]:
+            return own
+        advice = f"That is an ordinary day at this site, the {self.name}."
+        return replace(own, healthy=(0.0, edge), advice=advice)
+
+    def weakest(self, machine: Machine) -> list[dict[str, float]]:
+        """Return the settings at which a motor has least torque: cold, and hot."""
+        bands, own = self.bands, {each.name for each in machine.site_settings}
+        supply = {"voltage": bands["voltage"].low} if "voltage" in own & bands.keys() else {}
+        if band := bands.get("supply_impedance"):
+            supply["supply_impedance"] = band.high
+        if band := bands.get("temperature"):
+            return [supply | {"temperature": end} for end in (band.low, band.high)]
+        return [supply]
+
+    def gentler(self, machine: Machine, share: float) -> "Site":
+        """Return this site with only that share of what takes a motor's torque."""
+        bands = dict(self.bands)
+        names = list(self.weakest(machine)[0])
+        for name in names:
+            rated = _rated(machine, name)
+            low, high = bands[name].low - rated, bands[name].high - rated
+            bands[name] = Range(rated + share * low, rated + share * high)
+        changes = ", ".join(f"{name} {_show(name, bands[name])}" for name in names)
+        note = f"The site was narrowed to {changes}, so that the motor has the torque for its load."
+        return Site(self.name, bands, (*self.notes, note))
+
+
+LAB = Site("lab")
+PLANT = Site(
+    "plant",
+    {
+        "voltage": Range(0.95, 1.05),
+        "dips": Range(0.0, 0.1),
+        "supply_unbalance": Range(0.0, 0.01),
+        "supply_harmonics": Range(0.005, 0.05),
+        "frequency": Range(0.995, 1.005),
+        "supply_impedance": Range(0.005, 0.02),
+        "temperature": Range(20.0, 110.0),
+        "sensor_drift": Range(0.1, 0.1),
+    },
+)
+SITES = {site.name: site for site in (PLANT, LAB)}
+
+
+def site_parameters(machine: Machine) -> dict[str, Parameter]:
+    """Return what a site can move around a machine."""
+    parameters = {each.name: each for each in machine.site_settings}
+    extras = (DIPS, SENSOR_DRIFT) if "voltage" in parameters else (SENSOR_DRIFT,)
+    return parameters | {each.name: each for each in extras}
+
+
+def site_named(name: object) -> Site:
+    if (site := SITES.get(str(name).lower())) is None:
+        raise InputError(f"unknown site {name!r:.40}. {suggest(str(name), SITES)}")
+    return site
+
+
+def read_site(given: object, machine: Machine, at: Locate) -> Site:
+    """Return the site of a name, or of a section that changes the bands of one."""
+    if not isinstance(given, dict):
+        return site_named(given)
+    parameters = site_parameters(machine)
+    check_keys(given, ["like", *parameters], f"the site of this {machine.kind} machine has no", at)
+    with at("like"):
+        base = site_named(given.get("like", PLANT.name))
+    bands = dict(base.bands)
+    for name, parameter in parameters.items():
+        if str(given.get(name)).lower() in _STEADY and name in given:
+            bands.pop(name, None)
+        elif name in given:
+            with at(name):
+                bands[name] = read_range(given[name], parameter)
+                if name not in Site(base.name, bands).around(machine).bands:
+                    raise InputError(
+                        f"the machine's file states its {name}, in 'imperfections', and that "
+                        "outranks the site. Remove one of the two."
+                    )
+    return Site(base.name, bands)
+
+
+def _within(limits: Parameter, value: float) -> float:
+    return min(max(value, limits.low), limits.high)
+
+
+def _rated(machine: Machine, name: str) -> float:
+    return machine.setting(name).default or 0.0
+
+
+def _show(name: str, band: Range) -> str:
+    return show_range(band.low, band.high, _UNITS.get(name, SHARE), 12)
