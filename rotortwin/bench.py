@@ -87,6 +87,7 @@ def run_board(
     The folder `out` gets a result, however the run ends. `info` is from `plan_run`, by default.
     """
     info = info or plan_run(scenario, plan.board, options)
+    info = replace(info, cautions=(*plan.cautions(scenario.machine), *info.cautions))
     healthy = None if options.steer else control_of(scenario)
     with ExitStack() as stack:
         kept = _KeptRun(out, info, options, stack)

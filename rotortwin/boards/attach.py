@@ -20,7 +20,10 @@ from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.negotiation import budget
 from rotortwin.hil.link.plain_section import Plain
 from rotortwin.models.catalogue import find_model, load_model, make_detector
+from rotortwin.models.scope import Scope, scope_of
+from rotortwin.recordings.machine import RecordedMachine
 from rotortwin.system.children import python_module
+from rotortwin.twin.machine import Machine
 
 # A virtual board that dies closes its port, so this only has to outlast a slow start.
 _VIRTUAL_HELLO_TIMEOUT = 120.0
@@ -47,6 +50,16 @@ class BoardPlan:
     folder: Path = Path()
     """Where the command runs."""
     reset: Reset | None = None
+    scope: Scope | None = None
+    """The machines that its model was trained on, if it runs one that says."""
+
+    def cautions(self, machine: Machine) -> Iterator[str]:
+        simulated = not isinstance(machine, RecordedMachine)
+        if self.scope and simulated and (how := self.scope.departure(machine)):
+            yield (
+                f"This machine lies outside the model's training, which was on {how}. "
+                "Train it again with 'rotortwin train', and give it --machine."
+            )
 
     @contextmanager
     def attach(self) -> Iterator[Board]:
@@ -146,7 +159,10 @@ def _plan(board: Board, folder: Path) -> BoardPlan:
     if kind in SCHEMES:
         if kind != "exec":
             board = replace(board, hello_timeout=board.time_for_hello(_VIRTUAL_HELLO_TIMEOUT))
-        return BoardPlan(replace(board, kind=kind), SCHEMES[kind](rest, folder), folder)
+        plan = BoardPlan(replace(board, kind=kind), SCHEMES[kind](rest, folder), folder)
+        if plan.board.is_ours:
+            return replace(plan, scope=scope_of(load_model(find_model(rest, folder))))
+        return plan
     is_a_file = os.access(board.url, os.F_OK) and Path(board.url).is_file()
     if (colon and kind.isalpha() and not rest.startswith("//")) or is_a_file:
         raise InputError(

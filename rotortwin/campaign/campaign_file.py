@@ -11,10 +11,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from rotortwin.campaign.demands import CampaignExpect, read_demands
+from rotortwin.campaign.disturbances import bands_to_try, disturbances_of
 from rotortwin.campaign.levels import search_levels
 from rotortwin.campaign.plan import (
     Campaign,
     Demands,
+    Immunity,
     Sample,
     Search,
     Soak,
@@ -22,39 +25,39 @@ from rotortwin.campaign.plan import (
     Subject,
     SweepPoint,
 )
+from rotortwin.campaign.recordings import read_recordings
 from rotortwin.errors import InputError, suggest
 from rotortwin.files.document import Document, Locate, Section, check_keys
-from rotortwin.files.units import COUNT, Count, Ratio, Seconds, Share, parse
+from rotortwin.files.units import COUNT, Count, Seconds, parse
 from rotortwin.scenarios.entries import RAMP, read_entry, read_label
 from rotortwin.scenarios.machines import builtin_machines, load_machine, machine_sources
-from rotortwin.scenarios.ranges import usual_spelling
+from rotortwin.scenarios.ranges import read_range, usual_spelling
 from rotortwin.scenarios.scenario import MAX_SEED
+from rotortwin.scenarios.site import LAB, PLANT, read_site
+from rotortwin.scenarios.site_fit import check_pins
 from rotortwin.scenarios.validation import check_passable
-from rotortwin.scoring.bounds import binomial_lower, poisson_upper
 from rotortwin.scoring.expect import Expect
-from rotortwin.twin.machine import MAX_DURATION
+from rotortwin.twin.machine import MAX_DURATION, Machine
 
 DEFAULT_RUNS = 30
 MAX_RUNS = 1_000_000
 MAX_COMBINATIONS = 2000
-_SOAK_SECONDS = 60
-
-
-class _Expect(Expect):
-    recall: Annotated[Share, Field(gt=0, lt=1)] | None = None
-    detection_limit: dict[str, Any] | None = None
-    false_alarms_per_hour: Annotated[Ratio, Field(gt=0)] | None = None
 
 
 class _File(Section):
     description: str = ""
-    machine: str | Annotated[list[str], Field(min_length=1)]
+    machine: str | Annotated[list[str], Field(min_length=1)] | None = None
     seed: Annotated[Count, Field(ge=0, le=MAX_SEED)] | None = None
     settings: dict[str, Any] | None = None
+    steps: dict[str, Any] | None = None
+    site: Any = PLANT.name
     commission: Annotated[Seconds, Field(ge=0, le=3600)] = 0.0
     faults: list[dict[Any, Any]] | None = None
-    healthy: Annotated[Seconds, Field(ge=0, le=_SOAK_SECONDS * MAX_RUNS)] = 0.0
-    expect: _Expect | None = None
+    healthy: Annotated[Seconds, Field(ge=0, le=60 * MAX_RUNS)] = 0.0
+    immunity: str | Annotated[list[str], Field(min_length=1)] | None = None
+    recordings: str | Annotated[list[str], Field(min_length=1)] | None = None
+    search_runs: Annotated[Count, Field(ge=2, le=100)] = Campaign.search_runs
+    expect: CampaignExpect | None = None
 
 
 def _each(value: Any) -> list[Any]:
@@ -67,7 +70,7 @@ def _each(value: Any) -> list[Any]:
 def read_campaign(path: Path) -> Campaign:
     document = Document(path)
     file = document.read(_File)
-    asked = file.expect or _Expect()
+    asked = file.expect or CampaignExpect()
     for key, instead in (("accuracy", "recall"), ("false_alarms", "false_alarms_per_hour")):
         if key in asked.model_fields_set:
             raise document.error(["expect", key], f"'{key}' is for one run. Demand '{instead}'.")
@@ -85,8 +88,18 @@ def read_campaign(path: Path) -> Campaign:
     for name, machine in machines.items():
         for source in machine_sources(name, machine, path.parent):
             digest.update(source.read_bytes())
+    sites = (condition.site.written(condition.machine) for condition in conditions)
+    site = "; ".join(dict.fromkeys(map(_flow, sites))) or LAB.name
     campaign = Campaign(
-        path.stem, (), expect, Demands(), file.commission, file.seed, digest.hexdigest()
+        path.stem,
+        (),
+        expect,
+        Demands(),
+        file.commission,
+        file.seed,
+        digest.hexdigest(),
+        site,
+        file.search_runs,
     )
 
     studies: dict[str, Study] = {}
@@ -97,16 +110,27 @@ def read_campaign(path: Path) -> Campaign:
                     if studies.setdefault(_check_study(campaign, study), study) is not study:
                         raise InputError("this repeats an earlier entry.")
         if file.healthy:
-            runs = math.ceil(file.healthy / _SOAK_SECONDS)
-            soak = Soak(condition, round(file.healthy / runs, 3), runs)
+            runs = math.ceil(file.healthy / campaign.longest_soak)
+            soak = Soak(condition, round(file.healthy / runs, 3), runs, bool(file.immunity))
             with document.at("healthy"):
                 studies[_check_study(campaign, soak)] = soak
+        with document.at("immunity"):
+            for search in _immunity(file.immunity, condition) if file.immunity else ():
+                studies[_check_study(campaign, search)] = search
+    if file.recordings:
+        with document.at("recordings"):
+            studies["recordings"] = read_recordings(_each(file.recordings), path.parent, expect)
     if not studies:
-        raise document.error((), "nothing would run. Give 'faults', or a 'healthy' time.")
+        cause = "nothing would run. Give 'faults', a 'healthy' time, 'immunity' or 'recordings'."
+        raise document.error((), cause)
     campaign = replace(campaign, studies=tuple(studies.values()))
-    demands = _demands(document, asked, campaign)
+    demands = read_demands(document, asked, campaign)
     controls = _controls(campaign, conditions) if demands.of_catching else ()
     return replace(campaign, studies=(*campaign.studies, *controls), demands=demands)
+
+
+def _flow(site: str | dict[str, str]) -> str:
+    return site if isinstance(site, str) else f"{{{', '.join(map(': '.join, site.items()))}}}"
 
 
 def _terms(expect: Expect) -> dict[str, str]:
@@ -128,28 +152,44 @@ def _check_size(document: Document, file: _File) -> None:
 def _controls(campaign: Campaign, conditions: list[SweepPoint]) -> Iterator[Soak]:
     """Yield a healthy run as long as those with a fault, where there is none. A timer fails it."""
     soaks = [study for study in campaign.studies if isinstance(study, Soak)]
-    subjects = [study.subject for study in campaign.studies if not isinstance(study, Soak)]
-    seconds = round(max(map(campaign.scored_seconds, subjects)), 3)
-    if not any(soak.seconds >= seconds for soak in soaks):
+    subjects = [study.subject for study in campaign.studies if isinstance(study, Sample | Search)]
+    seconds = round(max(map(campaign.scored_seconds, subjects), default=0), 3)
+    if subjects and not any(soak.seconds >= seconds for soak in soaks):
         yield from (Soak(condition, seconds, 1) for condition in conditions)
 
 
 def _conditions(document: Document, file: _File) -> Iterator[SweepPoint]:
+    if file.machine is None:
+        simulated = {"settings", "steps", "site", "commission", "faults", "healthy", "immunity"}
+        if key := min(simulated & file.model_fields_set, default=None):
+            raise document.error([key], f"'machine' is missing, and '{key}' needs it.")
+        return
     for name in _each(file.machine):
         with document.at("machine"):
             machine = load_machine(name, document.path.parent)
-        known, points = {setting.name: setting for setting in machine.settings}, {}
-        for key, values in (file.settings or {}).items():
-            with document.at("settings", key):
-                if key not in known:
-                    raise InputError(f"{name} has no setting '{key}'. {suggest(key, known)}")
-                points[key] = [usual_spelling(value, known[key]) for value in _each(values)]
+        with document.at("site"):
+            site = read_site(file.site, machine, partial(document.at, "site"))
+        points = _spelt(file.settings or {}, name, machine, partial(document.at, "settings"))
+        steps = _spelt(file.steps or {}, name, machine, partial(document.at, "steps"))
+        for key in (key for key, values in steps.items() if len(values) > 1):
+            raise document.error(["steps", key], "a step takes a value or a range, not a list.")
         spelt = name.lower() if name.lower() in builtin_machines() else name
         for point in product(*points.values()):
-            yield SweepPoint(spelt, machine, dict(zip(points, point, strict=True)))
+            settings = dict(zip(points, point, strict=True))
+            yield SweepPoint(spelt, machine, settings, site, {k: v for k, (v,) in steps.items()})
 
 
-def _studies(entry: dict[Any, Any], condition: SweepPoint, at: Locate) -> Iterator[Study]:
+def _spelt(given: dict[str, Any], name: str, machine: Machine, at: Locate) -> dict[str, list[str]]:
+    known, spelt = machine.all_settings(), {}
+    for key, values in given.items():
+        with at(key):
+            if key not in known:
+                raise InputError(f"{name} has no setting '{key}'. {suggest(key, known)}")
+            spelt[key] = [usual_spelling(value, known[key]) for value in _each(values)]
+    return spelt
+
+
+def _studies(entry: dict[Any, Any], condition: SweepPoint, at: Locate) -> Iterator[Sample | Search]:
     machine, own = condition.machine, ("severity", "search", "runs")
     if "inject" not in entry:
         raise InputError("'inject' is missing.")
@@ -177,7 +217,8 @@ def _studies(entry: dict[Any, Any], condition: SweepPoint, at: Locate) -> Iterat
         with at("search"):
             if kind.severity is None or "severity" in entry or "runs" in entry:
                 raise InputError("a search needs a fault with a severity, and picks its own runs.")
-            sides = list(search_levels(entry["search"], kind.severity))
+            severity_here = condition.site.around(machine).severity_here(kind, machine)
+            sides = list(search_levels(entry["search"], severity_here or kind.severity))
         yield from (Search(subject(levels[0]), levels, negative) for levels, negative in sides)
         return
     with at("runs"):
@@ -189,10 +230,31 @@ def _studies(entry: dict[Any, Any], condition: SweepPoint, at: Locate) -> Iterat
         yield Sample(checked, spelt or None, runs)
 
 
-def _check_study(campaign: Campaign, study: Study) -> str:
+def _immunity(wanted: str | list[str], condition: SweepPoint) -> Iterator[Immunity]:
+    machine = condition.machine
+    known = disturbances_of(machine, {**condition.settings, **condition.steps})
+    hardest = {
+        name: read_range(value, machine.setting(name)).high
+        for name, value in condition.settings.items()
+    }
+    names = [name.lower() for name in _each(wanted)]
+    for name in known if names == ["all"] else names:
+        if name not in known:
+            raise InputError(
+                f"'{name}' is no disturbance that is free to move on {condition.name}. "
+                + suggest(name, known)
+            )
+        if not (bands := tuple(bands_to_try(name, machine, hardest))):
+            raise InputError(f"the machine cannot carry its load with any change of {name}.")
+        yield Immunity(condition, name, bands)
+
+
+def _check_study(campaign: Campaign, study: Sample | Search | Soak | Immunity) -> str:
     """Raise InputError if the study's runs cannot be played. Return what tells it from others."""
     if isinstance(study, Soak):
         trials = [campaign.healthy_trial(study, "", 0)]
+    elif isinstance(study, Immunity):
+        trials = [campaign.immunity_trial(study, 0, "search", run, 0) for run in range(2)]
     elif isinstance(study, Sample):
         trials = [campaign.fault_trial(study.subject, study.severity, "", 0)]
     else:
@@ -201,39 +263,8 @@ def _check_study(campaign: Campaign, study: Study) -> str:
     for trial in trials:
         if trial.scenario.duration > MAX_DURATION:
             raise InputError(f"a run would last over the limit of {MAX_DURATION / 86400:g} days.")
+        check_pins(trial.scenario.machine, trial.scenario.entries)
         check_passable(trial.scenario)
     if isinstance(study, Search):
         return f"{study.subject.condition.name} {study.subject.fault} {study.negative}"
     return trials[0].key
-
-
-def _demands(document: Document, asked: _Expect, campaign: Campaign) -> Demands:
-    """Refuse a demand that nothing would test, or that no board could meet with these runs."""
-    studies = campaign.studies
-    with document.at("expect", "recall"):
-        runs = [study.runs for study in studies if isinstance(study, Sample)]
-        if asked.recall and not runs:
-            raise InputError("'recall' needs a fault with a 'severity' and 'runs'.")
-        if asked.recall and binomial_lower(min(runs), min(runs)) < asked.recall:
-            needed = math.ceil(math.log(0.05) / math.log(asked.recall))
-            raise InputError(f"it takes {needed} runs to prove that recall, not {min(runs)}.")
-    with document.at("expect", "false_alarms_per_hour"):
-        # No verdict covers the start and the end of a run.
-        unseen = min(asked.max_window + asked.max_period, _SOAK_SECONDS - 1)
-        shown = sum((s.seconds - unseen) * s.runs for s in studies if isinstance(s, Soak))
-        rate = asked.false_alarms_per_hour
-        if rate and shown < (seconds := 3600 * poisson_upper(0) / rate):
-            minutes = math.ceil(seconds / (_SOAK_SECONDS - unseen))
-            raise InputError(f"it takes {minutes} min of 'healthy' in all to prove that rate.")
-    limits = {}
-    searches = [study for study in studies if isinstance(study, Search)]
-    units = {search.subject.kind: search.subject.unit for search in searches}
-    for kind, size in (asked.detection_limit or {}).items():
-        with document.at("expect", "detection_limit", kind):
-            if kind not in units:
-                raise InputError(f"no entry has a 'search' for '{kind}'. {suggest(kind, units)}")
-            limits[kind] = abs(parse(size, units[kind]))
-            for least in (search.levels[0] for search in searches if search.subject.kind == kind):
-                if abs(parse(least, units[kind])) > limits[kind] * (1 + 1e-9):
-                    raise InputError(f"the search begins at {least}, so it cannot prove {size}.")
-    return Demands(asked.recall, limits, asked.false_alarms_per_hour)

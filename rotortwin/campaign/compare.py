@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from scipy.special import betainc, betaln
 
+from rotortwin.campaign.causes import REPLAY
 from rotortwin.campaign.studies import MOST_PROBES
 from rotortwin.campaign.trials import TrialResult
 from rotortwin.errors import InputError
@@ -57,6 +58,11 @@ class Comparison:
     new_misconduct: list[str]
     left_out: list[str]
     """What the two did not both measure."""
+
+
+def without_replays(results: Mapping[str, TrialResult]) -> dict[str, TrialResult]:
+    """They repeat alarms that are counted already."""
+    return {key: result for key, result in results.items() if _parts(key)[3] != REPLAY}
 
 
 def on_common_rules(*sides: Mapping[str, TrialResult]) -> tuple[Mapping[str, TrialResult], ...]:
@@ -121,13 +127,14 @@ def _partings(pairs: Sequence[Pair]) -> Iterator[Difference]:
     for steps in searches.values():
         severity, step = min(steps.items(), key=lambda item: _fisher_chance(item[1]))
         condition, fault, *_ = _parts(step[0][0].key)
-        counted = _test(f"missed, {fault} at {severity} ({condition})", step, _MISSED)
+        what = f"{'alarmed' if step[0][0].caught is None else 'missed'}, {fault} at {severity}"
+        counted = _test(f"{what} ({condition})", step, lambda result: not result.succeeded)
         yield replace(counted, chance=MOST_PROBES * _fisher_chance(step))
 
 
 def _fisher_chance(pairs: Sequence[Pair]) -> float:
     """Return the chance that so many of all the misses fall to the new firmware's runs."""
-    old, new = (sum(not pair[side].caught for pair in pairs) for side in (0, 1))
+    old, new = (sum(not pair[side].succeeded for pair in pairs) for side in (0, 1))
     runs, misses = len(pairs), old + new
     ways = (math.comb(runs, n) * math.comb(runs, misses - n) for n in range(new, misses + 1))
     return sum(ways) / math.comb(2 * runs, misses)

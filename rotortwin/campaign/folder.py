@@ -1,6 +1,7 @@
 """A whole campaign, as `rotortwin campaign` does it: the boards, the workers and the folder."""
 
 import json
+import math
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from rotortwin.campaign.compare import (
     new_misconduct,
     on_common_rules,
     unpaired,
+    without_replays,
 )
 from rotortwin.campaign.page import write_campaign_page
 from rotortwin.campaign.plan import Campaign
@@ -45,8 +47,12 @@ def run_campaign(
     workers: int | None = None,
     stop: threading.Event | None = None,
     progress: OnProgress = quiet,
+    deadline: float = math.inf,
 ) -> Json:
-    """Run what the folder `out` does not hold yet. Write the summary there, and return it."""
+    """Run what the folder `out` does not hold yet. Write the summary there, and return it.
+
+    A `deadline`, as `schedule` takes it, is only for a campaign that demands nothing.
+    """
     plans = [plan_board(board, baud) for board in boards]
     board = plans[0].board
     _check_boards(plans)
@@ -56,7 +62,9 @@ def run_campaign(
     seed = choose_seed(seed, campaign.seed, read_trials(out)[0].seed if resumed else None)
     build = Build(plans[0])
     log = TrialLog(
-        out, Terms(campaign.digest, seed, clock, build.fingerprint), build.check_unchanged
+        out,
+        Terms(campaign.digest, seed, clock, build.fingerprint, campaign.site),
+        build.check_unchanged,
     )
     # With no run left to make, yesterday's pass would be given for whatever was flashed today.
     if not board.is_ours and (out / SUMMARY).exists() and is_complete(campaign, seed, log.results):
@@ -73,14 +81,22 @@ def run_campaign(
         # Twice as many as there are workers, so that none waits for its next run.
         slots = runners * (2 * size if board.is_process else 1)
         answers = schedule(
-            campaign, seed, executor, slots, log, stop or threading.Event(), progress
+            campaign, seed, executor, slots, log, stop or threading.Event(), progress, deadline
         )
+    if not log.results:
+        raise InputError("the budget ran out before the first run of the campaign. Give more.")
     summary = {
         "format": FORMAT,
         "rotortwin": __version__,
         "board": {"names": list(boards), "kind": board.kind, "virtual": board.virtual},
         "clock": clock,
         "seed": seed,
+        "site": campaign.site,
+        "cautions": [
+            *dict.fromkeys(
+                c for each in campaign.conditions for c in plans[0].cautions(each.machine)
+            )
+        ],
         **summarise(campaign, answers),
     }
     write_campaign_page(summary, out / REPORT)
@@ -92,11 +108,17 @@ def run_campaign(
 def compare_folders(old: Path, new: Path) -> Comparison:
     (old_terms, old_results, _), (new_terms, new_results, _) = read_trials(old), read_trials(new)
     outcomes = _outcome(old), _outcome(new)
+    if old_terms.site != new_terms.site:
+        raise InputError(
+            f"the old campaign has 'site: {old_terms.site}' and the new one 'site: "
+            f"{new_terms.site}', so their runs cannot be compared. Run one file on both boards."
+        )
     if (old_terms.digest, old_terms.clock) != (new_terms.digest, new_terms.clock):
         raise InputError(
             "the two campaigns differ in their machine, commissioning, expect or clock, "
             "so their runs cannot be compared."
         )
+    old_results, new_results = without_replays(old_results), without_replays(new_results)
     sides = on_common_rules(old_results, new_results)
     differences, are_alike = compare(*sides), sides == (old_results, new_results)
     left_out = unpaired(*sides) + ["resets, which release 0.1.0 did not count"] * (not are_alike)

@@ -29,7 +29,8 @@ def write_campaign_page(summary: Json, path: Path) -> None:
         *(f"<p>{_text(remark)}</p>" for remark in remarks(summary)),
     ]
     curves: dict[tuple[str, str, bool], list[Json]] = {}
-    for study in summary["samples"] + summary["limits"]:
+    recorded = (summary["recorded"] or {}).get("samples", [])
+    for study in summary["samples"] + summary["limits"] + recorded:
         for point in study["by_severity"]:
             key = study["fault"], study["condition"], point["to"] < 0
             curves.setdefault(key, []).append({**study, **point})

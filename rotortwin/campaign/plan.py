@@ -1,18 +1,27 @@
 """What a campaign tries, and the runs that it is made of."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from rotortwin.campaign.disturbances import disturbed, show_size
 from rotortwin.scenarios.entries import read_entry
+from rotortwin.scenarios.ranges import Range
 from rotortwin.scenarios.scenario import Scenario
+from rotortwin.scenarios.site import LAB, PLANT, Site
 from rotortwin.scoring.expect import Expect
 from rotortwin.twin.machine import Machine
 
-LEAD = (1.0, 4.0)
-"""The healthy seconds before a fault, drawn anew for each run so that no timer can know them."""
+IMMUNITY = "immunity to"
+"""Stands in a key where a fault would."""
+_LEAD = (1.0, 4.0)
+_LEAST_SOAK = 60.0
+_WINDOWS_IN_A_SOAK = 20
+_STEP_INTERVAL = 20.0
+_DISTURBED_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -22,10 +31,15 @@ class SweepPoint:
     machine_name: str
     machine: Machine
     settings: Mapping[str, Any]
+    site: Site = PLANT
+    steps: Mapping[str, str] = field(default_factory=dict)
+    """Settings that are drawn anew after the commissioning, and as a healthy run goes on."""
 
     @property
     def name(self) -> str:
-        return ", ".join([self.machine_name, *(f"{k} {v}" for k, v in self.settings.items())])
+        settings = (f"{key} {value}" for key, value in self.settings.items())
+        steps = (f"then {key} {value}" for key, value in self.steps.items())
+        return ", ".join([self.machine_name, *settings, *steps])
 
 
 @dataclass(frozen=True)
@@ -74,9 +88,32 @@ class Soak:
     condition: SweepPoint
     seconds: float
     runs: int
+    explained: bool = False
+    """A run with a false alarm is played again, to find the disturbance behind it."""
 
 
-Study = Sample | Search | Soak
+@dataclass(frozen=True)
+class Immunity:
+    """A search for the widest band of one healthy disturbance that raises no alarm."""
+
+    condition: SweepPoint
+    disturbance: str
+    bands: tuple[Range, ...]
+    """The widest first."""
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return tuple(show_size(self.disturbance, band) for band in self.bands)
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """Labelled recordings, by their names in the campaign's file. Each is played once."""
+
+    scenarios: Mapping[str, Scenario]
+
+
+Study = Sample | Search | Soak | Immunity | Recorded
 
 
 @dataclass(frozen=True)
@@ -111,42 +148,103 @@ class Campaign:
     commission: float
     seed: int | None
     digest: str
-    """Of all that decides what a trial's key stands for."""
+    """Of all that decides what a trial's key stands for, but the site."""
+    site: str = PLANT.name
+    """As its file has it."""
+    search_runs: int = 10
+    """In each step that halves a range."""
+
+    @property
+    def conditions(self) -> list[SweepPoint]:
+        found = (
+            each.subject.condition if isinstance(each, Sample | Search) else each.condition
+            for each in self.studies
+            if not isinstance(each, Recorded)
+        )
+        return list({condition.name: condition for condition in found}.values())
+
+    @property
+    def unjudged(self) -> float:
+        """The most seconds of a healthy run that no verdict covers."""
+        expect, in_the_lab = self.expect, self.site == LAB.name
+        new_day = 0.0 if in_the_lab or not self.commission else expect.settle
+        return new_day + expect.max_window + expect.max_period
+
+    @property
+    def longest_soak(self) -> float:
+        return max(_LEAST_SOAK, _WINDOWS_IN_A_SOAK * self.unjudged)
+
+    @property
+    def lead(self) -> tuple[float, float]:
+        """The healthy seconds before a fault, drawn anew for each run so that no timer knows them.
+
+        A board has filled its window by then, and they spread over more than `within`.
+        """
+        first = max(_LEAD[0], self.unjudged - self.expect.max_period)
+        return first, first + max(_LEAD[1] - _LEAD[0], 1.5 * self.expect.within)
 
     def scored_seconds(self, subject: Subject) -> float:
         """Return the length of a run with a fault, after its commissioning."""
         expect = self.expect
         # Long enough to be judged on any allowed window, and for an identification to hold.
-        hold = max(expect.within + 1, expect.settle + expect.max_window + expect.max_period)
-        return LEAD[1] + subject.ramp + hold
+        holding = expect.within + max(1, expect.max_period)
+        hold = max(holding, expect.settle + expect.max_window + expect.max_period)
+        return self.lead[1] + subject.ramp + hold
 
     def fault_trial(self, subject: Subject, severity: str | None, name: str, seed: int) -> Trial:
-        first, last = (self.commission + lead for lead in LEAD)
+        first, last = (self.commission + lead for lead in self.lead)
         keys = {"at": f"{first:g}..{last:g} s", **subject.keys}
         keys |= {} if severity is None else {"severity": severity}
         key = f"{subject.condition.name} | {subject.fault} | {severity or ''} | {name}"
         duration = self.commission + self.scored_seconds(subject)
-        return self._trial(key, subject.condition, duration, [keys], seed)
+        return self._trial(key, subject.condition, duration, [keys], _own_seed(seed, key))
 
     def healthy_trial(self, soak: Soak, name: str, seed: int) -> Trial:
-        key = f"{soak.condition.name} | healthy | {soak.seconds:g} s | {name}"
-        return self._trial(key, soak.condition, self.commission + soak.seconds, [], seed)
+        condition, duration = soak.condition, self.commission + soak.seconds
+        key = f"{condition.name} | healthy | {soak.seconds:g} s | {name}"
+        span = f"{self.commission:g}..{math.floor(1000 * duration - 1) / 1000:.12g} s"
+        count = int(soak.seconds / _STEP_INTERVAL) if condition.steps else 0
+        steps = [{"at": span, **condition.steps}] * count
+        return self._trial(key, condition, duration, steps, _own_seed(seed, key))
+
+    def immunity_trial(self, study: Immunity, level: int, phase: str, run: int, seed: int) -> Trial:
+        name, expect = study.disturbance, self.expect
+        judged_from = self.commission + expect.settle + expect.max_window
+        site, entries = disturbed(name, study.bands[level], run, self.commission, judged_from)
+        key = f"{study.condition.name} | {IMMUNITY} {name} | {study.levels[level]} | {phase} {run}"
+        duration = judged_from + _DISTURBED_SECONDS + max(expect.max_period, expect.within)
+        condition = replace(study.condition, site=site, steps={})
+        return self._trial(key, condition, duration, entries, _own_seed(seed, key))
+
+    def recorded_trial(self, name: str, scenario: Scenario, seed: int) -> Trial:
+        key = f"recordings | recorded | {name} {scenario.digest[:8]} | run 0"
+        written = {"file": name, "expect": self.expect.shown(digits=15)}
+        return Trial(key, replace(scenario, expect=self.expect), _own_seed(seed, key), written)
 
     def _trial(
-        self, key: str, condition: SweepPoint, duration: float, injected: list[Any], seed: int
+        self, key: str, condition: SweepPoint, duration: float, later: list[Any], seed: int
     ) -> Trial:
         first = {**condition.settings}
         first |= {"commission": f"{self.commission:g} s"} if self.commission else {}
-        timeline = [*([{"at": 0, **first}] if first else []), *injected]
-        duration, machine = round(duration, 3), condition.machine
+        timeline = [{"at": 0, **first}] if first else []
+        if condition.steps and self.commission:
+            timeline.append({"at": f"{self.commission:g} s", **condition.steps})
+        timeline += later
+        duration, machine, site = round(duration, 3), condition.machine, condition.site
         entries = [read_entry(keys, machine, duration, key, nullcontext) for keys in timeline]
-        own_seed = int.from_bytes(hashlib.sha256(f"{seed} {key}".encode()).digest()[:4])
         written = {
             "machine": condition.machine_name,
             "duration": f"{duration:.15g} s",
-            "seed": own_seed,
+            "seed": seed,
+            "site": site.written(machine),
             "timeline": timeline,
             "expect": self.expect.shown(digits=15),
         }
-        scenario = Scenario(self.name, machine, duration, entries, expect=self.expect, path=key)
-        return Trial(key, scenario, own_seed, written)
+        scenario = Scenario(
+            self.name, machine, duration, entries, expect=self.expect, path=key, site=site
+        )
+        return Trial(key, scenario, seed, written)
+
+
+def _own_seed(seed: int, key: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"{seed} {key}".encode()).digest()[:4])

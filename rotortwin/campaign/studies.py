@@ -1,16 +1,18 @@
 """Which trials a study needs, and what it concludes from them.
 
 A study is a generator. It yields a batch of trials, is sent their results, and returns its answer.
-No batch depends on the number of workers, so no answer does.
+No batch depends on the number of workers, so no answer does. When time runs out, `OutOfTime` is
+thrown into it, and it returns what it has.
 """
 
 import math
 from bisect import bisect_left
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from rotortwin.campaign.causes import Cause, find_causes
 from rotortwin.campaign.levels import LEVELS
-from rotortwin.campaign.plan import Campaign, Sample, Search, Soak, Study, Trial
+from rotortwin.campaign.plan import Campaign, Immunity, Recorded, Sample, Search, Soak, Study, Trial
 from rotortwin.campaign.trials import TrialResult
 from rotortwin.files.units import parse
 from rotortwin.scoring.bounds import CONFIDENCE
@@ -20,7 +22,6 @@ RECALL = 0.9
 
 _PROBES_ABOVE = 2
 MOST_PROBES = math.ceil(math.log2(LEVELS)) + _PROBES_ABOVE
-_PROBE_RUNS = 10
 _BATCH = 13
 _MAX_BATCH = 1000
 # Each confirmation has a share of the risk, so that all of them together keep the confidence.
@@ -40,38 +41,66 @@ class StudyResult:
     confirmation: Sequence[TrialResult] = ()
     missed_above: Sequence[str] = ()
     """The greater severities that were tried after it, and missed."""
+    causes: Sequence[Cause] = ()
+    is_cut_short: bool = False
+    candidate: str | None = None
+    """For a search that was cut short: the level that `confirmation` was trying to prove."""
+
+
+class OutOfTime(Exception):
+    def __init__(self, results: list[TrialResult]) -> None:
+        """`results` are those that the last batch has so far."""
+        self.results = results
 
 
 Steps = Generator[list[Trial], list[TrialResult], StudyResult]
 
 
 def steps_of(campaign: Campaign, study: Study, seed: int) -> Steps:
-    if isinstance(study, Search):
+    if isinstance(study, Search | Immunity):
         return _search(campaign, study, seed)
     return _fixed(campaign, study, seed)
 
 
-def _fixed(campaign: Campaign, study: Sample | Soak, seed: int) -> Steps:
+def _fixed(campaign: Campaign, study: Sample | Soak | Recorded, seed: int) -> Steps:
     def trial(number: int) -> Trial:
+        if isinstance(study, Recorded):
+            return campaign.recorded_trial(*list(study.scenarios.items())[number], seed)
         if isinstance(study, Soak):
             return campaign.healthy_trial(study, f"run {number}", seed)
         return campaign.fault_trial(study.subject, study.severity, f"run {number}", seed)
 
+    explained, total = isinstance(study, Soak) and study.explained, runs_expected(campaign, study)
     results: list[TrialResult] = []
-    while (done := len(results)) < study.runs:
-        results += yield [trial(n) for n in range(done, min(done + _MAX_BATCH, study.runs))]
-    return StudyResult(study, results)
+    causes: list[Cause] = []
+    while (done := len(results)) < total:
+        # Batches that begin small let the first alarms be explained early.
+        size = min(done + 2, _MAX_BATCH) if explained else _MAX_BATCH
+        trials = [trial(n) for n in range(done, min(done + size, total))]
+        try:
+            results += yield trials
+        except OutOfTime as cut:
+            return StudyResult(study, results + cut.results, causes=causes, is_cut_short=True)
+        try:
+            for played, result in zip(trials, results[done:], strict=True):
+                if explained and result.alarms:
+                    causes += yield from find_causes(played, result)
+        except OutOfTime:
+            return StudyResult(study, results, causes=causes, is_cut_short=True)
+    return StudyResult(study, results, causes=causes)
 
 
-def _search(campaign: Campaign, search: Search, seed: int) -> Steps:
-    """Halve the range to a candidate, then try to prove it, and greater ones, on fresh seeds.
+def _search(campaign: Campaign, search: Search | Immunity, seed: int) -> Steps:
+    """Halve the range to a candidate, then try to prove it, and easier ones, on fresh seeds.
 
     The first part only chooses where to look, so its luck cannot flatter the limit. A detector may
-    be blind to what it was never taught, so the top of the range and half way to it are tried too.
+    be blind to what it was never taught, so the greatest fault and half way to it are tried too.
     """
 
     def trials(level: int, phase: str, numbers: range) -> list[Trial]:
-        severity = search.levels[level]
+        if isinstance(search, Immunity):
+            return [campaign.immunity_trial(search, level, phase, n, seed) for n in numbers]
+        severity = levels[level]
         return [
             campaign.fault_trial(search.subject, severity, f"{phase} {n}", seed) for n in numbers
         ]
@@ -79,33 +108,45 @@ def _search(campaign: Campaign, search: Search, seed: int) -> Steps:
     def probe(level: int) -> Generator[list[Trial], list[TrialResult], int]:
         """Return how many runs were missed."""
         if level not in probes:
-            probes[level] = yield trials(level, "search", range(_PROBE_RUNS))
+            probes[level] = yield trials(level, "search", range(campaign.search_runs))
             results.extend(probes[level])
-        return sum(not run.caught for run in probes[level])
+        return sum(not run.succeeded for run in probes[level])
 
+    levels, most_misses = search.levels, _MAX_MISSES if isinstance(search, Search) else 0
     results: list[TrialResult] = []
     probes: dict[int, list[TrialResult]] = {}
-    low, high = 0, len(search.levels) - 1
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if (yield from probe(middle)) else (low, middle)
+    low, high = 0, len(levels) - 1
+    try:
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if (yield from probe(middle)) else (low, middle)
+    except OutOfTime as cut:
+        candidate = levels[high] if high in probes else None
+        return StudyResult(search, results + cut.results, is_cut_short=True, candidate=candidate)
 
     risks: dict[int, float] = {}
     for step, share in _ATTEMPTS:
-        level = int(min(high + step, len(search.levels) - 1))
+        level = int(min(high + step, len(levels) - 1))
         risks[level] = risks.get(level, 0) + share * (1 - CONFIDENCE)
     for level, risk in risks.items():
         runs: list[TrialResult] = []
-        while (misses := sum(not run.caught for run in runs)) <= _MAX_MISSES:
+        while (misses := sum(not run.succeeded for run in runs)) <= most_misses:
             if (needed := hits_needed(misses, risk) + misses - len(runs)) <= 0:
-                missed = []
-                for greater in _above(search, level):
-                    if (yield from probe(greater)) > _MAX_MISSES:
-                        missed.append(search.levels[greater])
-                return StudyResult(search, results + runs, search.levels[level], runs, missed)
-            runs += yield trials(
-                level, "confirm", range(len(runs), len(runs) + min(needed, _BATCH))
-            )
+                found, missed = StudyResult(search, (), levels[level], runs), []
+                try:
+                    for greater in _above(search, level) if isinstance(search, Search) else ():
+                        if (yield from probe(greater)) > _MAX_MISSES:
+                            missed.append(levels[greater])
+                except OutOfTime:
+                    found = replace(found, is_cut_short=True)
+                return replace(found, results=results + runs, missed_above=missed)
+            try:
+                numbers = range(len(runs), len(runs) + min(needed, _BATCH))
+                runs += yield trials(level, "confirm", numbers)
+            except OutOfTime as cut:
+                runs += cut.results
+                so_far = StudyResult(search, results + runs, None, runs, is_cut_short=True)
+                return replace(so_far, candidate=levels[level])
         results += runs
     return StudyResult(search, results)
 
@@ -123,9 +164,9 @@ def hits_needed(misses: int, risk: float) -> int:
     return math.ceil((against - math.log(risk)) / math.log(_GOOD_RECALL / RECALL))
 
 
-def runs_expected(study: Study) -> int:
+def runs_expected(campaign: Campaign, study: Study) -> int:
     """Return how many runs a study takes if all goes well."""
-    if isinstance(study, Search):
-        probes = math.ceil(math.log2(len(study.levels))) + _PROBES_ABOVE
-        return probes * _PROBE_RUNS + hits_needed(0, (1 - CONFIDENCE) / 2)
-    return study.runs
+    if isinstance(study, Search | Immunity):
+        probes = math.ceil(math.log2(len(study.levels))) + _PROBES_ABOVE * isinstance(study, Search)
+        return probes * campaign.search_runs + hits_needed(0, (1 - CONFIDENCE) / 2)
+    return len(study.scenarios) if isinstance(study, Recorded) else study.runs

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import Any
 
-from rotortwin.campaign.plan import Campaign, Sample, Search, Soak
+from rotortwin.campaign.causes import Cause
+from rotortwin.campaign.disturbances import plant_size, share_of_plant
+from rotortwin.campaign.plan import Campaign, Immunity, Recorded, Sample, Search, Soak
 from rotortwin.campaign.studies import RECALL, StudyResult
 from rotortwin.campaign.trials import TrialResult
-from rotortwin.files.units import parse, show
+from rotortwin.files.units import SHARE, parse, show
 from rotortwin.scoring.bounds import CONFIDENCE, binomial_lower
+from rotortwin.scoring.labels import kind_of
 from rotortwin.scoring.score import FalseAlarms
 from rotortwin.system.text import percent
 
@@ -18,11 +21,16 @@ _LONGEST_MEAN_ALARM = 5
 
 
 def summarise(campaign: Campaign, answers: Sequence[StudyResult]) -> Json:
-    results = [result for answer in answers for result in answer.results]
-    soaked = [f for answer in answers if isinstance(answer.study, Soak) for f in answer.results]
+    def results_of(*kinds: type) -> list[TrialResult]:
+        return [f for each in answers if isinstance(each.study, kinds) for f in each.results]
+
+    results, recorded = results_of(object), results_of(Recorded)
+    soaked = results_of(Soak) + [each for each in recorded if each.healthy_time]
+    # A search for immunity goes beyond the site, where a board may rightly abstain.
+    examined = results_of(Sample, Search, Soak, Recorded)
     summary: Json = {
         "campaign": campaign.name,
-        "firmware": results[0].firmware,
+        "firmware": next((result.firmware for result in results), ""),
         "runs": len(results),
         "confidence": CONFIDENCE,
         "expect": campaign.expect.model_dump(exclude={"accuracy", "false_alarms", "control"}),
@@ -30,9 +38,13 @@ def summarise(campaign: Campaign, answers: Sequence[StudyResult]) -> Json:
         "limits": [_limit(a.study, a) for a in answers if isinstance(a.study, Search)],
         # Only the healthy runs count: how many of the others there are depends on the board.
         "healthy": _false_alarms(soaked) if soaked else None,
-        "false_alarms_before_faults": sum(f.false_alarms for f in results if f.caught is not None),
-        "due": sum(result.due for result in results),
-        "no_answer": sum(result.no_answer for result in results),
+        "false_alarms_before_faults": sum(f.false_alarms for f in results_of(Sample, Search)),
+        "causes": [_cause(cause) for answer in answers for cause in answer.causes],
+        "immunity": [_immunity(a.study, a) for a in answers if isinstance(a.study, Immunity)],
+        "recorded": _recorded(recorded) if recorded else None,
+        "not_reached": [_unfinished(answer) for answer in answers if answer.is_cut_short],
+        "due": sum(result.due for result in examined),
+        "no_answer": sum(result.no_answer for result in examined),
         "board_resets": sum(result.resets or 0 for result in results),
         "runs_by_older_rules": sum(result.resets is None for result in results),
     }
@@ -43,7 +55,7 @@ def summarise(campaign: Campaign, answers: Sequence[StudyResult]) -> Json:
 
 
 def _recall(results: Sequence[TrialResult]) -> Json:
-    caught = sum(bool(result.caught) for result in results)
+    caught = sum(result.succeeded for result in results)
     delays = [f.delay for f in results if f.caught and f.delay is not None]
     return {
         "runs": len(results),
@@ -97,7 +109,72 @@ def _limit(study: Search, answer: StudyResult) -> Json:
         "recall_at_limit": RECALL,
         "confirmation": unbounded(_recall(answer.confirmation)) if answer.limit else None,
         "by_severity": [unbounded(level) for level in _by_severity(answer.results, None)],
+        "unconfirmed": _unconfirmed(answer),
     }
+
+
+def _unconfirmed(answer: StudyResult) -> Json | None:
+    """Return how far a search got in its time. These runs chose nothing, so they have a bound."""
+    if answer.limit or not answer.is_cut_short:
+        return None
+    return {"at": answer.candidate, **_recall(answer.confirmation)}
+
+
+def _immunity(study: Immunity, answer: StudyResult) -> Json:
+    name, level = study.disturbance, answer.limit or answer.candidate
+    band = level and study.bands[study.levels.index(level)]
+    return {
+        "condition": study.condition.name,
+        "disturbance": name,
+        "searched": [study.levels[-1], study.levels[0]],
+        "bears": answer.limit,
+        "in_a_plant": plant_size(name),
+        "share_of_plant": share_of_plant(name, band) if band else None,
+        "quiet_runs": len(answer.confirmation) if answer.limit else None,
+        "unconfirmed": _unconfirmed(answer),
+    }
+
+
+def _cause(cause: Cause) -> Json:
+    disturbances = [*cause.alone, *cause.needed]
+    found = {"run": cause.key, "time_s": cause.time, "label": cause.label}
+    return {**found, "cause": cause.name, "disturbances": disturbances}
+
+
+def _recorded(results: Sequence[TrialResult]) -> Json:
+    kinds: dict[str, list[TrialResult]] = {}
+    for episode in (episode for result in results for episode in result.by_episode()):
+        kinds.setdefault(kind_of(episode.label or ""), []).append(episode)
+    rows = [
+        {"condition": "recordings", "fault": kind, "kind": kind, "unit": SHARE, "severity": None}
+        | {**_recall(episodes), "by_severity": _by_severity(episodes, _BINS)}
+        for kind, episodes in kinds.items()
+    ]
+    failed = [
+        f.key.split(" | ")[2].rpartition(" ")[0]
+        for f in results
+        if f.caught is False or f.false_alarms
+    ]
+    return {
+        "runs": len(results),
+        "samples": rows,
+        "healthy": _false_alarms(results),
+        "failed": failed,
+    }
+
+
+def _unfinished(answer: StudyResult) -> str:
+    study = answer.study
+    if isinstance(study, Immunity):
+        return f"the immunity to {study.disturbance}"
+    if isinstance(study, Search):
+        what = "the greater severities" if answer.limit else "the limit"
+        return f"{what} of {'negative ' * study.negative}{study.subject.kind}"
+    if isinstance(study, Soak) and (left := study.runs - len(answer.results)):
+        return f"{left * study.seconds / 60:.0f} min of healthy time"
+    if isinstance(study, Sample):
+        return f"{study.runs - len(answer.results)} runs of {study.subject.kind}"
+    return "the causes of some false alarms" if isinstance(study, Soak) else "some recordings"
 
 
 def _false_alarms(results: Sequence[TrialResult]) -> Json:
@@ -129,7 +206,7 @@ def _misconduct(campaign: Campaign, results: Sequence[TrialResult], summary: Jso
 
 def _unmet(campaign: Campaign, summary: Json) -> Iterator[str]:
     demands = campaign.demands
-    for row in summary["samples"]:
+    for row in summary["samples"] + (summary["recorded"] or {}).get("samples", []):
         if demands.recall and row["recall_at_least"] < demands.recall:
             yield (
                 f"recall: {row['caught']} of {row['runs']} for {_name(row)} proves "
@@ -146,8 +223,8 @@ def _unmet(campaign: Campaign, summary: Json) -> Iterator[str]:
                 f"detection_limit: {_name(row)} was caught at {show(row['limit'], row['unit'])}, "
                 f"but missed at {show(row['missed_above'][0], row['unit'])}."
             )
+    healthy = summary["healthy"] or _false_alarms(())
     if allowed_rate := demands.false_alarms_per_hour:
-        healthy = summary["healthy"]
         if (bound := healthy["per_hour_at_most"]) is None or bound > allowed_rate:
             proved = "nothing" if bound is None else f"only under {bound:.3g} an hour"
             yield (
@@ -162,9 +239,11 @@ def _unmet(campaign: Campaign, summary: Json) -> Iterator[str]:
             )
     # As in a run, none is allowed by default. A board that alarms blindly catches every fault.
     elif demands.of_catching and (
-        count := summary["healthy"]["false_alarms"] + summary["false_alarms_before_faults"]
+        count := healthy["false_alarms"] + summary["false_alarms_before_faults"]
     ):
         yield f"false_alarms: {count} raised, and none is allowed without 'false_alarms_per_hour'."
+    elif demands.of_catching and not healthy["shown_s"]:
+        yield "false_alarms: no healthy time had a verdict, so the board never showed its quiet."
 
 
 def _name(row: Json) -> str:

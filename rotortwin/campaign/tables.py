@@ -1,5 +1,6 @@
 """A campaign's summary, and a comparison, as rows of text for the terminal and the page."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from textwrap import fill
 from typing import NamedTuple
@@ -7,8 +8,10 @@ from typing import NamedTuple
 from rotortwin.campaign.compare import Difference
 from rotortwin.campaign.summary import Json
 from rotortwin.files.units import show, show_range
+from rotortwin.scoring.labels import kind_of
 from rotortwin.system.text import percent, seconds
 
+_MOST_NAMED = 8
 _MEASURE_WIDTH = 22
 """What the figures leave of 80 columns."""
 
@@ -21,8 +24,10 @@ class TextTable(NamedTuple):
 
 def tables(summary: Json) -> Iterator[TextTable]:
     header: tuple[str, ...]
-    for condition in dict.fromkeys(r["condition"] for r in summary["samples"] + summary["limits"]):
-        if samples := [row for row in summary["samples"] if row["condition"] == condition]:
+    sampled = summary["samples"] + (summary["recorded"] or {}).get("samples", [])
+    studies = sampled + summary["limits"] + summary["immunity"]
+    for condition in dict.fromkeys(row["condition"] for row in studies):
+        if samples := [row for row in sampled if row["condition"] == condition]:
             header = ("fault", "severity", "caught", "proves", "median delay", "longest")
             yield TextTable(
                 f"Recall: {condition}", header, [r for s in samples for r in _sample(s)]
@@ -30,8 +35,40 @@ def tables(summary: Json) -> Iterator[TextTable]:
         if limits := [row for row in summary["limits"] if row["condition"] == condition]:
             header = ("fault", "searched", "limit", "confirmed by", "median delay")
             yield TextTable(
-                f"Detection limits: {condition}", header, [_limit(row) for row in limits]
+                f"Detection limits: {condition}", header, [limit_row(row) for row in limits]
             )
+        if borne := [row for row in summary["immunity"] if row["condition"] == condition]:
+            header = ("disturbance", "bears", "a plant has", "confirmed by")
+            yield TextTable(f"Immunity: {condition}", header, [immunity_row(r) for r in borne])
+    if causes := cause_rows(summary):
+        yield TextTable("False alarms in the healthy runs", ("cause", "alarms", "called"), causes)
+
+
+def immunity_row(row: Json) -> tuple[str, ...]:
+    name, plant = row["disturbance"], row["in_a_plant"] or "-"
+    if row["unconfirmed"]:
+        size, runs = _so_far(row["unconfirmed"])
+        return name, size, plant, runs
+    if not row["bears"]:
+        return name, f"not even {row['searched'][0]}", plant, "-"
+    most = " (the most tried)" if row["bears"] == row["searched"][1] else ""
+    short = ", too little" if row["in_a_plant"] and row["share_of_plant"] < 1 else ""
+    return name, row["bears"] + most + short, plant, f"{row['quiet_runs']} of {row['quiet_runs']}"
+
+
+def cause_rows(summary: Json) -> list[tuple[str, ...]]:
+    counts, labels = Counter(each["cause"] for each in summary["causes"]), defaultdict(set)
+    for each in summary["causes"]:
+        labels[each["cause"]].add(kind_of(each["label"]))
+    return [(cause, str(n), ", ".join(sorted(labels[cause]))) for cause, n in counts.most_common()]
+
+
+def _so_far(unconfirmed: Json) -> tuple[str, str]:
+    if not unconfirmed["at"]:
+        return "not reached", "-"
+    runs = f"{unconfirmed['caught']} of {unconfirmed['runs']}"
+    proved = f"{runs}, which proves {percent(unconfirmed['recall_at_least'])}"
+    return f"perhaps {unconfirmed['at']}", proved if unconfirmed["runs"] else "not reached"
 
 
 def _sample(row: Json) -> Iterator[tuple[str, ...]]:
@@ -44,8 +81,10 @@ def _sample(row: Json) -> Iterator[tuple[str, ...]]:
         yield "", "  " + show_range(part["from"], part["to"], row["unit"], 3), *figures(part)
 
 
-def _limit(row: Json) -> tuple[str, ...]:
+def limit_row(row: Json) -> tuple[str, ...]:
     searched = show_range(row["searched"][0], row["searched"][1], row["unit"])
+    if so_far := row["unconfirmed"]:
+        return row["fault"], searched, *_so_far(so_far), seconds(so_far["median_delay_s"])
     if not (runs := row["confirmation"]):
         return row["fault"], searched, "none", "-", "-"
     least = " (the least tried)" if row["limit"] == row["searched"][0] else ""
@@ -66,13 +105,28 @@ def remarks(summary: Json) -> Iterator[str]:
         )
     else:
         yield "No healthy runs were shown, so the rate of false alarms is not bounded."
+    if recorded := summary["recorded"]:
+        healthy = recorded["healthy"]
+        yield (
+            f"The {recorded['runs']} recordings account for {healthy['false_alarms']} false alarms "
+            f"in {healthy['shown_s']:.1f} s of healthy time."
+        )
+        if failed := recorded["failed"]:
+            more = f", and {len(failed) - _MOST_NAMED} more" if failed[_MOST_NAMED:] else ""
+            named = ", ".join(failed[:_MOST_NAMED])
+            yield f"A fault was missed, or an alarm was false, in: {named}{more}."
     if count := summary["false_alarms_before_faults"]:
         yield f"{count} false alarms were raised in the healthy time before a fault."
     if count := summary["runs_by_older_rules"]:
         yield f"{count} runs were scored by release 0.1.0, which did not count resets."
     if count := summary["board_resets"]:
         yield f"The board reset itself {count} times."
-    if summary["samples"] or summary["limits"]:
+    if summary["not_reached"]:
+        yield f"The budget did not reach {'; '.join(summary['not_reached'])}."
+    yield from summary["cautions"]
+    if summary["immunity"]:
+        yield "At what a board bears, at least 90 % of short runs in the lab have no alarm."
+    if summary["samples"] or summary["limits"] or summary["recorded"]:
         expect = summary["expect"]
         at_a_limit = " At a detection limit, at least 90 % are." if summary["limits"] else ""
         yield (
@@ -80,8 +134,12 @@ def remarks(summary: Json) -> Iterator[str]:
             f"within {expect['within']:g} s.{at_a_limit}"
         )
     board = "a virtual board" if summary["board"]["virtual"] else "a board on a port"
+    recordings = recorded["runs"] if recorded else 0
+    sources = [f"{recordings} recordings"] if recordings else []
+    if simulated := summary["runs"] - recordings:
+        sources.insert(0, f"{simulated} simulated runs (site: {summary['site']})")
     yield (
-        f"Bounds are at 95 % confidence. From {summary['runs']} simulated runs on {board} "
+        f"Bounds are at 95 % confidence. From {' and '.join(sources)} on {board} "
         f"({summary['firmware']}), {summary['clock']}, seed {summary['seed']}."
     )
 

@@ -11,6 +11,7 @@ from rotortwin.campaign.plan import Trial
 from rotortwin.campaign.trials import TrialResult
 from rotortwin.errors import BenchError, InputError
 from rotortwin.files.user_files import FORMAT, check_format
+from rotortwin.scenarios.site import LAB
 
 TRIALS = "trials.jsonl"
 
@@ -24,6 +25,8 @@ class Terms:
     clock: str
     board: str
     """The kind of board, with a hash of what is known of it before it runs."""
+    site: str = LAB.name
+    """Release 0.1.0 had no other."""
 
 
 def read_trials(folder: Path) -> tuple[Terms, dict[str, TrialResult], int]:
@@ -64,6 +67,11 @@ class TrialLog:
         if not self.results:  # a first try that made no run binds the folder to nothing
             self._write({"format": FORMAT, **asdict(terms)}, "w")
             return
+        if before.site != terms.site:
+            raise InputError(
+                f"{folder} holds a campaign at another site. To go on with it, write "
+                f"'site: {before.site}' in the campaign's file. Or choose another folder."
+            )
         words = {"digest": "machine, commissioning or expect"}
         for key, value in asdict(terms).items():
             if value != getattr(before, key):

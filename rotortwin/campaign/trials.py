@@ -3,7 +3,7 @@
 import atexit
 import threading
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rotortwin.boards.attach import BoardPlan, plan_board
@@ -44,6 +44,25 @@ class TrialResult:
     misconduct_codes: tuple[str, ...] = ()
     resets: int | None = None
     """Release 0.1.0 did not count them."""
+    alarms: tuple[tuple[float, float, str], ...] = ()
+    """As `FalseAlarms.spans`."""
+    episodes: tuple[tuple[str, float | None, float | None], ...] = ()
+    """If it has several: each one's label, severity, and delay if it was caught."""
+
+    @property
+    def succeeded(self) -> bool:
+        """Its faults were caught or, if it has none, the board answered and raised no alarm."""
+        if self.caught is not None:
+            return self.caught
+        return self.healthy_time > 0 and not self.false_alarms and 2 * self.no_answer < self.due
+
+    def by_episode(self) -> "list[TrialResult]":
+        if not self.episodes:
+            return [] if self.caught is None else [self]
+        return [
+            replace(self, label=label, severity=severity, delay=delay, caught=delay is not None)
+            for label, severity, delay in self.episodes
+        ]
 
     @property
     def rules_broken(self) -> dict[str, str]:
@@ -54,7 +73,9 @@ class TrialResult:
     @classmethod
     def of(cls, trial: Trial, result: Result) -> "TrialResult":
         score, identity = result.score, result.info.identity
-        episode = score.episodes[0] if score.episodes else None
+        sought = [each for each in score.episodes if not each.role]
+        episode = sought[0] if sought else None
+        several = [(e.label, e.severity, e.delay if e.in_time else None) for e in sought]
         firmware = f"{identity.name} {identity.firmware}" if identity else ""
         broken = [each for each in result.reasons if each.code not in _NO_MISCONDUCT]
         return cls(
@@ -62,7 +83,7 @@ class TrialResult:
             seed=trial.seed,
             # A plain board has no identity, and is named after its file.
             firmware="plain protocol" if result.info.board.plain else firmware,
-            caught=episode.in_time if episode else None,
+            caught=all(each.in_time for each in sought) if episode else None,
             label=episode.label if episode else None,
             severity=episode.severity if episode else None,
             delay=episode.delay if episode else None,
@@ -74,6 +95,8 @@ class TrialResult:
             misconduct=tuple(map(str, broken)),
             misconduct_codes=tuple(each.code.value for each in broken),
             resets=result.link.resets,
+            alarms=score.false_alarms.spans,
+            episodes=tuple(several) if len(several) > 1 else (),
         )
 
 

@@ -10,9 +10,21 @@ from typing import Annotated, Any
 import typer
 
 from rotortwin import __version__
-from rotortwin.cli import campaign, check, export, identify, orbits, ports, run, serve, stored_runs
+from rotortwin.cli import (
+    campaign,
+    check,
+    datasheet,
+    export,
+    identify,
+    orbits,
+    ports,
+    run,
+    serve,
+    stored_runs,
+)
 from rotortwin.cli.terminal import BAD_INPUT, BENCH_ERROR, say
 from rotortwin.cli.train import amb as train_amb
+from rotortwin.cli.train import power as train_power
 from rotortwin.cli.train import som as train_som
 from rotortwin.cli.train import spectral as train_spectral
 from rotortwin.cli.train import stator as train_stator
@@ -35,6 +47,7 @@ app.command()(run.run)
 app.command()(serve.serve)
 app.command()(stored_runs.rescore)
 app.command()(stored_runs.extract)
+app.command()(datasheet.datasheet)
 app.command()(campaign.campaign)
 app.command()(campaign.compare)
 app.command()(run.simulate)
@@ -50,6 +63,7 @@ app.command()(serve.nodeset)
 app.add_typer(train, name="train")
 train.command()(train_som.som)
 train.command()(train_som.som_dc)
+train.command()(train_power.power)
 train.command()(train_spectral.spectral)
 train.command()(train_stator.stator)
 train.command()(train_amb.amb)

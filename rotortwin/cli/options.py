@@ -101,3 +101,18 @@ def machine_of_kind(name: str, wanted: type[Kind]) -> Kind:
             f"'{name}' is a machine of kind {machine.kind}. This needs kind {wanted.kind}."
         )
     return machine
+
+
+class SiteName(StrEnum):
+    plant = "plant"
+    lab = "lab"
+
+
+TrainingSite = Annotated[
+    SiteName | None,
+    typer.Option(help="Where the model must stay quiet.", show_default=SiteName.plant.value),
+]
+ScenarioSite = Annotated[
+    SiteName | None,
+    typer.Option(help="Play it at this site.", show_default="the scenario's, or plant"),
+]

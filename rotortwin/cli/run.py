@@ -15,14 +15,15 @@ from rotortwin.cli.options import (
     HttpPort,
     Junit,
     OpcuaPort,
+    ScenarioSite,
     Seed,
     clear_junit,
 )
 from rotortwin.cli.terminal import exit_code, say, stop_on_signal
 from rotortwin.system.outputs import check_writable
 
-DEMO_SCENARIO = "spectral-tour"
-DEMO_BOARD = "builtin:spectral"
+DEMO_SCENARIO = "power-tour"
+DEMO_BOARD = "builtin:power"
 
 
 Out = Annotated[
@@ -47,6 +48,7 @@ def run(
         ClockName, typer.Option(help="lockstep runs as fast as the board acknowledges.")
     ] = ClockName.realtime,
     seed: Seed = None,
+    site: ScenarioSite = None,
     repeat: Annotated[
         int,
         typer.Option(metavar="N", min=1, max=1000, help="Run N seeds. All of them must pass."),
@@ -77,6 +79,7 @@ def run(
         options = RunOptions(clock.value, seed, hello_timeout, ack_timeout or math.inf, stop=stop)
         service = ServiceOptions(host, opcua_port, http_port) if serve else None
         loaded = [scenario for name in scenarios for scenario in load_scenarios(name)]
+        loaded = [scenario.at_site(site) if site else scenario for scenario in loaded]
         results = run_all(loaded, board, baud, out, options, service, repeat)
         if junit:
             write_junit(results, junit)
@@ -115,6 +118,7 @@ def simulate(
     scenario: Annotated[str, typer.Argument(help="A file, or a built-in name.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="A .csv, .parquet or .mf4 file.")],
     seed: Seed = None,
+    site: ScenarioSite = None,
     force: Force = False,
 ) -> None:
     """Write a scenario's signals and labels, with no board."""
@@ -125,6 +129,7 @@ def simulate(
     from rotortwin.system.progress import progress_bars
 
     loaded = load_one_scenario(scenario)
+    loaded = loaded.at_site(site) if site else loaded
     seed = loaded.choose_seed(seed)
     dry_run(loaded)
     check_output(output)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rotortwin.cli.options import Baud, Force, Host, HttpPort, OpcuaPort, Seed
+from rotortwin.cli.options import Baud, Force, Host, HttpPort, OpcuaPort, ScenarioSite, Seed
 from rotortwin.cli.terminal import say, stop_on_signal
 from rotortwin.system.outputs import check_writable, written_aside
 
@@ -26,9 +26,7 @@ def serve(
         typer.Option(help="A file or a name. Default: the scenario's, or else induction-1.1kw."),
     ] = None,
     board: Annotated[str | None, typer.Option(help="A board to score, as for `run`.")] = None,
-    site: Annotated[
-        str | None, typer.Option(help="plant or lab. Default: the scenario's, or else plant.")
-    ] = None,
+    site: ScenarioSite = None,
     baud: Baud = None,
     seed: Seed = None,
     loop: Annotated[bool, typer.Option("--loop", help="Play the scenario over and over.")] = False,

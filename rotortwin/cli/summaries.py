@@ -14,11 +14,13 @@ from rotortwin.files.user_files import find_file
 from rotortwin.models.catalogue import load_model, make_detector, shipped_models
 from rotortwin.models.files import SUFFIX
 from rotortwin.models.model import ModelSpec
+from rotortwin.recordings.machine import RecordedMachine
 from rotortwin.scenarios.link_faults import draw_link_faults
 from rotortwin.scenarios.machines import builtin_machines, load_machine, read_machine
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.scenario_file import builtin_scenarios, read_scenario
 from rotortwin.scenarios.scripts import load_scenarios
+from rotortwin.scenarios.site import Site
 from rotortwin.scenarios.timers import control_of
 from rotortwin.scenarios.validation import check_passable, truth_of_seed
 from rotortwin.twin.machine import Machine
@@ -44,9 +46,11 @@ def summarise(name: str) -> Iterator[str]:
     if is_machine_file(document):
         with document.at():
             yield from _machine(read_machine(document))
-    elif {"faults", "healthy"} & document.data.keys():
-        studies = read_campaign(path).studies
-        yield f"a campaign of {sum(map(runs_expected, studies))} runs, if no search needs more"
+    elif {"faults", "healthy", "immunity", "recordings"} & document.data.keys():
+        campaign = read_campaign(path)
+        runs = sum(runs_expected(campaign, study) for study in campaign.studies)
+        yield f"a campaign of {runs} runs, if no search needs more"
+        yield from dict.fromkeys(_site(c.site.around(c.machine)) for c in campaign.conditions)
     elif {"port", "baud", "plain"} & document.data.keys():
         yield from plan_board(str(path)).facts()
     else:
@@ -75,6 +79,8 @@ def _scenario(scenario: Scenario) -> Iterator[str]:
     machine = scenario.machine
     channels = ", ".join(channel.name for channel in machine.channels)
     yield f"{scenario.duration - scenario.zero:g} s of {machine.kind}: {channels}"
+    if not isinstance(machine, RecordedMachine):
+        yield _site(scenario.own_site)
     seed = scenario.seed or 0
     if not scenario.scripted:
         yield f"its truth with seed {seed}:" if scenario.entries else "its truth:"
@@ -96,6 +102,11 @@ def _scenario(scenario: Scenario) -> Iterator[str]:
     if control_of(scenario):
         yield "A control run with no faults is played first, so a run takes twice as long."
     yield from notes
+
+
+def _site(site: Site) -> str:
+    bands = ", ".join(f"{name} {band}" for name, band in site.shown_bands().items())
+    return f"site: {site.name}" + (bands and f", with {bands}")
 
 
 def _detector(spec: ModelSpec) -> Iterator[str]:

@@ -15,6 +15,7 @@ from rotortwin.errors import InputError
 from rotortwin.files.units import show
 from rotortwin.models.files import SUFFIX, write_model
 from rotortwin.models.model import Model
+from rotortwin.models.scope import Scope
 from rotortwin.scoring.labels import kind_of
 from rotortwin.system.outputs import check_replaceable, written_aside
 from rotortwin.system.text import percent
@@ -72,6 +73,7 @@ class Card(_Record):
     method: str
     limits: list[str] = []
     evaluations: list[Evaluation]
+    scope: Scope | None = None
 
 
 def with_card(model: Model, **fields: object) -> Model:

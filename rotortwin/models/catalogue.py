@@ -14,6 +14,7 @@ SHIPPED = Path(__file__).parent
 # A model file holds only a key of this table, never a path to import.
 METHODS = {
     "som": "rotortwin.models.som.detector:SomDetector",
+    "power": "rotortwin.models.power.detector:PowerDetector",
     "spectral": "rotortwin.models.spectral.detector:SpectralDetector",
     "stator": "rotortwin.models.stator.detector:StatorDetector",
     "amb": "rotortwin.models.amb.compact:CompactDetector",

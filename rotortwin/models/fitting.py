@@ -9,12 +9,14 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from rotortwin.errors import InputError
 from rotortwin.models.dense import DenseNetwork
 from rotortwin.system.progress import OnProgress, quiet
 
 TRAIN, VALIDATION, TEST = range(3)
+_TAIL_EXAMPLES = 10
 _Columns = TypeVar("_Columns", bound=tuple[Any, ...])
 
 
@@ -184,3 +186,15 @@ def fit_standardised(
 
 def _rate_share(done: float) -> float:
     return done / 0.1 if done < 0.1 else math.cos(math.pi / 2 * (done - 0.1) / 0.9) ** 2
+
+
+def healthy_margin(logits: NDArray[Any], alarmed_share: float) -> float:
+    """Return what to add to the first logit, so that only this share of healthy examples alarm.
+
+    A share that is too small to count is reached by going on along the tail, as a normal one does.
+    """
+    alarms = logits[:, 1:].max(axis=1) - logits[:, 0]
+    counted = max(alarmed_share, min(_TAIL_EXAMPLES / len(alarms), 0.05))
+    near, far = np.quantile(alarms, [1 - 10 * counted, 1 - counted])
+    z_near, z_far, z = -ndtri([10 * counted, counted, alarmed_share])
+    return max(float(far + (far - near) * (z - z_far) / (z_far - z_near)), 0.0)

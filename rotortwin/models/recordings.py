@@ -11,6 +11,7 @@ from rotortwin.recordings.reader import open_recording
 from rotortwin.scenarios.recording_file import Replay, Stretch, labelled_stretches
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.scenario_file import load_scenario
+from rotortwin.scenarios.site import LAB
 from rotortwin.scoring.labels import HEALTHY
 from rotortwin.twin.machine import STEPS_PER_SECOND
 
@@ -82,5 +83,6 @@ def _csv_scenario(
         )
     machine = RecordedMachine(recording)
     replay = Replay(machine, 0, recording, stretches)
-    scenario = Scenario(path.stem, machine, steps / STEPS_PER_SECOND, (), [replay], path=str(path))
+    seconds = steps / STEPS_PER_SECOND
+    scenario = Scenario(path.stem, machine, seconds, (), [replay], path=str(path), site=LAB)
     return replace(scenario, expect=scenario.expect.model_copy(update={"settle": 0.0}))

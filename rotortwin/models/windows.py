@@ -95,6 +95,8 @@ class Stage:
     settings: Mapping[str, float] = field(default_factory=dict)
     fault: Fault | None = None
     commission: bool = False
+    new_day: bool = False
+    """The site is drawn afresh at its start, and it is not scored."""
 
 
 def staged(
@@ -115,6 +117,9 @@ def staged(
             if stage.commission:
                 last = not any(later.commission for later in stages[index + 1 :])
                 yield from timeline.commission(stage.duration, last)
+            elif stage.new_day:
+                timeline.day += 1
+                yield from timeline.unscored("new day", stage.duration)
             else:
                 yield timeline.wait(stage.duration)
             if stage.fault:

@@ -28,6 +28,16 @@ def find_machine(name: str | Path, folder: Path = Path()) -> Path:
     return find_file(name, builtin_machines(), "machine", folder)
 
 
+def anchored(name: str) -> str:
+    """Return a name that means the same machine in a file in any folder."""
+    path = find_machine(name)
+    if path in builtin_machines().values():
+        return path.stem
+    return str(path.absolute()) + (
+        f"::{split_reference(name, Path())[1]}" if is_python(name) else ""
+    )
+
+
 def load_machine(name: str | Path | Machine, folder: Path = Path()) -> Machine:
     """Return the machine of a built-in name, a machine file, or `FILE.py::NAME`."""
     if not isinstance(name, str | Path):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from rotortwin.errors import InputError, suggest
 from rotortwin.files.document import Locate, check_keys
 from rotortwin.files.units import CELSIUS, SHARE, show, show_range
-from rotortwin.scenarios.ranges import Range, read_range
+from rotortwin.scenarios.ranges import Range, Rng, read_range
 from rotortwin.twin.machine import FaultKind, Machine, Parameter
 
 DIPS = Parameter("dips", SHARE, "how far the voltage drops when a neighbour starts", 0, 0.5, 0.0)
@@ -24,16 +24,26 @@ class Site:
     """What has no band stays as the machine has it."""
     notes: tuple[str, ...] = ()
     """How it was narrowed to suit a scenario."""
+    dip_interval: float = 60.0
+    """The mean seconds between dips. Training shortens it, to see enough of them."""
 
     def shown_bands(self) -> dict[str, str]:
         """Return the bands as a file writes them."""
-        return {name: _show(name, band) for name, band in self.bands.items()}
+        return {name: show_band(name, band) for name, band in self.bands.items()}
+
+    def written(self, machine: Machine) -> str | dict[str, str]:
+        """Return the `site` of a file that gives this one."""
+        if self.bands == SITES[self.name].bands:
+            return self.name
+        own = self.around(machine).shown_bands()
+        steady = SITES[self.name].around(machine).bands.keys() - own.keys()
+        return {"like": self.name, **own, **dict.fromkeys(sorted(steady), "none")}
 
     def title(self) -> str:
         """Return the name, and say if a band is not the usual one."""
         usual = SITES[self.name].bands
         changed = [
-            f"{n} {_show(n, band)}" for n, band in self.bands.items() if band != usual.get(n)
+            f"{n} {show_band(n, band)}" for n, band in self.bands.items() if band != usual.get(n)
         ]
         return f"{self.name} ({', '.join(changed)})" if changed else self.name
 
@@ -72,10 +82,10 @@ class Site:
         limit = min if slope > 0 else max
         band = Range(limit(old.low, end), limit(old.high, end))
         note = (
-            f"The site's {name} was narrowed to {_show(name, band)}, because {kind.name} of "
-            f"{show(severity, SHARE)} lies inside its {_show(name, old)}."
+            f"The site's {name} was narrowed to {show_band(name, band)}, because {kind.name} of "
+            f"{show(severity, SHARE)} lies inside its {show_band(name, old)}."
         )
-        return Site(self.name, {**self.bands, name: band}, (*self.notes, note))
+        return replace(self, bands={**self.bands, name: band}, notes=(*self.notes, note))
 
     def severity_here(self, kind: FaultKind, machine: Machine) -> Parameter | None:
         """Return a fault's severity, with this site's band counted as healthy."""
@@ -84,6 +94,11 @@ class Site:
             return own
         advice = f"That is an ordinary day at this site, the {self.name}."
         return replace(own, healthy=(0.0, edge), advice=advice)
+
+    def any_day(self, machine: Machine, random: Rng) -> dict[str, float]:
+        """Return site settings drawn from the bands, for a twin that no timeline steers."""
+        names, bands = [each.name for each in machine.site_settings], self.around(machine).bands
+        return {name: bands[name].draw(random) for name in names if name in bands}
 
     def weakest(self, machine: Machine) -> list[dict[str, float]]:
         """Return the settings at which a motor has least torque: cold, and hot."""
@@ -103,9 +118,9 @@ class Site:
             rated = _rated(machine, name)
             low, high = bands[name].low - rated, bands[name].high - rated
             bands[name] = Range(rated + share * low, rated + share * high)
-        changes = ", ".join(f"{name} {_show(name, bands[name])}" for name in names)
+        changes = ", ".join(f"{name} {show_band(name, bands[name])}" for name in names)
         note = f"The site was narrowed to {changes}, so that the motor has the torque for its load."
-        return Site(self.name, bands, (*self.notes, note))
+        return replace(self, bands=bands, notes=(*self.notes, note))
 
 
 LAB = Site("lab")
@@ -169,5 +184,5 @@ def _rated(machine: Machine, name: str) -> float:
     return machine.setting(name).default or 0.0
 
 
-def _show(name: str, band: Range) -> str:
+def show_band(name: str, band: Range) -> str:
     return show_range(band.low, band.high, _UNITS.get(name, SHARE), 12)

@@ -14,8 +14,6 @@ from rotortwin.twin.sensors import Sensors
 TICK = 200
 """Steps from one change to the next. Each is far below a supply's noise."""
 DIP_STEPS = 300
-DIP_INTERVAL = 60.0
-"""The mean seconds between dips."""
 WARMING = 1.0
 """Kelvins a second, at which windings follow an entry that sets their temperature."""
 
@@ -90,7 +88,7 @@ class SiteMotion:
             if name == SENSOR_DRIFT.name:
                 paces *= 2 * len(machine.channels)
             self._walks[name] = _Walk(name, np.array(paces), seed)
-        self._dips = _dips(seed)
+        self._dips = _dips(seed, timeline.site.dip_interval)
         self._dip = next(self._dips)
         self.values: dict[str, float] = {}
         """The site settings as the twin has them, with their parts."""
@@ -163,10 +161,10 @@ class SiteMotion:
         return dict(sorted(values.items()))
 
 
-def _dips(seed: int) -> Iterator[tuple[int, float]]:
+def _dips(seed: int, interval: float) -> Iterator[tuple[int, float]]:
     """Yield each dip's first step, and its place in the band of depths."""
     random, start = np.random.default_rng([seed, _STREAM, zlib.crc32(b"dips")]), 0
     while True:
-        start += 1 + round(random.exponential(DIP_INTERVAL * STEPS_PER_SECOND))
+        start += 1 + round(random.exponential(interval * STEPS_PER_SECOND))
         yield start, float(random.random())
         start += DIP_STEPS

@@ -7,6 +7,8 @@ from rotortwin.scoring import bounds
 from rotortwin.scoring.labels import label_order
 from rotortwin.scoring.truth import TICK
 
+MOST_SPANS = 100
+
 
 @dataclass
 class Windows:
@@ -60,6 +62,8 @@ class FalseAlarms:
     count: int = 0
     first: tuple[float, str] | None = None
     """The time and label of the first."""
+    spans: tuple[tuple[float, float, str], ...] = field(default=(), compare=False)
+    """The first and last time of each, and its first label, for up to `MOST_SPANS` of them."""
     healthy_windows: int = 0
     """Judged ones, answered or not."""
     healthy_time: float = 0.0

@@ -11,7 +11,7 @@ from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.impairment import ImpairedSamples, Recovery, Settling, Stretches
 from rotortwin.scoring.labels import HEALTHY, NO_ANSWER, UNKNOWN, is_alarm
 from rotortwin.scoring.naming import Naming, naming
-from rotortwin.scoring.score import EpisodeScore, FalseAlarms, Score, Windows, in_order
+from rotortwin.scoring.score import MOST_SPANS, EpisodeScore, FalseAlarms, Score, Windows, in_order
 from rotortwin.scoring.silence import Silence
 from rotortwin.scoring.truth import TICK, Episode, Span, Truth
 from rotortwin.scoring.windows import Answers, Grid, Verdict, Window
@@ -278,5 +278,9 @@ class Scorer:
         if label != HEALTHY:
             tally.alarmed_time += shown
             tally.count += not self._false_alarm_counted
-            tally.first = tally.first or (window.end - self.truth.zero, label)
+            time = round(window.end - self.truth.zero, 9)
+            tally.first = tally.first or (time, label)
+            if tally.count <= MOST_SPANS:
+                begun = tally.spans[tally.count - 1 :] or [(time, time, label)]
+                tally.spans = (*tally.spans[: tally.count - 1], (begun[0][0], time, begun[0][2]))
             self._false_alarm_stands = self._false_alarm_counted = True

@@ -95,6 +95,8 @@ class FaultKind:
     category: Category = "defect"
     displaces: tuple[str, float] | None = None
     """A site setting that the fault replaces, and how far a severity of one moves it."""
+    usual: tuple[float, float] | None = None
+    """The severities that a datasheet searches, if not all that the fault can have."""
 
     @property
     def labels(self) -> tuple[str, ...]:

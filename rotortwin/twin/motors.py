@@ -52,4 +52,5 @@ def overload_fault(rated_torque: float, service_factor: float) -> FaultKind:
         whole=(rated_torque, "N m"),
         advice="Give the whole load, such as 150 %. Within the service factor, write 'load'.",
     )
-    return FaultKind("overload", "a load above the service factor", (), severity, category="load")
+    meaning, usual = "a load above the service factor", (service_factor, 1.8)
+    return FaultKind("overload", meaning, (), severity, category="load", usual=usual)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rotortwin.cli.options import AmbName, machine_of_kind
+from rotortwin.cli.options import AmbName, TrainingSite, machine_of_kind
 from rotortwin.cli.train.common import (
     Epochs,
     Training,
@@ -26,13 +26,16 @@ def amb(
     runs: Runs = 2000,
     rate: Rate = 2000,
     epochs: Epochs = 30,
+    site: TrainingSite = None,
 ) -> None:
     """A magnetic bearing's faults, for a microcontroller."""
     from rotortwin.models.amb.compact_training import train_compact
     from rotortwin.twin.amb import AmbMachine
 
     bearing = machine_of_kind(machine, AmbMachine)
-    job.run(partial(train_compact, bearing, runs, rate, epochs, job.seed, job.workers))
+    job.run(
+        partial(train_compact, bearing, runs, rate, epochs, job.seed, job.workers, site=job.site)
+    )
 
 
 @trains("amb-cnn")
@@ -49,6 +52,7 @@ def amb_cnn(
     rate: Rate = 2000,
     epochs: Epochs = 5,
     device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    site: TrainingSite = None,
 ) -> None:
     """A magnetic bearing's faults, from images of its orbits."""
     from rotortwin.models.amb.cnn_training import train_cnn
@@ -56,4 +60,4 @@ def amb_cnn(
 
     bearing = machine_of_kind(machine, AmbMachine)
     train = partial(train_cnn, bearing, size, runs, rate, epochs, job.seed, device, job.workers)
-    job.run(train, device=None)
+    job.run(partial(train, site=job.site), device=None)

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rotortwin.cli.options import Force, Scheduler, Workers, names_in, quantity
+from rotortwin.cli.options import Force, Scheduler, SiteName, Workers, names_in, quantity
 from rotortwin.cli.terminal import say
 from rotortwin.errors import InputError
 
 if TYPE_CHECKING:
     from rotortwin.models.model import Model
     from rotortwin.scenarios.scenario import Scenario
+    from rotortwin.scenarios.site import Site
     from rotortwin.system.progress import OnProgress
 
 Command = Callable[..., None]
@@ -72,6 +73,12 @@ class Training:
         for name in for_a_twin if self.recordings else for_recordings:
             if self.options[name] not in (None, []):
                 raise InputError(f"--{name.replace('_', '-')} is for {purpose}. Leave it out.")
+
+    @property
+    def site(self) -> "Site":
+        from rotortwin.scenarios.site import site_named
+
+        return site_named(self.options["site"] or SiteName.plant)
 
     def read_recordings(self, unlabelled: str | None = None) -> "list[Scenario]":
         from rotortwin.models.recordings import load_recordings

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rotortwin.cli.options import names_in, quantity
+from rotortwin.cli.options import TrainingSite, names_in, quantity
 from rotortwin.cli.terminal import say
 from rotortwin.cli.train.common import (
     Channels,
@@ -60,16 +60,19 @@ def _command(name: str, usual_machine: str, summary: str) -> Command:
                 show_default="about 20 ms, or 100 ms if the supply is not known",
             ),
         ] = None,
+        site: TrainingSite = None,
     ) -> None:
         from rotortwin.models.som.plots import draw_map
         from rotortwin.models.som.training import SomOptions, train_on_recordings, train_on_twin
         from rotortwin.scenarios.machines import load_machine
         from rotortwin.scoring.labels import HEALTHY
 
-        job.check_options(("recording_rate", "labels"), ("machine", "faults", "runs"))
+        job.check_options(("recording_rate", "labels"), ("machine", "faults", "runs", "site"))
         seconds = quantity("--window", window, "s")
         smoothed = None if smoothing is None else quantity("--smoothing", smoothing, "s")
-        options = SomOptions(names_in(channels), healthy_only, seconds, smoothed, job.seed)
+        options = SomOptions(
+            names_in(channels), healthy_only, seconds, smoothed, job.seed, job.site
+        )
         page = job.output.with_suffix(".html")
         check_replaceable(page, job.force)
         if recordings:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rotortwin.cli.options import machine_of_kind, quantity
+from rotortwin.cli.options import TrainingSite, machine_of_kind, quantity
 from rotortwin.cli.terminal import say
 from rotortwin.cli.train.common import (
     Channels,
@@ -32,7 +32,7 @@ def spectral(
     ] = None,
     runs: Annotated[
         int | None,
-        typer.Option(min=3, help="Simulated runs, of 24 s each.", show_default=str(RUNS)),
+        typer.Option(min=3, help="Simulated runs, of 26 s each.", show_default=str(RUNS)),
     ] = None,
     vary: Annotated[
         bool | None,
@@ -46,6 +46,7 @@ def spectral(
     ] = "1000 Hz",
     networks: Annotated[int, typer.Option(min=1, help="In the ensemble.")] = 10,
     epochs: Annotated[int, typer.Option(min=1, help="At most: a network stops by itself.")] = 250,
+    site: TrainingSite = None,
     supply: Annotated[
         str | None,
         typer.Option(help="The lowest supply frequency of the recordings.", show_default="50 Hz"),
@@ -60,9 +61,11 @@ def spectral(
     from rotortwin.twin.induction import InductionMotor
 
     job.check_options(
-        ("supply", "recording_rate", "channels", "labels"), ("machine", "runs", "vary")
+        ("supply", "recording_rate", "channels", "labels"), ("machine", "runs", "vary", "site")
     )
-    options = training.SpectralOptions(quantity("--band", band, "Hz"), networks, epochs, job.seed)
+    options = training.SpectralOptions(
+        quantity("--band", band, "Hz"), networks, epochs, job.seed, job.site
+    )
     if recordings:
         scenarios = job.read_recordings()
         hertz = quantity("--supply", supply, "Hz") if supply else training.MAINS

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from rotortwin.cli.options import machine_of_kind, quantity
+from rotortwin.cli.options import TrainingSite, machine_of_kind, quantity
 from rotortwin.cli.train.common import (
     Channels,
     Epochs,
@@ -51,10 +51,11 @@ def stator(
     ] = None,
     supply_drift: Annotated[
         str,
-        typer.Option(help="The rms change of the supply's unbalance that must raise no alarm."),
+        typer.Option(help="An rms change of the supply's unbalance to bear, besides the site's."),
     ] = "0.2 %",
     motors: Annotated[int, typer.Option(min=10, help="Motors or specimens to simulate.")] = 500,
     epochs: Epochs = 30,
+    site: TrainingSite = None,
     recording_rate: RecordingRate = None,
     channels: Channels = None,
     labels: Labels = None,
@@ -79,5 +80,5 @@ def stator(
     share = quantity("--load", load, "%", (0, motor.nameplate.service_factor if motor else 1.2))
     turns = [quantity("--severity", text, "%", (0, MAX_SHORT)) for text in severity or ()]
     shorts = measure_recordings(job.read_recordings(), turns)
-    subjects = TrainingMotors(motor, wiring, drift, job.seed)
+    subjects = TrainingMotors(motor, wiring, drift, job.seed, job.site)
     job.run(partial(train_stator, subjects, motors, epochs, share, shorts, job.workers))

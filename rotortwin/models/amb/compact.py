@@ -21,6 +21,12 @@ ESTIMATES = len(LABELS) - 1
 SPEED_POWERS = 3
 TERMS = 1 + FEATURES - AMPLITUDE
 SYMPTOMS = 2 * ESTIMATES + 2
+CHANGES = ESTIMATES + 1
+"""The inputs that follow the symptoms, in a network that uses a commissioning."""
+CHANGE_KNEE = 0.25
+"""In tolerances: about what the sensors drift by."""
+ADOPTED_WINDOWS = 4
+"""With no commissioning, the first so many windows that seem healthy stand in for one."""
 SEVERITY_POWERS = 4
 FAINTEST_ORBIT = -1.5
 """A log amplitude against the healthy one. With all below it, no turn of the shaft was found."""
@@ -72,6 +78,17 @@ class Estimator:
         )
 
 
+def changes(estimates: Floats, references: Floats | None) -> Floats:
+    """Return how far each estimate has moved since commissioning, and whether there was one.
+
+    The current sensors' errors are in both, and so drop out.
+    """
+    if references is None:
+        return np.zeros((len(estimates), CHANGES))
+    moved = np.arcsinh((estimates - references) / CHANGE_KNEE)
+    return np.column_stack([moved, np.ones(len(estimates))])
+
+
 def regressors(features: Floats, centre: Singles) -> Floats:
     """Return one and the centred features, each times the powers of the speed."""
     terms = np.column_stack([np.ones(len(features)), (features - centre)[:, AMPLITUDE:]])
@@ -81,6 +98,10 @@ def regressors(features: Floats, centre: Singles) -> Floats:
 
 def _speed(features: Floats) -> Floats:
     return np.clip(features[:, SPEED] / SPEED_SPREAD, -1, 1)
+
+
+def _is_near_rated(features: Floats) -> bool:
+    return bool(abs(features[0, SPEED]) <= SPEED_SPREAD)
 
 
 class CompactDetector(ExportableDetector):
@@ -102,28 +123,54 @@ class CompactDetector(ExportableDetector):
             and isinstance(hop, int)
             and 0 < 3 * hop <= spec.window
             and (len(spec.inputs), len(spec.labels)) == (CHANNELS, len(LABELS))
-            and (sizes[0], sizes[-1]) == (SYMPTOMS, len(LABELS))
+            and sizes[0] in (SYMPTOMS, SYMPTOMS + CHANGES)
+            and sizes[-1] == len(LABELS)
         ):
             raise InputError("the model is damaged: its settings and its arrays do not agree.")
         self._extract = Extractor(step, hop, high_pass)
+        self._learns = sizes[0] > SYMPTOMS
+        self._reference, self._windows, self._commissioned = np.zeros(ESTIMATES), 0, False
+
+    def commission(self, window: Floats) -> bool:
+        features = self._extract(window)[None]
+        if self._is_blind(features[0]) or not _is_near_rated(features):
+            return False
+        if not self._commissioned:
+            self._windows, self._commissioned = 0, True
+        self._learn(self._estimator.estimate(features)[0])
+        return True
 
     def judge(self, window: Floats) -> Judgement:
         features = self._extract(window)[None]
-        change = features[0] - self._estimator.centre
-        if change[ORBIT] + change[AMPLITUDE : AMPLITUDE + AXES].max() < FAINTEST_ORBIT:
-            return self.blind  # it is at rest, or far from the rated speed
-        shares = softmax(self._network.logits(self._estimator.symptoms(features))[0])
-        label = int(shares.argmax())
-        if label == HEALTHY:
+        if self._is_blind(features[0]):
+            return self.blind
+        estimates, inputs = self._estimator.estimate(features), self._estimator.symptoms(features)
+        known = self._commissioned or self._windows >= ADOPTED_WINDOWS
+        if self._learns:
+            inputs = np.hstack([inputs, changes(estimates, self._reference if known else None)])
+        shares = softmax(self._network.logits(inputs)[0])
+        if (label := int(shares.argmax())) == HEALTHY:
+            if not known and _is_near_rated(features):
+                self._learn(estimates[0])
             return Judgement(label, float(shares[label]))
-        estimate = self._estimator.estimate(features)[0, label - 1]
-        return Judgement(label, float(shares[label]), self._size_of(label - 1, estimate))
+        size = self._size_of(label - 1, estimates[0, label - 1])
+        return Judgement(label, float(shares[label]), size)
+
+    def _is_blind(self, features: Floats) -> bool:
+        """The rotor is at rest, or far from the rated speed."""
+        change = features - self._estimator.centre
+        return bool(change[ORBIT] + change[AMPLITUDE : AMPLITUDE + AXES].max() < FAINTEST_ORBIT)
+
+    def _learn(self, estimates: Floats) -> None:
+        self._windows += 1
+        self._reference += (estimates - self._reference) / self._windows
 
     def write_c(self, c: CSource) -> None:
         extractor, estimator = self._extract, self._estimator
         hop, blocks = extractor.hop, self.model.spec.window // extractor.hop - 1
         c.constants("amb", vars(orbit_features), globals())
         c.define("amb", hop=hop, rated_step=extractor.rated_step, sections=len(extractor.high_pass))
+        c.define("amb", learns=self._learns)
         c.table("amb_hann", extractor.hann)
         c.table("amb_high_pass", extractor.high_pass)
         for name, array in vars(estimator).items():

@@ -11,7 +11,7 @@ from rotortwin.models.amb import dictionary as faults
 from rotortwin.models.amb.compact import ESTIMATES, SPEED_POWERS, TERMS, Estimator
 from rotortwin.models.amb.dictionary import HEALTHY, LABELS, Dictionary
 from rotortwin.models.amb.features import AMPLIFIER, AMPLITUDE, HOLDING, NOISE, Extractor
-from rotortwin.models.amb.results import SHARED_LIMITS, describe_data, evaluate_split, guard_healthy
+from rotortwin.models.amb.results import SHARED_LIMITS, describe_data, evaluate_split
 from rotortwin.models.card import with_card
 from rotortwin.models.fitting import (
     TEST,
@@ -20,18 +20,21 @@ from rotortwin.models.fitting import (
     Examples,
     Schedule,
     fit_standardised,
+    healthy_margin,
     joined,
     require_torch,
 )
 from rotortwin.models.model import Model, ModelSpec
+from rotortwin.models.scope import Scope
+from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.system.progress import OnProgress, quiet
 from rotortwin.twin.amb import AmbMachine
 from rotortwin.twin.amb.condition import ACTUATOR_GAIN, SENSOR_BIAS, SENSOR_GAIN, SENSOR_NOISE
 from rotortwin.twin.amb.parts import AXES
 from rotortwin.twin.machine import Floats
 
-FALSE_ALARM_SHARE = 0.0003
-"""Of healthy runs. A scenario judges dozens of healthy windows, and allows no false alarm."""
+FALSE_ALARM_SHARE = 1e-6
+"""Of healthy windows, of which an hour has 14,400."""
 
 _SIZES = (64, 32, len(LABELS))
 # The estimates are fitted where they must be sharp: on faults within this many tolerances.
@@ -55,6 +58,7 @@ def train_compact(
     seed: int = 0,
     workers: int | None = None,
     progress: OnProgress = quiet,
+    site: Site = PLANT,
 ) -> Model:
     require_torch()
     spec = faults.board_spec(machine, "amb", rate)
@@ -64,23 +68,39 @@ def train_compact(
 
     def simulate(vary: bool, where: str) -> Dictionary:
         runs, stage = faults.plan_runs(machine, per_fault, seed, vary), f"Simulating at {where}"
-        return faults.build_dictionary(machine, spec, runs, extractor, progress, workers, stage)
+        return faults.build_dictionary(
+            machine, spec, runs, extractor, progress, workers, stage, site
+        )
 
     rated, varied = simulate(False, "the rated point"), simulate(True, "varied speed and unbalance")
     train, validation = (joined([rated, varied]).part(split) for split in (TRAIN, VALIDATION))
     estimator = _fit_estimator(machine, train)
 
-    def examples(part: Dictionary) -> Examples:
-        return Examples(estimator.symptoms(part.signatures), part.labels)
+    def inputs(part: Dictionary, known: bool) -> Floats:
+        references = estimator.estimate(part.references) if known else None
+        moved = compact.changes(estimator.estimate(part.signatures), references)
+        return np.hstack([estimator.symptoms(part.signatures), moved])
 
-    def logits(part: Dictionary) -> Floats:
-        return network.logits(examples(part).inputs).astype(np.float64)
+    def examples(part: Dictionary) -> Examples:
+        return Examples(
+            np.vstack([inputs(part, True), inputs(part, False)]), np.tile(part.labels, 2)
+        )
+
+    def logits(part: Dictionary, known: bool) -> Floats:
+        return network.logits(inputs(part, known)).astype(np.float64)
 
     schedule = Schedule(epochs, batch=256, rate=1e-2, weight_decay=0.2, seed=seed)
     network = fit_standardised(examples(train), examples(validation), _SIZES, schedule, progress)
     seen = joined([train, validation])
-    network.layers[-1][1][HEALTHY] += guard_healthy(logits(seen), seen.labels, FALSE_ALARM_SHARE)
-    tests = {"rated": rated.part(TEST), "varied": varied.part(TEST)}
+    network.layers[-1][1][HEALTHY] += max(
+        healthy_margin(logits(seen, known)[seen.labels == HEALTHY], FALSE_ALARM_SHARE)
+        for known in (True, False)
+    )
+    tests = {
+        "rated speed and unbalance": (rated.part(TEST), True),
+        "varied speed and unbalance": (varied.part(TEST), True),
+        "rated, before any commissioning": (rated.part(TEST), False),
+    }
     settings = {"rated_step": extractor.rated_step, "hop": extractor.hop}
     arrays = estimator.to_arrays() | network.to_arrays() | _fit_severities(estimator, train)
     arrays["high_pass"] = extractor.high_pass.astype(np.float32)
@@ -89,27 +109,29 @@ def train_compact(
         title="Model card: `amb`",
         summary="Names the faulty sensor or amplifier of a rotor on magnetic bearings, and "
         "estimates the fault's size. It runs without torch and needs no speed signal.",
-        data=describe_data(machine, rated, varied),
+        data=describe_data(machine, site, rated, varied),
         method="From each window it takes the speed, the positions' once-per-turn amplitudes and "
         "phases, their noise above that line, the mean coil currents and each amplifier's gain. A "
         "least-squares map, quadratic in the speed, turns these into estimates of the sixteen "
         f"parameters. A {'-'.join(map(str, network.sizes))} ReLU network, trained for "
-        f"{epochs} epochs, names the fault from the estimates. Its `healthy` output is "
-        f"then raised until at most {show(FALSE_ALARM_SHARE, '%')} of the healthy training and "
-        "validation runs raise an alarm, which costs some of the smallest faults.",
+        f"{epochs} epochs, names the fault from the estimates and from their change since "
+        "commissioning. Its `healthy` output is then raised until the tail of the healthy runs "
+        f"leaves an alarm to 1 window in {1 / FALSE_ALARM_SHARE:,.0f}, which costs some of the "
+        "smallest faults.",
+        scope=Scope.of([machine]),
         limits=[
             f"It holds within {show(faults.SPEED_SPREAD, '%')} of "
             f"{show(machine.design.speed, 'rad/s')}, and within "
             f"{show(faults.UNBALANCE_SPREAD, '%')} of the rated unbalance.",
-            "With the unbalance unknown, a sensor's gain shows only against the other three, so "
-            "a gain error just past the tolerance often looks healthy.",
+            "With no commissioning it takes its first windows for one, and a small fault that is "
+            "in them for the sensors' own error.",
             "Far beyond the dictionary's ranges a fault may be given the wrong name, and its "
             "estimated size is rough.",
             *SHARED_LIMITS,
         ],
         evaluations=[
-            evaluate_split(f"Test split, {name} speed and unbalance", machine, test, logits(test))
-            for name, test in tests.items()
+            evaluate_split(f"Test split, {name}", machine, test, logits(test, known))
+            for name, (test, known) in tests.items()
         ],
     )
 

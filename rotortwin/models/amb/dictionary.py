@@ -1,6 +1,7 @@
 """The fault dictionary: a Monte Carlo of healthy and faulty machines, as a board would see them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from rotortwin.errors import InputError
 from rotortwin.files.units import SHARE, show
 from rotortwin.models.fitting import TEST, TRAIN, VALIDATION
 from rotortwin.models.model import Input, ModelSpec
+from rotortwin.scenarios.site import PLANT, SENSOR_DRIFT, Site
 from rotortwin.scoring.labels import kind_of
 from rotortwin.system.progress import OnProgress, quiet
 from rotortwin.system.workers import parallel_map
@@ -20,7 +22,7 @@ from rotortwin.twin.adc_format import AdcFormat
 from rotortwin.twin.amb import AmbMachine
 from rotortwin.twin.amb.condition import FAULT_ENTRIES, UNBALANCE
 from rotortwin.twin.amb.parts import AXES
-from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, Floats, SensorFlaws
+from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, Floats
 from rotortwin.twin.sensors import Sensors
 
 LABELS = ("healthy", *(label for label, entry in FAULT_ENTRIES.items() if entry < UNBALANCE))
@@ -42,7 +44,7 @@ LEAD_IN = 50
 
 
 class PlannedRun(NamedTuple):
-    """One machine of the dictionary. Its seed draws its tolerances and its noise."""
+    """One day of one machine. The seed draws its tolerances, and the day its drift and noise."""
 
     seed: int
     label: int
@@ -50,6 +52,7 @@ class PlannedRun(NamedTuple):
     speed: float
     unbalance: float
     split: int
+    day: int = 0
 
     @property
     def settings(self) -> dict[str, float]:
@@ -60,11 +63,18 @@ class PlannedRun(NamedTuple):
         kind, _, place = LABELS[self.label].partition("/")
         return [] if self.label == HEALTHY else [Fault(kind, place, self.severity)]
 
+    @property
+    def state(self) -> tuple[int, dict[str, float], list[Fault], int]:
+        """As `measure` takes it."""
+        return self.seed, self.settings, self.faults, self.day
+
 
 class Dictionary(NamedTuple):
     """A row per run."""
 
     signatures: NDArray[Any]
+    references: NDArray[Any]
+    """The signature of the same machine at its commissioning."""
     conditions: Floats
     """The true gains, biases and noise."""
     labels: NDArray[np.int64]
@@ -100,11 +110,13 @@ def plan_runs(
     """Draw the runs, each class split 80/10/10. If `varied`, so are speed and unbalance."""
     design, ranges = machine.design, severity_ranges(machine)
     spreads = (SPEED_SPREAD, UNBALANCE_SPREAD) if varied else (0, 0)
-    runs = []
+    healthy, runs = round(HEALTHY_PER_FAULT * per_fault), []
+    # The classes share their specimens, which then need one commissioning each.
+    specimens = np.random.default_rng([seed, varied]).integers(2**53, size=healthy).tolist()
     for label, name in enumerate(LABELS):
         random = np.random.default_rng([seed, varied, label])
         kind = kind_of(name)
-        count = per_fault if kind in ranges else round(HEALTHY_PER_FAULT * per_fault)
+        count = per_fault if kind in ranges else healthy
         _, smallest, largest = ranges.get(kind, ("", 0.0, 0.0))
         for index in range(count):
             sign = 1 if kind == "sensor_noise" else int(random.choice((-1, 1)))
@@ -112,8 +124,8 @@ def plan_runs(
             factors = 1 + random.uniform(-1, 1, 2) * spreads
             speed, unbalance = (factors * (design.speed, design.unbalance.amount)).tolist()
             split = {8: VALIDATION, 9: TEST}.get(index % 10, TRAIN)
-            own_seed = int(random.integers(2**53))
-            runs.append(PlannedRun(own_seed, label, severity, speed, unbalance, split))
+            run = PlannedRun(specimens[index], label, severity, speed, unbalance, split, 1 + label)
+            runs.append(run)
     return runs
 
 
@@ -140,30 +152,55 @@ def check_survival(machine: AmbMachine, varied: bool) -> None:
                     )
 
 
+def sensed(
+    machine: AmbMachine,
+    steps: int,
+    seed: int,
+    settings: Mapping[str, float],
+    faults: Sequence[Fault],
+    day: int = 0,
+    site: Site = PLANT,
+) -> tuple[Floats, Floats]:
+    """Return what the sensors measure of a settled machine, and its true condition."""
+    band, shape = site.bands.get(SENSOR_DRIFT.name), (2, len(machine.channels))
+    drift = np.random.default_rng([seed, day, 1]).uniform(-1, 1, shape) * (band.high if band else 0)
+    twin = machine.settled(seed, settings, faults, day, drift)
+    signals = twin.advance(steps)
+    if twin.take_events():
+        cause = " and ".join(fault.label for fault in faults) or "its tolerances"
+        raise InputError(f"with {cause} the rotor touches down, so it has no steady orbit.")
+    sensors = Sensors(machine.channels, seed)
+    sensors.drift(drift)
+    return sensors.measure(signals), twin.condition
+
+
 def measure(
     machine: AmbMachine,
     spec: ModelSpec,
     seed: int,
     settings: Mapping[str, float],
     faults: Sequence[Fault],
+    day: int = 0,
+    site: Site = PLANT,
 ) -> tuple[Floats, Floats]:
     """Return the window that a board would judge of a settled machine, and its true condition."""
     steps = LEAD_IN + math.ceil(spec.window * STEPS_PER_SECOND / spec.rate)
-    twin = machine.settled(seed, settings, faults)
-    signals = twin.advance(steps)
-    if twin.take_events():
-        cause = " and ".join(fault.label for fault in faults) or "its tolerances"
-        raise InputError(f"with {cause} the rotor touches down, so it has no steady orbit.")
-    # Flawless sensors change nothing, and drawing their zero noise would take a fifth of the time.
-    if any(channel.flaws != SensorFlaws() for channel in machine.channels):
-        signals = Sensors(machine.channels, seed).measure(signals)
+    signals, condition = sensed(machine, steps, seed, settings, faults, day, site)
     full_scales = tuple(
         wanted.full_scale or channel.full_scale
         for wanted, channel in zip(spec.inputs, machine.channels, strict=False)
     )
     format = AdcFormat(spec.rate, full_scales, spec.bits, anti_alias=spec.anti_alias)
     counts = Adc(format, machine.rate).convert(signals[:, :CHANNELS], steps)
-    return format.to_values(counts[-spec.window :]), twin.condition
+    return format.to_values(counts[-spec.window :]), condition
+
+
+def commissioning_of(machine: AmbMachine, run: PlannedRun, varied: bool) -> PlannedRun:
+    """Return the first, healthy day of a run's specimen."""
+    spreads = (SPEED_SPREAD, UNBALANCE_SPREAD) if varied else (0, 0)
+    factors = 1 + np.random.default_rng([run.seed, 0, 2]).uniform(-1, 1, 2) * spreads
+    speed, unbalance = (factors * (machine.design.speed, machine.design.unbalance.amount)).tolist()
+    return PlannedRun(run.seed, HEALTHY, 0.0, speed, unbalance, run.split)
 
 
 def build_dictionary(
@@ -174,17 +211,31 @@ def build_dictionary(
     progress: OnProgress = quiet,
     workers: int | None = None,
     stage: str = "Simulating the dictionary",
+    site: Site = PLANT,
 ) -> Dictionary:
-    """Simulate `runs`, and keep of each only its window's `signature`."""
-    entry = partial(_entry, machine, spec, signature)
-    signatures, conditions = zip(*parallel_map(entry, runs, stage, progress, workers), strict=True)
-    kept = np.array(signatures, object if isinstance(signatures[0], bytes) else float)
-    facts = zip(*((run.label, run.severity, run.split) for run in runs), strict=True)
-    return Dictionary(kept, np.array(conditions), *map(np.array, facts))
+    """Simulate `runs`, and keep of each only its window's `signature`. Rows go by specimen."""
+    specimens = defaultdict(list)
+    for run in runs:
+        specimens[run.seed].append(run)
+    varied = any(run.speed != machine.design.speed for run in runs)
+    job = partial(_rows, machine, spec, signature, site, varied)
+    parts = parallel_map(job, list(specimens.values()), stage, progress, workers)
+    signatures, references, *facts = zip(*(row for part in parts for row in part), strict=True)
+    kind = object if isinstance(signatures[0], bytes) else float
+    return Dictionary(np.array(signatures, kind), np.array(references, kind), *map(np.array, facts))
 
 
-def _entry(
-    machine: AmbMachine, spec: ModelSpec, signature: Callable[[Floats], Any], run: PlannedRun
-) -> tuple[Any, Floats]:
-    window, condition = measure(machine, spec, run.seed, run.settings, run.faults)
-    return signature(window), condition
+def _rows(
+    machine: AmbMachine,
+    spec: ModelSpec,
+    signature: Callable[[Floats], Any],
+    site: Site,
+    varied: bool,
+    runs: Sequence[PlannedRun],
+) -> list[tuple[Any, ...]]:
+    first_day = commissioning_of(machine, runs[0], varied)
+    reference, rows = signature(measure(machine, spec, *first_day.state, site)[0]), []
+    for run in runs:
+        window, condition = measure(machine, spec, *run.state, site)
+        rows.append((signature(window), reference, condition, run.label, run.severity, run.split))
+    return rows

@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 
 from rotortwin.files.units import SHARE, show
 from rotortwin.models.amb import dictionary as faults
-from rotortwin.models.amb.dictionary import HEALTHY, LABELS, Dictionary
+from rotortwin.models.amb.dictionary import LABELS, Dictionary
 from rotortwin.models.card import Evaluation, evaluate
+from rotortwin.scenarios.site import Site
 from rotortwin.twin.amb import AmbMachine
 from rotortwin.twin.machine import SensorFlaws
 
@@ -23,15 +24,6 @@ _BANDS = np.array([0, 1 / 48, 1 / 16, 1 / 6, 3 / 8, 1])
 _LENGTH_BANDS = np.array([0, 0.025, 0.0625, 0.125, 0.25, 1])
 
 
-def guard_healthy(
-    logits: NDArray[np.floating], labels: NDArray[np.integer], false_alarms: float
-) -> float:
-    """Return what to add to the healthy logit so that only this share of healthy runs alarm."""
-    healthy = logits[labels == HEALTHY]
-    alarm = np.delete(healthy, HEALTHY, axis=1).max(axis=1) - healthy[:, HEALTHY]
-    return max(float(np.quantile(alarm, 1 - false_alarms, method="higher")) + 1e-3, 0.0)
-
-
 def evaluate_split(
     title: str, machine: AmbMachine, part: Dictionary, logits: NDArray[np.floating]
 ) -> Evaluation:
@@ -42,7 +34,9 @@ def evaluate_split(
     return evaluate(title, LABELS, part.labels, logits.argmax(axis=1), part.severities, bands)
 
 
-def describe_data(machine: AmbMachine, rated: Dictionary, varied: Dictionary | None = None) -> str:
+def describe_data(
+    machine: AmbMachine, site: Site, rated: Dictionary, varied: Dictionary | None = None
+) -> str:
     design = machine.design
     healthy, each = np.bincount(rated.labels)[:2]
     ranges = "\n".join(
@@ -53,10 +47,10 @@ def describe_data(machine: AmbMachine, rated: Dictionary, varied: Dictionary | N
     text = (
         f"Simulated runs of a rotor of {show(machine.plant.modes.mass, 'kg', 3)} at "
         f"{show(design.speed, 'rad/s')}, with {show(design.unbalance.amount, 'kg m')} of "
-        f"unbalance: {healthy:,} healthy, and {each:,} of each of the sixteen faults. Each run "
-        "draws its own gains and biases within their tolerances, and gives one window through the "
-        "bench's converter. Each class is split 80/10/10 by run. A fault's size is uniform, from "
-        f"the very edge of its tolerance:\n\n{ranges}"
+        f"unbalance, in the {site.name}: {healthy:,} healthy, and {each:,} of each of the sixteen "
+        "faults. Each specimen draws its gains and biases within their tolerances, and each run "
+        "gives one window through the bench's converter. The specimens are split 80/10/10. A "
+        f"fault's size is uniform, from the very edge of its tolerance:\n\n{ranges}"
     )
     if varied:
         text += (

@@ -48,8 +48,8 @@ def of_twin(plan: TrainingPlan, trained: int, tested: int, healthy_only: bool) -
         rows.append([f"`{name}`", sizes, *settings])
     data = (
         f"Simulated, not measured: {trained:,} runs to train on and {tested:,} others to test "
-        f"on, of one {machine.kind} machine. Each run draws its own imperfections and sensor "
-        "flaws, and steps from one healthy operating point to another."
+        f"on, of one {machine.kind} machine in the {plan.site.name}. Each run draws its own "
+        "imperfections and sensor flaws, and steps from one healthy operating point to another."
     )
     if rows:
         use = "Only the test runs have faults" if healthy_only else "Then comes one of these faults"

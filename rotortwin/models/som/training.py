@@ -15,6 +15,7 @@ from rotortwin.models.card import Bands, Evaluation, evaluate, with_card
 from rotortwin.models.fitting import Examples
 from rotortwin.models.model import Input, Model
 from rotortwin.models.recordings import is_scenario_file
+from rotortwin.models.scope import Scope
 from rotortwin.models.som import card_text
 from rotortwin.models.som.detector import Indices, SomDetector, running_rms
 from rotortwin.models.som.learning import NODES, learn_healthy, learn_labelled
@@ -28,6 +29,7 @@ from rotortwin.models.windows import (
     whole_rate,
 )
 from rotortwin.scenarios.scenario import Scenario
+from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.scoring.labels import ANY_FAULT, HEALTHY
 from rotortwin.system.progress import OnProgress, quiet
 from rotortwin.system.workers import parallel_map
@@ -50,6 +52,7 @@ class SomOptions:
     window: float = 0.2
     smoothing: float | None = None
     seed: int = 0
+    site: Site = PLANT
 
 
 def train_on_twin(
@@ -61,7 +64,7 @@ def train_on_twin(
     progress: OnProgress = quiet,
 ) -> Model:
     """Return a map that was trained on `runs` specimens of each fault and place."""
-    plan = plan_for(machine)
+    plan = plan_for(machine, options.site)
     plan = replace(plan.with_kinds(faults or plan.kinds), runs=runs or plan.runs)
     options = replace(options, healthy_only=options.healthy_only or not plan.kinds)
     known, names = {each.name: each for each in machine.channels}, options.inputs or plan.inputs
@@ -84,6 +87,7 @@ def train_on_twin(
     return with_card(
         model,
         evaluations=[_evaluate(model, test, title, plan.bands())],
+        scope=Scope.of([machine]),
         **card_text.of_map(model.spec, options.healthy_only),
         **card_text.of_twin(plan, len(train), len(test), options.healthy_only),
     )

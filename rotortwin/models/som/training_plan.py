@@ -11,6 +11,7 @@ from rotortwin.errors import InputError, suggest
 from rotortwin.files.units import COUNT
 from rotortwin.models.card import Bands
 from rotortwin.models.windows import LabelledRun, Sampling, Stage, play, staged
+from rotortwin.scenarios.site import DIPS, PLANT, Site
 from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.labels import HEALTHY
 from rotortwin.twin.dc import DcMotor
@@ -26,12 +27,15 @@ _LEAST_SETTLE = 0.25
 _SETTLING_TIME_CONSTANTS = 8
 _MARGIN = 0.1  # of the way from healthy to the worst: smaller faults border on health
 _ATTEMPTS = 20
+_DIP_INTERVAL = 3.0
+_LEFT_TO_SITE = 0.5  # of the runs: a setting that a run sets, the site does not move
 _STREAM = 0x4D415053
 
 
 @dataclass(frozen=True)
 class TrainingPlan:
     machine: Machine
+    site: Site
     inputs: tuple[str, ...]
     kinds: tuple[str, ...]
     """The faults that are simulated."""
@@ -87,11 +91,18 @@ class TrainingPlan:
         label, seed = run
         random = np.random.default_rng([seed, _STREAM])
         window, period = sampling.window / sampling.rate, sampling.period / sampling.rate
-        first = Stage(window + random.uniform(0, period), self._draw(HEALTHY, random)[0])
-        settings, faults = self._draw(label, random)
-        stages = [first, Stage(self.settle + period, settings)]
+        moved = self.site.bands if random.random() < _LEFT_TO_SITE else {}
+        (first, _), (second, faults) = self._draw(HEALTHY, random), self._draw(label, random)
+        stages = [
+            Stage(seconds, {name: value for name, value in settings.items() if name not in moved})
+            for seconds, settings in (
+                (window + random.uniform(0, period), first),
+                (self.settle + period, second),
+            )
+        ]
         stages += [Stage(self.settle + window + 2 * period, fault=fault) for fault in faults]
-        return play(staged(self.machine, stages, f"seed {seed}"), sampling, seed, self.settle)
+        site = replace(self.site, dip_interval=_DIP_INTERVAL)
+        return play(staged(self.machine, stages, f"seed {seed}", site), sampling, seed, self.settle)
 
     def _draw(
         self, label: str, random: np.random.Generator
@@ -124,13 +135,14 @@ class TrainingPlan:
         return _whole(severity, math.exp(_with_ends(math.log(low), math.log(high), random)))
 
 
-def plan_for(machine: Machine) -> TrainingPlan:
+def plan_for(machine: Machine, site: Site = PLANT) -> TrainingPlan:
     """Return the plan that follows from a machine's declarations, tuned for a built-in motor."""
     settle = Expect().settle
     with suppress(InputError):
         settle = max(machine.startup_time(machine.default_settings()), _LEAST_SETTLE)
     plan = TrainingPlan(
         machine,
+        site,
         tuple(channel.name for channel in machine.channels),
         tuple(kind.name for kind in machine.faults),
         {kind.name: _beyond_health(kind.severity) for kind in machine.faults},
@@ -172,6 +184,10 @@ def _tuned_for_induction(plan: TrainingPlan, motor: InductionMotor) -> TrainingP
         "high_resistance": (0.5, 2.0),
         "broken_bar": (1, 3),
     }
+    if plan.site.bands:
+        # A window is shorter than a dip, and a small short is like the supply's unbalance.
+        past_health |= {"undervoltage": (0.19, 0.29), "overvoltage": (0.11, 0.19)}
+        from_zero |= {"winding_short": (0.09, 0.25), "phase_short": (0.09, 0.25)}
     # Those that these inputs tell apart.
     kinds = "overload", "undervoltage", "overvoltage", "voltage_sag", "open_phase", "winding_short"
     return replace(
@@ -187,7 +203,10 @@ def _tuned_for_induction(plan: TrainingPlan, motor: InductionMotor) -> TrainingP
 
 def _tuned_for_dc(plan: TrainingPlan, motor: DcMotor) -> TrainingPlan:
     past_health = {"overload": (0.15, 0.8), "undervoltage": (0.04, 0.3)}
-    from_zero = {"brush_wear": (0.75, 2.5), "armature_short": (0.03, 0.12)}
+    from_zero = {"brush_wear": (0.75, 2.5), "armature_short": (0.03, 0.25)}
+    if DIPS.name in plan.site.bands:
+        past_health["undervoltage"] = (0.1, 0.35)
+        from_zero["brush_wear"] = (1.5, 3.0)
     return replace(
         _with_severities(plan, past_health, from_zero),
         settle=_settle(motor.armature.J, motor.armature.R / motor.armature.K**2),

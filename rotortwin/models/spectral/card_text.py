@@ -8,11 +8,12 @@ from rotortwin.models.dense import DenseNetwork
 from rotortwin.models.spectral import networks
 from rotortwin.models.spectral.spectrum import Analysis
 from rotortwin.models.windows import LabelledRun, labels_of
+from rotortwin.scenarios.site import Site
 
 BANDS = {
-    "winding_short": (SHARE, (0.02, 0.03, 0.05, 0.1, 0.25)),
-    "phase_short": (SHARE, (0.02, 0.03, 0.05, 0.15)),
-    "high_resistance": (SHARE, (0.3, 0.5, 1.0, 3.0)),
+    "winding_short": (SHARE, (0.02, 0.03, 0.05, 0.1, 0.15, 0.3)),
+    "phase_short": (SHARE, (0.02, 0.03, 0.05, 0.1, 0.2)),
+    "high_resistance": (SHARE, (0.3, 0.5, 1.0, 3.0, 5.0)),
     "broken_bar": (COUNT, (0, 1, 2, 4)),
     "eccentricity": (SHARE, (0.25, 0.4, 0.7)),
     "undervoltage": (SHARE, (0.06, 0.1, 0.22)),
@@ -36,10 +37,12 @@ _LIMITS = [
 ]
 
 
-def of_motors(names: Sequence[str], vary: bool, runs: Sequence[int]) -> dict[str, object]:
+def of_motors(
+    names: Sequence[str], vary: bool, runs: Sequence[int], site: Site
+) -> dict[str, object]:
     train, validation, test = runs
     data = (
-        f"Simulation only, of {listed(names)}. Each run is another specimen on another supply, "
+        f"Simulation only, of {listed(names)}. Each run is another specimen in the {site.name}, "
         "commissioned at three loads. It then has load steps between no load and the service "
         "factor, and sixteen faults, at two commissioned loads from 55 % up and at one other from "
         f"35 % up. {train:,} runs were trained on, {validation:,} stopped the training, and the "
@@ -53,8 +56,11 @@ def of_motors(names: Sequence[str], vary: bool, runs: Sequence[int]) -> dict[str
     limits = [
         "It has seen no measured current, and its figures are from simulation.",
         *_LIMITS,
-        "It reads undervoltage and overvoltage from the supply's harmonics. On a supply with none "
-        "they look like a change of load, and so healthy.",
+        "It has no label for undervoltage or overvoltage: in a plant, the currents of either are "
+        "those of a change of load."
+        if site.bands
+        else "It reads undervoltage and overvoltage from the supply's harmonics. On a supply with "
+        "none they look like a change of load, and so healthy.",
         "It has no label for an overload, which looks like a load, or for a sag in one line, which "
         "is an unbalance.",
     ]

@@ -1,21 +1,19 @@
 """The spectral model at work on a board. The firmware does the same, step for step."""
 
 from collections import deque
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field, ValidationError
 
 from rotortwin.errors import InputError
 from rotortwin.models.c_source import CSource, ExportableDetector, write_network
 from rotortwin.models.dense import DenseNetwork, Singles, softmax
 from rotortwin.models.model import Judgement, Model
+from rotortwin.models.places import choose, mirror_of, same_kind
 from rotortwin.models.spectral import features, references, spectrum
 from rotortwin.models.spectral.references import ReferenceSpectra
 from rotortwin.models.spectral.spectrum import Analysis, Spectrum, analyse
-from rotortwin.scoring.labels import HEALTHY, kind_of
+from rotortwin.scoring.labels import HEALTHY
 from rotortwin.twin.machine import Floats
 
 ADOPTED_WINDOWS = 5
@@ -25,7 +23,6 @@ LOAD_STEP = 0.02
 """A sideband above this, in a window that seems healthy, is a load step that may hide a fault."""
 MOST_SKIPPED = 3
 """So many such windows in a row cast no vote. More are a load that swings."""
-_MIRRORED_PLACES = {"b": "c", "c": "b", "ab": "ca", "ca": "ab"}
 
 
 class Preprocessing(Analysis):
@@ -132,25 +129,3 @@ class SpectralDetector(ExportableDetector):
         healthy = np.eye(len(self._kinds), dtype=np.float32)[0]
         self._recent.extend([healthy] * self.settings.votes)
         self._skipped = 0
-
-
-def mirror_of(labels: Sequence[str]) -> list[int]:
-    """Return the index of what each label becomes when lines b and c change places, or its own."""
-    parts = (label.partition("/") for label in labels)
-    images = (kind + slash + _MIRRORED_PLACES.get(place, place) for kind, slash, place in parts)
-    return [labels.index(image) if image in labels else own for own, image in enumerate(images)]
-
-
-def same_kind(labels: Sequence[str]) -> NDArray[np.float32]:
-    """Return a matrix with a one wherever two labels are of one kind."""
-    kinds = np.array([kind_of(label) for label in labels])
-    return (kinds[:, None] == kinds).astype(np.float32)
-
-
-def choose(probabilities: NDArray[Any], kinds: NDArray[np.float32]) -> NDArray[np.intp]:
-    """Return the likeliest place of the likeliest kind, for one window or for a row each.
-
-    Doubt between a fault's three places must not hand the verdict to another kind.
-    """
-    likeliest = kinds[np.argmax(probabilities @ kinds, axis=-1)]
-    return np.argmax(probabilities * likeliest, axis=-1)

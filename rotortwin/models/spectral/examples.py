@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rotortwin.models.fitting import Examples
-from rotortwin.models.spectral.detector import mirror_of
+from rotortwin.models.places import mirror_of
 from rotortwin.models.spectral.features import feature_count, features
 from rotortwin.models.spectral.references import ReferenceSpectra
 from rotortwin.models.spectral.spectrum import Analysis, Spectrum, analyse

@@ -1,31 +1,22 @@
 """The simulated runs that the networks learn from: one specimen, its loads and its faults."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import fields, replace
 
 import numpy as np
 
 from rotortwin.errors import InputError
-from rotortwin.models.windows import Stage
+from rotortwin.models.motors import log_uniform
+from rotortwin.models.places import PLACES, draw_place, labels_for
+from rotortwin.models.windows import Stage, staged
+from rotortwin.scenarios.scenario import Scenario
+from rotortwin.scenarios.site import Site
 from rotortwin.scoring.labels import HEALTHY
-from rotortwin.twin.induction import PERFECT, Imperfections, InductionMotor
+from rotortwin.twin.induction import PERFECT, InductionMotor
 from rotortwin.twin.machine import Fault, SensorFlaws
 
 CATALOGUE = ("induction-0.75kw", "induction-2.2kw", "induction-4kw", "induction-7.5kw")
-PLACES = {
-    "winding_short": ("a", "b", "c"),
-    "phase_short": ("ab", "bc", "ca"),
-    "high_resistance": ("a", "b", "c"),
-    "broken_bar": (None,),
-    "eccentricity": (None,),
-    "undervoltage": (None,),
-    "overvoltage": (None,),
-    "voltage_unbalance": (None,),
-    "open_phase": ("a", "b", "c"),
-}
-LABELS = (HEALTHY, *(Fault(kind, place).label for kind in PLACES for place in PLACES[kind]))
-SEVERITIES = {
+_LAB_SEVERITIES = {
     "winding_short": (0.02, 0.25),
     "phase_short": (0.02, 0.15),
     "high_resistance": (0.3, 3.0),
@@ -33,6 +24,14 @@ SEVERITIES = {
     "undervoltage": (0.06, 0.22),
     "overvoltage": (0.06, 0.2),
     "voltage_unbalance": (0.015, 0.1),
+}
+# Currents alone cannot tell a smaller asymmetry from a day's unbalance, nor a voltage from a load.
+_PLANT_SEVERITIES = {
+    "winding_short": (0.08, 0.3),
+    "phase_short": (0.08, 0.2),
+    "high_resistance": (1.5, 5.0),
+    "eccentricity": (0.25, 0.7),
+    "voltage_unbalance": (0.025, 0.1),
 }
 SETTLE = 0.2
 """Seconds after a fault begins or ends for which no window is learnt from."""
@@ -49,10 +48,21 @@ _SHARES = {
     "voltage_unbalance": 2.5,
 }
 _FAULTS_PER_LOAD = 5
+_DIP_INTERVAL = 5.0
+_OWN_FLAWS = ("cage_asymmetry", "winding_asymmetry", "eccentricity", "load_ripple", "load_wander")
 _LEAST_HARMONICS = 0.003  # with less, nothing in the currents tells the voltage from the load
 
 
-def variant(motor: InductionMotor, random: np.random.Generator) -> InductionMotor:
+def labels_at(site: Site) -> tuple[str, ...]:
+    kinds = [kind for kind in PLACES if kind in _severities(site) or kind not in _LAB_SEVERITIES]
+    return HEALTHY, *labels_for(kinds)
+
+
+def _severities(site: Site) -> dict[str, tuple[float, float]]:
+    return _PLANT_SEVERITIES if site.bands else _LAB_SEVERITIES
+
+
+def variant(motor: InductionMotor, site: Site, random: np.random.Generator) -> InductionMotor:
     """Return the motor as it might be elsewhere: wired, loaded, supplied and measured otherwise."""
     plate = replace(motor.nameplate, connection="star" if random.random() < 0.5 else "delta")
     if random.random() < 0.15:
@@ -67,12 +77,13 @@ def variant(motor: InductionMotor, random: np.random.Generator) -> InductionMoto
     if (draw := random.random()) < 0.05:
         flaws = PERFECT
     elif draw < 0.3:
-        bounds = (getattr(flaws, field.name) for field in fields(flaws))
-        flaws = Imperfections(*(bound * random.uniform(0.3, 1.6) for bound in bounds))
+        # A supply's flaws that differ from the usual ones would outrank the site.
+        names = _OWN_FLAWS if site.bands else [field.name for field in fields(flaws)]
+        flaws = replace(flaws, **{n: getattr(flaws, n) * random.uniform(0.3, 1.6) for n in names})
     if random.random() < 0.2:
         noise, gain, offset = random.uniform(0, [0.008, 0.02, 0.01]).tolist()
         sensors = {**sensors, "current": SensorFlaws(noise, gain, offset)}
-    inertia = motor.inertia * _spread(random, 0.5, 4)
+    inertia = motor.inertia * log_uniform(random, 0.5, 4)
     cage: tuple[int | None, int | None] = (None, None)
     if plate.pole_pairs == 2 and random.random() < 0.15:
         cage = [(36, 26), (36, 32), (36, 44), (48, 40)][random.integers(4)]
@@ -84,7 +95,7 @@ def variant(motor: InductionMotor, random: np.random.Generator) -> InductionMoto
         return motor
 
 
-def plan(motor: InductionMotor, random: np.random.Generator) -> list[Stage]:
+def plan(motor: InductionMotor, site: Site, random: np.random.Generator) -> Scenario:
     """Return three commissioned loads, then load steps and faults at those loads and at others."""
     most = motor.nameplate.service_factor
     working = random.uniform(0.55, most, 2).tolist()
@@ -99,24 +110,28 @@ def plan(motor: InductionMotor, random: np.random.Generator) -> list[Stage]:
         offset = round(random.uniform(0, 0.2), 3)
         return [Stage(lead + offset), Stage(0.8 - offset, {"load": min(max(load, 0.0), most)})]
 
-    stages += step_to(random.uniform(0, most), 0.4)
+    stages += [Stage(0.4, new_day=True), *step_to(random.uniform(0, most), 0.4)]
     for load in (*working, random.uniform(0.35, most)):
-        stages += step_to(load + random.choice((-1, 1)) * _spread(random, 0.01, 0.3), 0.2)
+        stages.append(Stage(0.4, new_day=True))
+        stages += step_to(load + random.choice((-1, 1)) * log_uniform(random, 0.01, 0.3), 0.2)
         stages += step_to(load, 0.2)
-        stages += [Stage(0.8, fault=_draw_fault(motor, random)) for _ in range(_FAULTS_PER_LOAD)]
+        stages += [
+            Stage(0.8, fault=_draw_fault(motor, site, random)) for _ in range(_FAULTS_PER_LOAD)
+        ]
     # An open phase can stall the motor, so it comes last.
-    return [*stages, Stage(1.0, fault=Fault("open_phase", _one_of(PLACES["open_phase"], random)))]
+    stages.append(Stage(1.0, fault=Fault("open_phase", draw_place("open_phase", random))))
+    return staged(motor, stages, site=replace(site, dip_interval=_DIP_INTERVAL))
 
 
-def _draw_fault(motor: InductionMotor, random: np.random.Generator) -> Fault:
+def _draw_fault(motor: InductionMotor, site: Site, random: np.random.Generator) -> Fault:
     shares = dict(_SHARES)
-    if motor.imperfections.supply_harmonics < _LEAST_HARMONICS:
+    if site.bands or motor.imperfections.supply_harmonics < _LEAST_HARMONICS:
         del shares["undervoltage"], shares["overvoltage"]
     kind = str(random.choice(list(shares), p=np.divide([*shares.values()], sum(shares.values()))))
-    place = _one_of(PLACES[kind], random)
+    place = draw_place(kind, random)
     if kind == "broken_bar":
         return Fault(kind, place, min(random.choice((1, 1, 1, 2, 2, 3, 4)), motor.bars // 4))
-    low, high = SEVERITIES[kind]
+    low, high = _severities(site)[kind]
     # Small faults are the hard ones.
     severity = low * (high / low) ** (random.random() ** 1.4)
     options = {}
@@ -125,15 +140,7 @@ def _draw_fault(motor: InductionMotor, random: np.random.Generator) -> Fault:
     elif kind == "eccentricity" and random.random() < 0.5:
         options["static"] = severity * random.uniform(0.3, 0.7)
     elif kind.endswith("short") and random.random() < 0.4:
-        # Up to the contact that still lets the short draw about 1 % of the rated current.
-        most = min(0.1, 28 * severity**2)
-        options["resistance"] = _spread(random, 0.003, most) * motor.nameplate.winding_impedance
+        # Up to the contact that still lets the short draw what the smallest one does.
+        most = min(0.1, 0.011 * (severity / low) ** 2)
+        options["resistance"] = log_uniform(random, 0.003, most) * motor.nameplate.winding_impedance
     return Fault(kind, place, severity, options)
-
-
-def _one_of(places: Sequence[str | None], random: np.random.Generator) -> str | None:
-    return places[int(random.integers(len(places)))]
-
-
-def _spread(random: np.random.Generator, low: float, high: float) -> float:
-    return low * (high / low) ** random.random()

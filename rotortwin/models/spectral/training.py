@@ -12,8 +12,10 @@ from rotortwin.models.card import evaluate, with_card
 from rotortwin.models.dense import softmax
 from rotortwin.models.fitting import TEST, TRAIN, VALIDATION, Examples, joined, require_torch
 from rotortwin.models.model import Input, Model
+from rotortwin.models.places import choose, same_kind
+from rotortwin.models.scope import Scope
 from rotortwin.models.spectral import card_text, examples, networks, plans
-from rotortwin.models.spectral.detector import Preprocessing, choose, same_kind
+from rotortwin.models.spectral.detector import Preprocessing
 from rotortwin.models.spectral.examples import AnalysedRun
 from rotortwin.models.spectral.spectrum import Analysis
 from rotortwin.models.windows import (
@@ -22,10 +24,10 @@ from rotortwin.models.windows import (
     play,
     play_all,
     split_runs,
-    staged,
     whole_rate,
 )
 from rotortwin.scenarios.scenario import Scenario
+from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.scoring.labels import HEALTHY
 from rotortwin.system.progress import OnProgress, quiet
 from rotortwin.system.workers import parallel_map
@@ -45,6 +47,7 @@ class SpectralOptions:
     networks: int = 10
     epochs: int = 250
     seed: int = 0
+    site: Site = PLANT
 
 
 def sampling_at(rate: int = InductionMotor.rate) -> Sampling:
@@ -70,14 +73,17 @@ def train_on_motors(
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
     analysis = _analysis(options.band, min(m.nameplate.frequency for m in motors.values()))
-    job = partial(_simulate, tuple(motors.values()), vary, analysis, options.seed)
+    job = partial(_simulate, tuple(motors.values()), vary, analysis, options)
     parts: list[list[Examples]] = [[], [], []]
     for index, each in enumerate(parallel_map(job, range(runs), "Simulating", progress, workers)):
         parts[_part(index, len(motors))].append(each)
-    text = card_text.of_motors(list(motors), vary, [len(part) for part in parts])
+    text = card_text.of_motors(list(motors), vary, [len(part) for part in parts], options.site)
+    text["scope"] = Scope.of(list(motors.values()), ("power", "poles"))
     split = [joined(part) for part in parts]
     del parts  # hundreds of megabytes
-    return _train(split, plans.LABELS, sampling_at(), analysis, options, text, progress)
+    return _train(
+        split, plans.labels_at(options.site), sampling_at(), analysis, options, text, progress
+    )
 
 
 def _part(index: int, motors: int) -> int:
@@ -85,19 +91,24 @@ def _part(index: int, motors: int) -> int:
 
 
 def _simulate(
-    motors: Sequence[InductionMotor], vary: bool, analysis: Analysis, seed: int, index: int
+    motors: Sequence[InductionMotor],
+    vary: bool,
+    analysis: Analysis,
+    options: SpectralOptions,
+    index: int,
 ) -> Examples:
+    seed, site, labels = options.seed, options.site, plans.labels_at(options.site)
     random, motor = np.random.default_rng([seed, index]), motors[index % len(motors)]
     if vary:
-        motor = plans.variant(motor, random)
-    scenario = staged(motor, plans.plan(motor, random))
+        motor = plans.variant(motor, site, random)
+    scenario = plans.plan(motor, site, random)
     # The seeds that people type, and so test on, are far below these.
     played = play(scenario, sampling_at(), int(random.integers(2**31, 2**32)), plans.SETTLE)
     run = examples.analyse_run(played, analysis)
     if _part(index, len(motors)) == TEST:
-        return examples.as_on_a_board(run, plans.LABELS, analysis)
+        return examples.as_on_a_board(run, labels, analysis)
     random = np.random.default_rng([seed, index, 1])
-    return examples.to_learn_from(run, plans.LABELS, analysis, random)
+    return examples.to_learn_from(run, labels, analysis, random)
 
 
 def train_on_recordings(

@@ -8,19 +8,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rotortwin.models.motors import draw_motor, motors_of
 from rotortwin.models.stator.reading import LINE_AXES, read
 from rotortwin.models.stator.reference import FEATURES, ReferenceReadings
 from rotortwin.models.stator.simulation import (
     Short,
     TrueCurrents,
     coil_offset,
-    draw_motor,
     run_at_loads,
 )
+from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.twin.induction import InductionMotor, operating_point
 from rotortwin.twin.induction.nameplate import Connection
 from rotortwin.twin.machine import Floats
 
+ANY_MOTOR = motors_of(250, 30e3, 6)
 INSTALLATIONS = 8
 """For each motor. The last is never commissioned."""
 SAME_LOAD, OTHER_LOAD, NO_REFERENCE = range(3)
@@ -40,13 +42,17 @@ EXAMPLE = np.dtype(
 class Installation:
     """A supply and sensors. Two in three have good sensors, and the rest have every flaw."""
 
-    def __init__(self, motor: InductionMotor, drift: float, random: np.random.Generator) -> None:
+    def __init__(
+        self, motor: InductionMotor, site: Site, drift: float, random: np.random.Generator
+    ) -> None:
         plate = motor.nameplate
         self._random, self._drift, self._connection = random, drift, plate.connection
         # Per unit. A negative sequence turns against the rotor, at a slip of two.
         self._admittance = operating_point(plate, motor.circuit, 2).current / plate.winding_current
         impedance = cmath.rect(0.06 * random.random() ** 2, random.uniform(0, math.radians(70)))
         self._share_in_lines = 1 / (1 + impedance * self._admittance)
+        self._unbalance = site.around(motor).bands.get("supply_unbalance")
+        self._first_day = self._unbalanced_current()
         poor = random.random() < 1 / 3
         self._gains = 1 + random.uniform(-1, 1, 3) * (0.12 if poor else 0.015)
         # In samples: a multiplexed converter, or the phase errors of current transformers.
@@ -68,8 +74,12 @@ class Installation:
             currents[:, 2] = -currents[:, 0] - currents[:, 1]
         return currents
 
+    def at_commissioning(self, true: TrueCurrents) -> Floats:
+        return self.measure(true, self._first_day)
+
     def later(self, true: TrueCurrents, negative: complex = 0j) -> Floats:
         """As `measure`, after commissioning: the supply and the load may have moved a little."""
+        negative += self._unbalanced_current()
         if self._random.random() < 0.5:
             return self.measure(true, negative)
         unbalance = complex(*self._random.normal(0, self._drift / math.sqrt(2), 2))
@@ -83,6 +93,13 @@ class Installation:
         added = short.currents.negative - healthy.negative
         return self.later(short.currents, added * (moved * self._share_in_lines - 1))
 
+    def _unbalanced_current(self) -> complex:
+        """Return what one day's supply drives. Cold windings let more through."""
+        if self._unbalance is None:
+            return 0j
+        size = self._unbalance.draw(self._random) * self._random.uniform(0.9, 1.2)
+        return cmath.rect(size, self._random.uniform(0, math.tau)) * self._admittance
+
 
 @dataclass(frozen=True)
 class TrainingMotors:
@@ -93,25 +110,25 @@ class TrainingMotors:
     """Of them all, if they have the same."""
     supply_drift: float
     seed: int
+    site: Site = PLANT
 
     def examples(self, index: int) -> NDArray[Any]:
         random = np.random.default_rng([self.seed, index])
-        motor = self.motor or draw_motor(self.connection, random)
-        points = run_at_loads(motor, random)
+        motor = self.motor or draw_motor(ANY_MOTOR, self.connection, random)
+        points = run_at_loads(motor, self.site, random)
         delta = motor.nameplate.connection == "delta"
         rows = []
         for number in range(INSTALLATIONS):
-            installation = Installation(motor, self.supply_drift, random)
+            installation = Installation(motor, self.site, self.supply_drift, random)
             references = ReferenceReadings()
             for point in points:
-                if point.commissioned and number < INSTALLATIONS - 1:
-                    references.learn(read(installation.measure(point.stepping)))
-                    references.learn(read(installation.measure(point.healthy)))
+                for currents in point.commissioning if number < INSTALLATIONS - 1 else ():
+                    references.learn(read(installation.at_commissioning(currents)))
             for point in points:
-                case = SAME_LOAD if point.commissioned else OTHER_LOAD
+                case = SAME_LOAD if point.commissioning else OTHER_LOAD
                 windows = [
                     (installation.later(currents), 0, 0.0)
-                    for currents in (point.stepping, point.healthy, point.healthy)
+                    for currents in (point.stepping, point.dipping, point.healthy, point.healthy)
                 ] + [
                     (installation.shorted(short, point.healthy), 1 + short.winding, short.turns)
                     for short in point.shorts

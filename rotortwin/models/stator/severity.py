@@ -64,7 +64,14 @@ class ShortedTwin:
     def __init__(self, motor: InductionMotor, load: float) -> None:
         plate = motor.nameplate
         flawless = InductionMotor(
-            plate, motor.circuit, motor.inertia, motor.slots, motor.bars, motor.load_law, PERFECT
+            plate,
+            motor.circuit,
+            motor.inertia,
+            motor.slots,
+            motor.bars,
+            motor.load_law,
+            PERFECT,
+            saturation=motor.saturation,
         )
         flawless.check({"load": load}, [])
         self._run = MotorRun(flawless, 0, load)

@@ -2,18 +2,21 @@
 
 import cmath
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from rotortwin.errors import InputError
+from rotortwin.models.motors import log_uniform
 from rotortwin.models.stator.reading import LINE_AXES, RATE, TAPER, WINDOW, Complexes
+from rotortwin.scenarios.site import DIPS, Site
+from rotortwin.scenarios.site_motion import DIP_STEPS
 from rotortwin.twin.adc import Adc
 from rotortwin.twin.adc_format import AdcFormat
-from rotortwin.twin.induction import InductionMotor, Nameplate, derive_circuit, typical_efficiency
+from rotortwin.twin.induction import InductionMotor, Nameplate
 from rotortwin.twin.induction.faults import MAX_SHORT, PHASES
-from rotortwin.twin.induction.nameplate import Connection, typical_inertia
-from rotortwin.twin.machine import Fault, Floats
+from rotortwin.twin.induction.nameplate import Connection
+from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, Floats
 
 LEAST_TURNS = 0.02
 MOST_RESISTANCE = 0.15
@@ -48,9 +51,11 @@ class Short:
 class LoadPoint:
     """The motor at one load."""
 
-    commissioned: bool
+    commissioning: list[TrueCurrents]
+    """Empty if it was not commissioned at this load. The rest is of another day."""
     stepping: TrueCurrents
     """While the load changes to this one."""
+    dipping: TrueCurrents
     healthy: TrueCurrents
     shorts: list[Short]
 
@@ -68,8 +73,25 @@ class MotorRun:
 
     def record(self, wait: int = _SETTLE) -> TrueCurrents:
         """Return the window that begins `wait` milliseconds from now."""
-        signals = self.twin.advance(wait + WINDOW)[:, self._columns] / self._rated
-        values = self._adc.format.to_values(self._adc.convert(signals, wait + WINDOW))[-WINDOW:]
+        return self._last_window(self.twin.advance(wait + WINDOW))
+
+    def record_dip(self, voltage: float, depth: float, wait: int) -> TrueCurrents:
+        """Return the window that begins `wait` milliseconds after a dip does."""
+        before = self.twin.advance(max(-wait, 0) + _SETTLE)
+        self.twin.set("voltage", voltage * (1 - depth))
+        during = self.twin.advance(min(DIP_STEPS, wait + WINDOW))
+        self.twin.set("voltage", voltage)
+        after = self.twin.advance(max(wait + WINDOW - DIP_STEPS, 0))
+        return self._last_window(np.vstack([before, during, after]))
+
+    def move_to(self, settings: Mapping[str, float]) -> None:
+        for name, value in settings.items():
+            self.twin.set(name, value)
+
+    def _last_window(self, signals: Floats) -> TrueCurrents:
+        steps = len(signals) * STEPS_PER_SECOND // InductionMotor.rate
+        signals = signals[:, self._columns] / self._rated
+        values = self._adc.format.to_values(self._adc.convert(signals, steps))[-WINDOW:]
         voltage = (values[:, 3:] @ LINE_AXES * TAPER) @ self._turning.conj()
         carrier = self._turning * voltage / abs(voltage)
         lines = 2 * (TAPER * carrier.conj()) @ values[:, :3]
@@ -85,61 +107,40 @@ class MotorRun:
         return currents
 
 
-def draw_motor(connection: Connection | None, random: np.random.Generator) -> InductionMotor:
-    """Return a general-purpose motor of 0.25 to 30 kW."""
-    while True:
-        power = _log_uniform(random, 250, 30_000)
-        frequency, pole_pairs = random.choice([50, 60]), random.choice([1, 2, 2, 2, 3])
-        kilowatts = power / 1000
-        slip = 0.042 * kilowatts**-0.3 * random.uniform(0.7, 1.3)
-        efficiency = 1 - (1 - typical_efficiency(power)) * random.uniform(0.7, 1.2)
-        power_factor = 0.9 - 0.08 * pole_pairs * kilowatts**-0.3 + random.uniform(-0.08, 0.03)
-        try:
-            plate = Nameplate(
-                power,
-                400.0,
-                power / (math.sqrt(3) * 400 * power_factor * efficiency),
-                float((1 - slip) * math.tau * frequency / pole_pairs),
-                float(frequency),
-                float(power_factor),
-                connection or ("star" if random.random() < 0.5 else "delta"),
-            )
-            circuit = derive_circuit(plate)
-            leakage = circuit.stator_leakage * random.uniform(0.75, 1.35)
-            motor = InductionMotor(
-                plate,
-                replace(circuit, stator_leakage=leakage, rotor_leakage=leakage),
-                typical_inertia(plate) * _log_uniform(random, 0.5, 3),
-            )
-            check_loads(motor)
-        except InputError:
-            continue
-        return motor
-
-
-def check_loads(motor: InductionMotor) -> None:
-    """Raise InputError unless the motor runs at all the loads that it is trained at."""
-    for load in (0.0, motor.nameplate.service_factor):
-        motor.check({"load": load}, [])
-
-
-def run_at_loads(motor: InductionMotor, random: np.random.Generator) -> list[LoadPoint]:
+def run_at_loads(motor: InductionMotor, site: Site, random: np.random.Generator) -> list[LoadPoint]:
     """Return the first commissioning load twice, then two others that may be commissioned too."""
 
     def any_load() -> float:
         highest = motor.nameplate.service_factor
         return float(random.choice([0, 1, random.uniform(0, highest)], p=[0.25, 0.15, 0.6]))
 
+    def any_day() -> dict[str, float]:
+        """An installation adds its own unbalance and impedance. `carrier` has rated frequency."""
+        day = site.any_day(motor, random)
+        day.pop("frequency", None)
+        return day | dict.fromkeys(day.keys() & {"supply_unbalance", "supply_impedance"}, 0.0)
+
     first = any_load()
+    loads, first_day = (first, first, any_load(), any_load()), any_day()
     run = MotorRun(motor, int(random.integers(2**32)), first)
-    several = random.random() < 0.25
-    points = []
-    for index, load in enumerate((first, first, any_load(), any_load())):
+    run.move_to(first_day)
+    run.record(0)
+    commissionings: dict[float, list[TrueCurrents]] = {}
+    for load in dict.fromkeys(loads if random.random() < 0.25 else loads[:1]):
+        run.twin.set("load", load)
+        commissionings[load] = [run.record(0), run.record()]
+    points, dips = [], site.bands.get(DIPS.name)
+    for load in loads:
+        run.move_to(day := any_day())
         run.record(0)  # the last short dies away
         run.twin.set("load", load)
         stepping, healthy = run.record(0), run.record()
+        dipping = healthy
+        if dips and "voltage" in day:
+            wait = int(random.integers(1 - WINDOW, DIP_STEPS))
+            dipping = run.record_dip(day["voltage"], dips.draw(random), wait)
         shorts = [_draw_short(run, motor.nameplate, random) for _ in range(3)]
-        points.append(LoadPoint(index < 2 or several, stepping, healthy, shorts))
+        points.append(LoadPoint(commissionings.get(load, []), stepping, dipping, healthy, shorts))
     return points
 
 
@@ -156,13 +157,9 @@ def coil_offset(short: Short, healthy: TrueCurrents, connection: Connection) -> 
 
 def _draw_short(run: MotorRun, plate: Nameplate, random: np.random.Generator) -> Short:
     while True:
-        turns = _log_uniform(random, LEAST_TURNS, MAX_SHORT)
-        resistance = _log_uniform(random, 0.002, MOST_RESISTANCE)
+        turns = log_uniform(random, LEAST_TURNS, MAX_SHORT)
+        resistance = log_uniform(random, 0.002, MOST_RESISTANCE)
         if turns**2 / (3 * resistance) >= LEAST_CURRENT:
             winding = int(random.integers(3))
             ohms = resistance * plate.winding_impedance
             return Short(winding, turns, run.record_short(winding, turns, ohms))
-
-
-def _log_uniform(random: np.random.Generator, low: float, high: float) -> float:
-    return math.exp(random.uniform(math.log(low), math.log(high)))

@@ -12,11 +12,20 @@ from rotortwin.errors import InputError
 from rotortwin.files.units import SHARE, show
 from rotortwin.models.card import Evaluation, evaluate, with_card
 from rotortwin.models.dense import DenseNetwork
-from rotortwin.models.fitting import Examples, Schedule, fit_standardised, require_torch
+from rotortwin.models.fitting import (
+    Examples,
+    Schedule,
+    fit_standardised,
+    healthy_margin,
+    require_torch,
+)
 from rotortwin.models.model import Input, Model
+from rotortwin.models.motors import check_loads
 from rotortwin.models.recordings import is_scenario_file
+from rotortwin.models.scope import Scope
 from rotortwin.models.stator.detector import LABELS
 from rotortwin.models.stator.examples import (
+    ANY_MOTOR,
     INSTALLATIONS,
     NO_REFERENCE,
     OTHER_LOAD,
@@ -29,7 +38,6 @@ from rotortwin.models.stator.simulation import (
     LEAST_CURRENT,
     LEAST_TURNS,
     MOST_RESISTANCE,
-    check_loads,
 )
 from rotortwin.models.windows import Sampling, play
 from rotortwin.scenarios.machines import load_machine
@@ -53,10 +61,10 @@ _METHOD = (
     "validation windows raise an alarm."
 )
 _LIMITS = [
-    "A change in the supply's unbalance, a poor joint, an open phase, a short between phases or a "
-    "failed sensor also makes a negative sequence, and is reported as a winding short.",
+    "An unbalance beyond that of its site, a poor joint, an open phase, a short between phases or "
+    "a failed sensor also makes a negative sequence, and is reported as a winding short.",
     "A small short is easier to find and to place at a load that commissioning saw.",
-    "A motor at rest is `healthy`, with a confidence of zero.",
+    "A motor at rest is `unknown`.",
     "The severity holds for one fault resistance and one commissioning load. There is none "
     "without commissioning.",
 ]
@@ -93,8 +101,7 @@ def train_stator(
     network = fit_standardised(_examples(train), _examples(validation), _SIZES, schedule, progress)
     # Favour `healthy` until few enough healthy windows raise an alarm.
     logits = network.logits(validation["features"][validation["label"] == 0])
-    margin = np.quantile(logits[:, 1:].max(axis=1) - logits[:, 0], 1 - _ALARMED_SHARE)
-    network.layers[-1][1][0] += max(margin, 0)
+    network.layers[-1][1][0] += healthy_margin(logits, _ALARMED_SHARE)
 
     files = ", ".join(f"`{Path(each.name).name}` ({show(each.turns, SHARE)})" for each in shorts)
     source = f"fitted to these recordings: {files}" if files else "the twin's default"
@@ -109,6 +116,7 @@ def train_stator(
         f"turns, for {'this' if motors.motor else 'a typical'} motor commissioned at "
         f"{show(load, SHARE)} load, with {short_model}, {source}.",
         limits=_LIMITS if motors.connection else [_EITHER, *_LIMITS],
+        scope=Scope.of([motors.motor]) if motors.motor else ANY_MOTOR,
         evaluations=_evaluations(network, test),
     )
 
@@ -166,8 +174,8 @@ def _describe_data(motors: TrainingMotors, count: int, held_out: int) -> str:
         f"figures. Shorts take {show(LEAST_TURNS, SHARE)} to {show(MAX_SHORT, SHARE)} of a "
         f"winding, through up to {show(MOST_RESISTANCE, SHARE)} of its rated impedance, but never "
         "so much that this alone holds their negative sequence under "
-        f"{show(LEAST_CURRENT, SHARE)} of rated current. Each motor runs at {INSTALLATIONS} sites, "
-        "which differ in supply impedance and in the sensors' gain, phase, noise, saturation and "
-        "aliasing. In half of the windows the supply's unbalance has moved since commissioning, by "
-        f"{show(motors.supply_drift, SHARE)} rms."
+        f"{show(LEAST_CURRENT, SHARE)} of rated current. Each motor runs in {INSTALLATIONS} "
+        "installations, which differ in supply impedance and in the sensors' gain, phase, noise, "
+        f"saturation and aliasing. They are in the {motors.site.name}, and in half of the windows "
+        f"the supply's unbalance has moved by {show(motors.supply_drift, SHARE)} rms besides."
     )

@@ -82,6 +82,8 @@ def figure_rows(result: Result) -> Iterator[tuple[str, str]]:
         f"({windows.transitional} more were transitional)",
     )
     yield "no answer", f"{windows.no_answer} of {windows.due} due verdicts"
+    if result.info.site.bands:
+        yield "site", result.info.site.title()
     if score.recall is not None:
         yield (
             "recall",

@@ -130,18 +130,21 @@ class AmbMachine(Machine):
                 "a position sensor's sensitivity has changed",
                 PLACES,
                 signed(SHARE, "the error of its gain", 1, sensor.gain_tolerance),
+                usual=(-0.5, 0.5),
             ),
             FaultKind(
                 "sensor_noise",
                 "a position sensor has become noisy",
                 PLACES,
                 rising("m", "the standard deviation of its noise", clearance, sensor.noise),
+                usual=(sensor.noise, 5 * sensor.noise),
             ),
             FaultKind(
                 "actuator_gain",
                 "an amplifier gives the wrong current for its control signal",
                 PLACES,
                 signed(SHARE, "the error of its gain", 1, self.design.amplifier.gain_tolerance),
+                usual=(-0.5, 0.5),
             ),
             FaultKind(
                 "unbalance",
@@ -149,6 +152,7 @@ class AmbMachine(Machine):
                 severity=rising(
                     "kg m", "the rotor's whole unbalance", 1000 * unbalance.amount, unbalance.limit
                 ),
+                usual=(unbalance.limit, 5 * unbalance.limit),
             ),
         )
 
@@ -192,10 +196,18 @@ class AmbMachine(Machine):
         return twin
 
     def settled(
-        self, seed: int, settings: Mapping[str, float], faults: Sequence[Fault] = ()
+        self,
+        seed: int,
+        settings: Mapping[str, float],
+        faults: Sequence[Fault] = (),
+        day: int = 0,
+        drift: Floats | None = None,
     ) -> "AmbTwin":
-        """Return a twin that has had `faults` for a long time. They must leave it stable."""
-        return AmbTwin(self, seed, settings, faults)
+        """Return a twin that has had `faults` for a long time. They must leave it stable.
+
+        On another `day` the same specimen has other noise. `drift` holds the arguments of `drift`.
+        """
+        return AmbTwin(self, seed, settings, faults, day, drift)
 
     def startup_time(self, settings: Mapping[str, float]) -> float:
         speed = settings.get("speed", self.design.speed)
@@ -281,7 +293,13 @@ class AmbTwin(Twin):
     """Starts in the steady state of its tolerances, `settings` and `faults`."""
 
     def __init__(
-        self, machine: AmbMachine, seed: int, settings: Mapping[str, float], faults: Sequence[Fault]
+        self,
+        machine: AmbMachine,
+        seed: int,
+        settings: Mapping[str, float],
+        faults: Sequence[Fault],
+        day: int,
+        drift: Floats | None,
     ) -> None:
         design, plant, controllers = machine.design, machine.plant, machine.controllers
         self._random = np.random.default_rng(seed)
@@ -290,6 +308,10 @@ class AmbTwin(Twin):
         self._faulty: set[int] = set()
         self._condition = np.array([self._healthy, self._healthy, np.full(SIZE, math.inf)])
         self._condition[PACE, SPEED] = design.speed / (design.run_up * STEPS_PER_SECOND)
+        if day:
+            self._random = np.random.default_rng([seed, day])
+        if drift is not None:
+            self.drift(*drift)
         for name, value in settings.items():
             self.set(name, value)
         for fault in faults:

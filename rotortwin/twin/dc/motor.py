@@ -144,9 +144,18 @@ class DcMotor(Machine):
                 drop,
                 category="supply",
                 displaces=("voltage", -1),
+                usual=(0.01, 0.4),
             ),
-            FaultKind("brush_wear", "a poor contact at the commutator", severity=rise),
-            FaultKind("armature_short", "shorted turns", severity=turns, options=(bridge,)),
+            FaultKind(
+                "brush_wear", "a poor contact at the commutator", severity=rise, usual=(0.1, 4.0)
+            ),
+            FaultKind(
+                "armature_short",
+                "shorted turns",
+                severity=turns,
+                options=(bridge,),
+                usual=(0.005, 0.25),
+            ),
         )
 
     def facts(self) -> dict[str, tuple[float | str, str]]:

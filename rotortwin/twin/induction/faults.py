@@ -144,10 +144,28 @@ def fault_kinds(nameplate: Nameplate, bars: int, flaws: Imperfections) -> tuple[
     excess = severity("the rise", 0.3, flaws.supply_tolerance)
     supply = partial(FaultKind, category="supply")
     return (
-        FaultKind("winding_short", "turns of one winding shorted", PHASES, turns, (resistance,)),
-        FaultKind("phase_short", "a short between two windings", PAIRS, turns, (resistance,)),
-        FaultKind("high_resistance", "a winding's resistance raised", PHASES, rise),
-        FaultKind("broken_bar", "bars of the cage broken", (), broken),
+        FaultKind(
+            "winding_short",
+            "turns of one winding shorted",
+            PHASES,
+            turns,
+            (resistance,),
+            usual=(0.005, 0.3),
+        ),
+        FaultKind(
+            "phase_short",
+            "a short between two windings",
+            PAIRS,
+            turns,
+            (resistance,),
+            usual=(0.005, 0.2),
+        ),
+        FaultKind(
+            "high_resistance", "a winding's resistance raised", PHASES, rise, usual=(0.05, 5.0)
+        ),
+        FaultKind(
+            "broken_bar", "bars of the cage broken", (), broken, usual=(1, min(4, bars // 4))
+        ),
         FaultKind(
             "eccentricity",
             "the rotor off centre",
@@ -155,9 +173,24 @@ def fault_kinds(nameplate: Nameplate, bars: int, flaws: Imperfections) -> tuple[
             offset,
             parts,
             severity_parts=("static", "dynamic"),
+            usual=(0.1, 0.7),
         ),
-        supply("undervoltage", "all three lines low", (), drop, displaces=("voltage", -1)),
-        supply("overvoltage", "all three lines high", (), excess, displaces=("voltage", 1)),
+        supply(
+            "undervoltage",
+            "all three lines low",
+            (),
+            drop,
+            displaces=("voltage", -1),
+            usual=(0.01, 0.3),
+        ),
+        supply(
+            "overvoltage",
+            "all three lines high",
+            (),
+            excess,
+            displaces=("voltage", 1),
+            usual=(0.01, 0.25),
+        ),
         supply(
             "voltage_unbalance",
             "a negative sequence in the supply",
@@ -165,8 +198,16 @@ def fault_kinds(nameplate: Nameplate, bars: int, flaws: Imperfections) -> tuple[
             negative,
             (angle,),
             displaces=("supply_unbalance", 1),
+            usual=(0.005, 0.1),
         ),
-        supply("voltage_sag", "one line low", PHASES, sag, displaces=("supply_unbalance", 1 / 3)),
+        supply(
+            "voltage_sag",
+            "one line low",
+            PHASES,
+            sag,
+            displaces=("supply_unbalance", 1 / 3),
+            usual=(0.015, 0.5),
+        ),
         FaultKind("open_phase", "one line cut", PHASES, can_ramp=False, category="failure"),
         overload_fault(nameplate.torque, nameplate.service_factor),
     )

@@ -145,15 +145,28 @@ def _look_up_couplings(s: State, tables: Floats) -> None:
 
 @njit(**_OPTIONS)
 def _saturate(s: State) -> None:
-    """Set the part of the main field that the iron takes away, from the field a step ago."""
-    if s.saturation:
-        iron = (math.sqrt(s.field.real**2 + s.field.imag**2) / s.rated_field) ** SATURATION_POWER
-        wanted = s.saturation * (iron - 1) / (1 + s.saturation)
-        s.weakening += s.weakening_pace * (wanted - s.weakening)
-        s.lost_field[1] = s.lost_field[0]
-        s.lost_field[0] = s.weakening * s.field * s.supply_turn
-        turn = -s.pole_pairs * s.angle[0]
-        s.rotor_turn = complex(math.cos(turn), math.sin(turn))
+    """Set the field that the iron will lose in the coming step.
+
+    Taken from the last step it would come late, and feed the supply's harmonics. So the field that
+    there would be with no loss is carried forward, and one Newton step takes the loss from it.
+    """
+    if not s.saturation:
+        return
+    field = math.sqrt(s.field.real**2 + s.field.imag**2) / s.rated_field + 1e-12
+    free = field * (1 + s.leakage_share * s.weakening)
+    share = s.saturation / (1 + s.saturation)
+    iron = share * field**SATURATION_POWER
+    weakening, slope = iron - share, SATURATION_POWER * iron
+    ahead = 2 * free - s.free_field if s.free_field else free
+    growth = (ahead / field - 1 - s.leakage_share * weakening) / (
+        1 + s.leakage_share * (weakening + slope)
+    )
+    growth = min(max(growth, -0.5), 0.5)  # a field that builds up from nothing
+    s.free_field, s.weakening = free, weakening + slope * growth
+    s.lost_field[1] = s.lost_field[0]
+    s.lost_field[0] = s.weakening * (1 + growth) * s.field * s.supply_turn
+    turn = -s.pole_pairs * s.angle[0]
+    s.rotor_turn = complex(math.cos(turn), math.sin(turn))
 
 
 @njit(**_OPTIONS)

@@ -31,7 +31,7 @@ STATE = np.dtype(
     + _fields(float, (), "bar_leakage ring_leakage ring_resistance bar_resistance_rise")
     + _fields(float, (MAX_BARS,), "loop_cos loop_sin bar_resistance")
     # Saturation. A wave is the phasor of the part around the gap that has the motor's pole pairs.
-    + _fields(float, (), "saturation rated_field weakening weakening_pace")
+    + _fields(float, (), "saturation rated_field weakening leakage_share free_field")
     + _fields(float, (2, MAX_BARS), "loop_wave")
     + _fields(complex, (MAX_MESHES,), "mesh_wave")
     + _fields(complex, (), "field rotor_turn supply_turn")

@@ -25,9 +25,11 @@ _LAG = np.exp(-1j * math.tau / 3 * np.arange(3))  # of each line behind line a
 _ORDERS = np.array(SUPPLY_ORDERS)
 _BALANCED = _LAG[:, None] ** _ORDERS
 _LONGEST_AT_REST = 0.2  # seconds: a rotor that has not broken away by then has stalled
+# Of the leakage factor: how much of a sudden loss of field the windings fail to make up for. It is
+# a quarter with all lines closed, and a half across an open one.
+_LEAKAGE_SHARE = 0.33
 _RUN_UP_TORQUE = 0.2  # of rated: a rotor with less left to speed it up has run up
 _LONGEST_SETTLING = 3.0  # seconds: a slower mode is a flywheel's, and starts at its right speed
-_SATURATION_LAG = 3e-4  # seconds: it keeps a step stable that knows only the last step's field
 
 
 class Motor(Protocol):
@@ -165,7 +167,7 @@ class InductionTwin(Twin):
             ring_leakage=windings.ring_leakage,
             saturation=motor.saturation,
             rated_field=windings.rated_field(plate, motor.circuit),
-            weakening_pace=-math.expm1(-step / _SATURATION_LAG),
+            leakage_share=_LEAKAGE_SHARE * motor.circuit.leakage_factor,
             bar_resistance_rise=windings.bar_resistance_rise,
             supply_angle=specimen.supply_angle,
             supply_noise=flaws.supply_noise * math.sqrt(2 / 3) * plate.voltage,

@@ -7,9 +7,15 @@
 
 static float features[AMB_FEATURES];
 static float centres[AMB_AXES]; /* the positions' means, in counts */
+static float estimates[AMB_ESTIMATES], reference[AMB_ESTIMATES];
+static float learnt_windows;
+static int commissioned;
 
-void model_reset(void) {}
-int model_commission(void) { return 1; }
+void model_reset(void)
+{
+    learnt_windows = 0.0f;
+    commissioned = 0;
+}
 
 static const int16_t *row_at(int32_t sample) { return model_row(MODEL_WINDOW - USED + sample); }
 
@@ -167,30 +173,67 @@ static int is_blind(void)
     return 1;
 }
 
+static float scaled_speed(void)
+{
+    return clip(features[AMB_SPEED] / AMB_SPEED_SPREAD, -1.0f, 1.0f);
+}
+
+static int is_near_rated(void) { return fabsf(features[AMB_SPEED]) <= AMB_SPEED_SPREAD; }
+
+/* Fills the features and the estimates. Returns 0 if the window gives nothing to go by. */
+static int measure(void)
+{
+    int i;
+    measure_means();
+    measure_orbits();
+    if (is_blind()) return 0;
+    for (i = 0; i < AMB_AXES; i++) measure_noise(i);
+    for (i = 0; i < AMB_ESTIMATES; i++) estimates[i] = estimate(i, scaled_speed());
+    return 1;
+}
+
+static void learn(void)
+{
+    int i;
+    learnt_windows += 1.0f;
+    for (i = 0; i < AMB_ESTIMATES; i++)
+        reference[i] += (estimates[i] - reference[i]) / learnt_windows;
+}
+
+int model_commission(void)
+{
+    if (!measure() || !is_near_rated()) return 0;
+    if (!commissioned) learnt_windows = 0.0f;
+    commissioned = 1;
+    learn();
+    return 1;
+}
+
 model_judgement model_judge(void)
 {
     model_judgement judgement = {MODEL_UNKNOWN, 0.0f, 0, 0.0f};
     const float *shares;
-    float speed;
-    int i, label;
-    measure_means();
-    measure_orbits();
-    if (is_blind()) return judgement;
-    for (i = 0; i < AMB_AXES; i++) measure_noise(i);
-    speed = clip(features[AMB_SPEED] / AMB_SPEED_SPREAD, -1.0f, 1.0f);
+    int i, label, known = commissioned || learnt_windows >= AMB_ADOPTED_WINDOWS;
+    if (!measure()) return judgement;
     for (i = 0; i < AMB_ESTIMATES; i++) {
-        float estimated = estimate(i, speed);
-        model_inputs[i] = asinhf(estimated);
-        model_inputs[AMB_ESTIMATES + i] = asinhf((fabsf(estimated) - 1.0f) / amb_blur[i]);
+        model_inputs[i] = asinhf(estimates[i]);
+        model_inputs[AMB_ESTIMATES + i] = asinhf((fabsf(estimates[i]) - 1.0f) / amb_blur[i]);
     }
-    model_inputs[2 * AMB_ESTIMATES] = speed;
+    model_inputs[2 * AMB_ESTIMATES] = scaled_speed();
     model_inputs[2 * AMB_ESTIMATES + 1] =
         clip(features[AMB_ORBIT] - amb_centre[AMB_ORBIT], -1.0f, 1.0f);
+#if AMB_LEARNS
+    for (i = 0; i < AMB_ESTIMATES; i++)
+        model_inputs[AMB_SYMPTOMS + i] =
+            known ? asinhf((estimates[i] - reference[i]) / AMB_CHANGE_KNEE) : 0.0f;
+    model_inputs[AMB_SYMPTOMS + AMB_ESTIMATES] = known ? 1.0f : 0.0f;
+#endif
     shares = dense_classify();
     label = dense_best(shares, MODEL_LABELS);
     judgement.label = (uint16_t)label;
     judgement.confidence = shares[label];
     judgement.has_severity = label != AMB_HEALTHY;
-    if (judgement.has_severity) judgement.severity = severity(label - 1, estimate(label - 1, speed));
+    if (judgement.has_severity) judgement.severity = severity(label - 1, estimates[label - 1]);
+    else if (!known && is_near_rated()) learn();
     return judgement;
 }

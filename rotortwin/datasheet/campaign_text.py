@@ -1,0 +1,114 @@
+"""Writes the campaign that examines a board on its own labels."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rotortwin.campaign.disturbances import disturbances_of
+from rotortwin.errors import InputError
+from rotortwin.files.units import show, show_range
+from rotortwin.hil.link.messages import Identity
+from rotortwin.scenarios.site import Site
+from rotortwin.scoring.expect import Expect
+from rotortwin.scoring.labels import is_alarm, kind_of
+from rotortwin.twin.machine import FaultKind, Machine
+
+USUAL_LOAD = "60..100 %"
+_HEALTHY_MINUTES = 200
+"""With no false alarm, these prove less than one an hour."""
+_SEARCH_RUNS = 4
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the user may choose. Times are in seconds, and None takes what suits the board."""
+
+    machine_name: str
+    machine: Machine
+    site: Site
+    load: str | None = None
+    within: float | None = None
+    commission: float | None = None
+
+
+def expect_for(identity: Identity, terms: Terms) -> Expect:
+    window, period = (
+        math.ceil(1000 * n / identity.rate) / 1000 for n in (identity.window, identity.period)
+    )
+    usual, kinds = Expect(), _named_kinds(identity, terms.machine)
+    exact = all(_places(kind, identity) for kind in kinds if kind.places)
+    return usual.model_copy(
+        update={
+            "identify": "fault" if not kinds else "place" if exact else "kind",
+            "within": terms.within or max(usual.within, round(2 * window + period, 3)),
+            "max_window": window,
+            "max_period": period,
+            "deadline": max(usual.deadline, period),
+        }
+    )
+
+
+def commission_for(expect: Expect, terms: Terms) -> float:
+    usual = max(2.0, round(expect.max_window + 3 * expect.max_period, 3))
+    return usual if terms.commission is None else terms.commission
+
+
+def settings_for(terms: Terms) -> dict[str, str]:
+    if any(setting.name == "load" for setting in terms.machine.settings):
+        return {"load": terms.load or USUAL_LOAD}
+    if terms.load:
+        raise InputError(f"--load: this {terms.machine.kind} machine has no load. Leave it out.")
+    return {}
+
+
+def labels_left_out(identity: Identity, machine: Machine) -> list[str]:
+    """Return the board's names for faults that this machine does not have."""
+    known = {kind.name for kind in machine.faults}
+    kinds = dict.fromkeys(kind_of(label) for label in identity.labels if is_alarm(label))
+    return [kind for kind in kinds if kind not in known and kind != "fault"]
+
+
+def campaign_text(identity: Identity, terms: Terms) -> str:
+    machine, expect, settings = terms.machine, expect_for(identity, terms), settings_for(terms)
+    if not any(map(is_alarm, identity.labels)):
+        raise InputError(f"the board has no label for a fault, only: {', '.join(identity.labels)}.")
+    kinds = _named_kinds(identity, machine) or machine.faults
+    loads = ", ".join(f"{name}: {json.dumps(value)}" for name, value in settings.items())
+    shown = expect.shown(15)
+    keys = ("identify", "within", "max_window", "max_period", "deadline")
+    lines = [
+        "# Written by `rotortwin datasheet`. `rotortwin campaign` runs it too.",
+        f"machine: {json.dumps(terms.machine_name)}",
+        f"site: {terms.site.name}",
+        *([f"settings: {{{loads}}}", f"steps: {{{loads}}}"] if loads else []),
+        f"commission: {show(commission_for(expect, terms), 's', 15)}",
+        f"search_runs: {_SEARCH_RUNS}",
+        *(["faults:", *_faults(kinds, identity, expect)] if kinds else []),
+        f"healthy: {_HEALTHY_MINUTES} min",
+        *(["immunity: all"] if disturbances_of(machine, settings) else []),
+        f"expect: {{{', '.join(f'{key}: {shown[key]}' for key in keys)}}}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _named_kinds(identity: Identity, machine: Machine) -> list[FaultKind]:
+    named = {kind_of(label) for label in identity.labels}
+    return [kind for kind in machine.faults if kind.name in named]
+
+
+def _places(kind: FaultKind, identity: Identity) -> list[str]:
+    return [place for place in kind.places if f"{kind.name}/{place}" in identity.labels]
+
+
+def _faults(kinds: Sequence[FaultKind], identity: Identity, expect: Expect) -> Iterator[str]:
+    for kind in kinds:
+        own = _places(kind, identity) if expect.identify == "place" else list(kind.places)
+        if len(own) > 1 and len(own) == len(kind.places):
+            own = [f"{own[0]}..{own[-1]}"]
+        for label in [f"{kind.name}/{place}" for place in own] or [kind.name]:
+            if (severity := kind.severity) is None:
+                yield f"  - {{inject: {label}, runs: 30}}"
+            else:
+                span = show_range(*kind.usual, severity.unit, 6) if kind.usual else "all"
+                yield f"  - {{inject: {label}, search: {span}}}"

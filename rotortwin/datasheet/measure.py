@@ -1,0 +1,147 @@
+"""Makes a datasheet: greets the board, times it, and runs its campaign within the budget."""
+
+import json
+import threading
+import time
+from contextlib import nullcontext
+from pathlib import Path
+
+from rotortwin.bench import run_board
+from rotortwin.boards.attach import BoardPlan, plan_board
+from rotortwin.campaign.campaign_file import read_campaign
+from rotortwin.campaign.folder import run_campaign
+from rotortwin.campaign.summary import Json
+from rotortwin.datasheet.campaign_text import (
+    Terms,
+    campaign_text,
+    commission_for,
+    expect_for,
+    labels_left_out,
+    settings_for,
+)
+from rotortwin.datasheet.page import write_datasheet
+from rotortwin.errors import BenchError, InputError
+from rotortwin.hil.link.messages import Identity
+from rotortwin.hil.observe import Clock, Result
+from rotortwin.hil.run import RunOptions, describe
+from rotortwin.scenarios.entries import read_entry
+from rotortwin.scenarios.scenario import Scenario, choose_seed
+from rotortwin.scenarios.site import LAB
+from rotortwin.scoring.reasons import Blame
+from rotortwin.store.run_folder import check_free
+from rotortwin.system.outputs import written_aside
+from rotortwin.system.progress import OnProgress, quiet
+
+PAGE = "datasheet.html"
+FIGURES = "datasheet.json"
+CAMPAIGN = "campaign.yaml"
+RUNS = "campaign"
+_TIMED_VERDICTS = 100
+_TIMING_SHARE = 0.04  # of the budget, at most
+_CLOSING_TIME = 2.0
+
+
+def make_datasheet(
+    terms: Terms,
+    board: str,
+    out: Path,
+    budget: float,
+    *,
+    seed: int | None = None,
+    baud: int | None = None,
+    workers: int | None = None,
+    stop: threading.Event | None = None,
+    progress: OnProgress = quiet,
+) -> Json:
+    """Write the page into `out`, and return its figures. One that was begun there goes on."""
+    deadline, stop = time.monotonic() + budget - _CLOSING_TIME, stop or threading.Event()
+    plan, machine = plan_board(board, baud), terms.machine
+    check_free(out)
+    settings = settings_for(terms)
+    read_entry({"at": 0, "commission": "1 s", **settings}, machine, 1.0, "--load", nullcontext)
+    clock: Clock = "realtime" if plan.board.plain and plan.board.plain.on_change else "lockstep"
+    greeting = _play(Scenario("hello", machine, 0.01, site=LAB), plan, clock, stop)
+    if (identity := greeting.info.identity) is None or _bench_error(greeting):
+        raise BenchError(_bench_error(greeting) or greeting.reasons[0])
+    campaign = read_campaign(_keep(campaign_text(identity, terms), out / CAMPAIGN))
+    progress("Timing the board", 0)
+    timing = _timing(identity, terms, plan, _TIMING_SHARE * budget, stop)
+    progress("Timing the board", 1)
+    for stale in (PAGE, FIGURES):
+        (out / stale).unlink(missing_ok=True)
+    summary = run_campaign(
+        campaign,
+        [board],
+        out / RUNS,
+        clock=clock,
+        seed=seed,
+        baud=baud,
+        workers=workers,
+        stop=stop,
+        progress=progress,
+        deadline=deadline,
+    )
+    figures = summary | {
+        "budget_s": budget,
+        "machine": {"name": Path(terms.machine_name).name, "facts": machine.facts()},
+        "settings": settings,
+        "commission_s": campaign.commission,
+        "reads": [name for name, _ in identity.channels],
+        "rate_hz": identity.rate,
+        "labels_left_out": labels_left_out(identity, machine),
+        "timing": timing,
+    }
+    write_datasheet(figures, out / PAGE)
+    with written_aside(out / FIGURES) as draft:
+        draft.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
+    return figures
+
+
+def _keep(text: str, path: Path) -> Path:
+    try:
+        if path.exists() and path.read_text("utf-8") != text:
+            raise InputError(
+                f"{path} is for another machine, board or options, or has been edited. "
+                "Choose another folder."
+            )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}.") from None
+    return path
+
+
+def _play(scenario: Scenario, plan: BoardPlan, clock: Clock, stop: threading.Event) -> Result:
+    info = describe(scenario, plan.board, clock, choose_seed())
+    result = run_board(scenario, plan, None, RunOptions(clock, stop=stop), info)
+    if stop.is_set():
+        raise BenchError("the datasheet was interrupted.")
+    return result
+
+
+def _bench_error(result: Result) -> str | None:
+    return next((reason for reason in result.reasons if reason.blame is Blame.BENCH), None)
+
+
+def _timing(
+    identity: Identity, terms: Terms, plan: BoardPlan, most_seconds: float, stop: threading.Event
+) -> Json:
+    """The campaign runs in lockstep, which gives a board all the time it wants. This does not."""
+    expect = expect_for(identity, terms)
+    commission = commission_for(expect, terms)
+    judged = min(_TIMED_VERDICTS * expect.max_period, max(most_seconds, 3 * expect.max_period))
+    duration = round(commission + expect.max_window + judged, 3)
+    first = settings_for(terms) | ({"commission": f"{commission:g} s"} if commission else {})
+    keys = [{"at": 0, **first}] if first else []
+    entries = [read_entry(each, terms.machine, duration, "", nullcontext) for each in keys]
+    scenario = Scenario("timing", terms.machine, duration, entries, expect=expect, site=LAB)
+    result = _play(scenario, plan, "realtime", stop)
+    windows = result.score.windows
+    return {
+        "due": windows.due,
+        "in_time": windows.due - windows.no_answer + windows.abstained,
+        "longest_compute_s": result.link.longest_compute,
+        "most_instructions": result.link.most_instructions,
+        "line_share": result.link.line_share,
+        "error": _bench_error(result),
+    }

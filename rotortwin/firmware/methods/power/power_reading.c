@@ -1,0 +1,114 @@
+/* What one window says. It follows rotortwin.models.power.reading. */
+#include "power.h"
+
+static terminal blocks[POWER_BLOCKS];
+
+/* Fills power_vectors, less their means. Returns whether the phases came in the order a, c, b. */
+static int take_vectors(void)
+{
+    phasor means[2] = {{0.0f, 0.0f}, {0.0f, 0.0f}};
+    float turning = 0.0f;
+    int n, k;
+    for (n = 0; n < POWER_WINDOW; n++)
+        for (k = 0; k < 2; k++) {
+            const int16_t *row = model_row(n) + 3 * (1 - k);
+            const float *scale = model_scale + 3 * (1 - k);
+            power_vectors[n][k] = clarke((float)row[0] * scale[0], (float)row[1] * scale[1],
+                                         (float)row[2] * scale[2]);
+            means[k] = plus(means[k], scaled(power_vectors[n][k], power_taper[n]));
+        }
+    for (n = 0; n < POWER_WINDOW; n++) {
+        for (k = 0; k < 2; k++) power_vectors[n][k] = minus(power_vectors[n][k], means[k]);
+        if (n) turning += times(conjugate(power_vectors[n - 1][0]), power_vectors[n][0]).im;
+    }
+    for (n = 0; turning < 0.0f && n < POWER_WINDOW; n++)
+        for (k = 0; k < 2; k++) power_vectors[n][k] = conjugate(power_vectors[n][k]);
+    return turning < 0.0f;
+}
+
+/* The amplitudes and phases at `step` radians a sample. The carrier is begun anew at each hop,
+ * before single precision lets it stray. */
+static terminal transform(int first, int count, const float *taper, float step)
+{
+    terminal sum = {{0.0f, 0.0f}, {0.0f, 0.0f}};
+    phasor turn = turn_of(-step), carrier = turn;
+    int n;
+    for (n = 0; n < count; n++) {
+        phasor weight;
+        carrier = n % POWER_HOP ? times(carrier, turn) : turn_of(-step * (float)n);
+        weight = scaled(carrier, taper[n]);
+        sum.voltage = plus(sum.voltage, times(weight, power_vectors[first + n][0]));
+        sum.current = plus(sum.current, times(weight, power_vectors[first + n][1]));
+    }
+    return sum;
+}
+
+/* Fills the blocks at `step`, and returns a better one. */
+static float refine_step(float step)
+{
+    phasor advance = {0.0f, 0.0f};
+    int k;
+    for (k = 0; k < POWER_BLOCKS; k++) {
+        blocks[k] = transform(k * POWER_HOP, POWER_BLOCK, power_block_taper, step);
+        if (k) advance = plus(advance, times(conjugate(blocks[k - 1].voltage), blocks[k].voltage));
+    }
+    if (!(power_of(advance) > 0.0f)) return step;
+    return step + angle_of(times(advance, turn_of(-step * POWER_HOP))) / POWER_HOP;
+}
+
+static terminal line_at(float step, phasor scale)
+{
+    terminal line = transform(0, POWER_WINDOW, power_taper, step);
+    line.voltage = times(line.voltage, scale);
+    line.current = times(line.current, scale);
+    return line;
+}
+
+static int stands_out(terminal positive, terminal negative)
+{
+    float voltage = 0.0f, current = 0.0f;
+    int n;
+    for (n = 0; n < POWER_WINDOW; n++) {
+        voltage += POWER_LEAST_FUNDAMENTAL * power_taper[n] * power_of(power_vectors[n][0]);
+        current += POWER_LEAST_FUNDAMENTAL * power_taper[n] * power_of(power_vectors[n][1]);
+    }
+    for (n = 0; n < POWER_BLOCKS; n++)
+        if (!(power_of(blocks[n].voltage) > 0.0f)) return 0;
+    return power_of(positive.voltage) + power_of(negative.voltage) > voltage &&
+           power_of(positive.current) + power_of(negative.current) > current &&
+           power_of(positive.voltage) > 0.0f && power_of(positive.current) > 0.0f;
+}
+
+int power_read(power_reading *found)
+{
+    const phasor one = {1.0f, 0.0f};
+    terminal positive;
+    float step, angle, share;
+    int k;
+    found->backward = take_vectors();
+    step = refine_step(refine_step(TAU * POWER_MID_FREQUENCY / POWER_RATE));
+    found->frequency = step * POWER_RATE / TAU;
+    positive = line_at(step, one);
+    if (!stands_out(positive, line_at(-step, one))) return 0;
+    if (fabsf(found->frequency - POWER_MID_FREQUENCY) > POWER_FREQUENCY_REACH) return 0;
+    found->voltage = size_of(positive.voltage);
+    found->admittance = over(positive.current, positive.voltage);
+    angle = angle_of(positive.voltage);
+    share = 1.0f / found->voltage;
+    found->negative = line_at(-step, scaled(turn_of(angle), share));
+    for (k = 0; k < POWER_HARMONICS; k++) {
+        float order = (float)power_orders[k];
+        found->harmonics[k] = line_at(order * step, scaled(turn_of(-order * angle), share));
+        found->mirrored[k] = line_at(-order * step, scaled(turn_of(order * angle), share));
+    }
+    for (k = 0; k < POWER_RIPPLES; k++) {
+        float beside = TAU / POWER_WINDOW * (float)(POWER_FIRST_RIPPLE + k);
+        found->above[k] = line_at(step + beside, scaled(turn_of(-angle), share));
+        found->below[k] = line_at(step - beside, scaled(turn_of(-angle), share));
+    }
+    for (k = 0; k < POWER_BLOCKS; k++) {
+        found->block_voltages[k] = size_of(blocks[k].voltage);
+        found->block_admittances[k] = over(blocks[k].current, blocks[k].voltage);
+    }
+    return 1;
+}

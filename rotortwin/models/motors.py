@@ -1,0 +1,64 @@
+"""Induction motors of all sorts, for a model that must work on one that it never saw."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from rotortwin.errors import InputError
+from rotortwin.models.scope import Scope
+from rotortwin.twin.induction import InductionMotor, Nameplate, derive_circuit, typical_efficiency
+from rotortwin.twin.induction.nameplate import Connection, typical_inertia
+
+USUAL_VOLTAGE = 400.0
+
+
+def motors_of(least_power: float, most_power: float, most_poles: int) -> Scope:
+    facts = {"power": (least_power, most_power), "poles": (2, most_poles), "frequency": (50, 60)}
+    return Scope(kind=InductionMotor.kind, facts=facts)
+
+
+def draw_motor(
+    scope: Scope, connection: Connection | None, random: np.random.Generator
+) -> InductionMotor:
+    """Return a general-purpose motor of a scope's power and poles, at 50 or 60 Hz."""
+    usual = [pairs for pairs in (1, 2, 2, 2, 3, 4) if 2 * pairs <= scope.facts["poles"][1]]
+    while True:
+        power = log_uniform(random, *scope.facts["power"])
+        frequency, pole_pairs = random.choice([50, 60]), random.choice(usual)
+        kilowatts = power / 1000
+        slip = 0.042 * kilowatts**-0.3 * random.uniform(0.7, 1.3)
+        efficiency = 1 - (1 - typical_efficiency(power)) * random.uniform(0.7, 1.2)
+        power_factor = 0.9 - 0.08 * pole_pairs * kilowatts**-0.3 + random.uniform(-0.08, 0.03)
+        try:
+            plate = Nameplate(
+                power,
+                USUAL_VOLTAGE,
+                power / (math.sqrt(3) * USUAL_VOLTAGE * power_factor * efficiency),
+                float((1 - slip) * math.tau * frequency / pole_pairs),
+                float(frequency),
+                float(power_factor),
+                connection or ("star" if random.random() < 0.5 else "delta"),
+            )
+            circuit = derive_circuit(plate)
+            leakage = circuit.stator_leakage * random.uniform(0.75, 1.35)
+            motor = InductionMotor(
+                plate,
+                replace(circuit, stator_leakage=leakage, rotor_leakage=leakage),
+                typical_inertia(plate) * log_uniform(random, 0.5, 3),
+                saturation=random.uniform(0.1, 0.5),
+            )
+            check_loads(motor)
+        except InputError:
+            continue
+        return motor
+
+
+def check_loads(motor: InductionMotor) -> None:
+    """Raise InputError unless the motor runs at all the loads that it is trained at."""
+    for load in (0.0, motor.nameplate.service_factor):
+        motor.check({"load": load}, [])
+
+
+def log_uniform(random: np.random.Generator, low: float, high: float) -> float:
+    return math.exp(random.uniform(math.log(low), math.log(high)))

@@ -1,0 +1,1 @@
+"""`power`: an induction motor's faults, from its currents and voltages."""

@@ -1,0 +1,142 @@
+"""Follows one motor from window to window, and says which of its parts has changed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rotortwin.models.power.cage import CageMeter
+from rotortwin.models.power.gap import gap_ripple
+from rotortwin.models.power.impedance import Impedance, ImpedanceMeter
+from rotortwin.models.power.reading import Reading
+from rotortwin.models.power.winding import Asymmetry, Symmetry
+
+SOUND, STATOR, CAGE, GAP, UNDERVOLTAGE, OVERVOLTAGE, UNBALANCE, OPEN_LINE = range(8)
+
+ADOPTED_WINDOWS = 5
+"""With no commissioning, the first so many windows that seem sound stand in for one."""
+_STRADDLING_WINDOWS = 3
+_LOWEST = 0.875  # of the commissioned voltage, which may itself have been 5 % off
+_HIGHEST = 1.135
+_LOWEST_OF_RATED = 0.925
+_HIGHEST_OF_RATED = 1.085
+_MOST_UNBALANCE = 0.016
+_OPEN = 0.15  # a line's current, over the positive sequence
+_STOPPED = 0.1  # of the commissioned admittance
+_STEADY_VOLTAGE = 1.025
+_UNKNOWN_CAGE = 0.018
+_CAGE_MARGIN = 0.0045
+_CAGE_GROWTH = 1.35
+_UNKNOWN_GAP = 0.005
+_GAP_MARGIN = 0.0022
+_GAP_GROWTH = 1.5
+_PLAIN_EXCESS = 3.0  # a stator's fault of this size outranks a ripple, which it may magnify
+_PACE_IN_A_FAULT = 0.03
+_LINE_AXES = np.exp(2j * np.pi / 3 * np.arange(3))
+
+
+class Finding(NamedTuple):
+    part: int
+    asymmetry: Asymmetry
+    line: int = 0
+    """The one that carries least."""
+
+
+class Monitor:
+    def __init__(self, rated_voltage: float = 0.0) -> None:
+        """`rated_voltage` is a line's peak to neutral. At zero, commissioning stands in for it."""
+        self._rated = rated_voltage
+        self._cage, self._meter = CageMeter(), ImpedanceMeter()
+        self._commissioned, self._since_commissioning = False, _STRADDLING_WINDOWS
+        self._before, self._suspect, self._faulty_windows = 0j, False, 0
+        self._forget()
+
+    def _forget(self) -> None:
+        self._windows, self._voltage, self._admittance, self._gap = 0, 0.0, 0.0, 0.0
+        self._symmetry = Symmetry()
+        self._impedance: Impedance | None = None
+        self._sound_cage: float | None = None
+
+    def is_stopped(self, reading: Reading) -> bool:
+        return abs(reading.admittance) < _STOPPED * self._admittance
+
+    def commission(self, reading: Reading) -> bool:
+        if not self._commissioned:
+            self._forget()
+        self._commissioned, self._since_commissioning = True, 0
+        self._meter.add(reading)
+        impedance = self._meter.refine(Impedance.usual(reading.admittance))
+        self._cage.add(reading, impedance)
+        if self._cage.is_clear:
+            self._sound_cage = max(self._sound_cage or 0.0, self._cage.level)
+        usable = _is_steady(reading) and min(_line_currents(reading)) > 3 * _OPEN
+        if usable:
+            self._learn(reading, impedance)
+        return usable
+
+    def examine(self, reading: Reading) -> Finding | None:
+        """Return None if the window is too disturbed to tell."""
+        known = self._windows >= (1 if self._commissioned else ADOPTED_WINDOWS)
+        then = self._impedance if known else None
+        if self._since_commissioning < _STRADDLING_WINDOWS:
+            self._since_commissioning += 1
+            # The motor may be warmer or colder from here on.
+            self._cage, self._meter = CageMeter(), ImpedanceMeter()
+        if is_steady := _is_steady(reading):
+            self._meter.add(reading, _PACE_IN_A_FAULT if self._suspect else 1.0)
+        now = self._meter.refine(
+            then.on_another_day() if then else Impedance.usual(reading.admittance)
+        )
+        self._cage.add(reading, now)
+        asymmetry = self._symmetry.compare(reading, now, then, self._before or reading.admittance)
+        currents = _line_currents(reading)
+        part = OPEN_LINE if min(currents) < _OPEN else self._part(reading, now, known, asymmetry)
+        if not is_steady and part not in (OPEN_LINE, UNDERVOLTAGE, OVERVOLTAGE):
+            return None
+        self._suspect = part in (STATOR, CAGE, GAP, OPEN_LINE)
+        if part == SOUND and self._faulty_windows >= _STRADDLING_WINDOWS:
+            self._cage = CageMeter()  # or a fault that comes and goes would pass for its line
+        self._faulty_windows = 0 if part in (SOUND, CAGE) else self._faulty_windows + 1
+        if part == SOUND:
+            self._before = complex(reading.block_admittances[0])
+            if self._sound_cage is None and self._cage.is_clear:
+                self._sound_cage = self._cage.level
+            if not known:
+                self._learn(reading, now)
+        return Finding(part, asymmetry, int(np.argmin(currents)))
+
+    def _part(self, reading: Reading, now: Impedance, known: bool, asymmetry: Asymmetry) -> int:
+        low, high = _LOWEST * self._voltage, _HIGHEST * self._voltage if known else np.inf
+        if self._rated:
+            low, high = _LOWEST_OF_RATED * self._rated, _HIGHEST_OF_RATED * self._rated
+        cage = _UNKNOWN_CAGE
+        if self._sound_cage is not None:
+            cage = _CAGE_GROWTH * self._sound_cage + _CAGE_MARGIN
+        gap = _GAP_GROWTH * min(self._gap, _UNKNOWN_GAP) + _GAP_MARGIN if known else _UNKNOWN_GAP
+        is_unbalanced = abs(reading.negative[0]) > _MOST_UNBALANCE
+        # A fault of the rotor disturbs the stator's figure more than the other way round.
+        signs = (
+            (CAGE, self._cage.level > cage),
+            (GAP, gap_ripple(reading, now) > gap and asymmetry.excess < _PLAIN_EXCESS),
+            (STATOR, asymmetry.excess > 1),
+            (UNBALANCE, is_unbalanced),
+            (UNDERVOLTAGE, reading.block_voltages.max() < low),
+            (OVERVOLTAGE, reading.block_voltages.min() > high),
+        )
+        return next((part for part, shows in signs if shows), SOUND)
+
+    def _learn(self, reading: Reading, impedance: Impedance) -> None:
+        self._windows += 1
+        self._voltage += (reading.voltage - self._voltage) / self._windows
+        self._admittance += (abs(reading.admittance) - self._admittance) / self._windows
+        self._gap += (gap_ripple(reading, impedance) - self._gap) / self._windows
+        self._impedance = impedance
+        self._symmetry.learn(reading, impedance)
+
+
+def _is_steady(reading: Reading) -> bool:
+    return bool(reading.block_voltages.max() < _STEADY_VOLTAGE * reading.block_voltages.min())
+
+
+def _line_currents(reading: Reading) -> list[float]:
+    lines = reading.admittance + reading.negative[1].conjugate() * _LINE_AXES**2
+    return (np.abs(lines) / abs(reading.admittance)).tolist()
