@@ -1,44 +1,30 @@
-"""The detection limits of the shipped models: a campaign for each, from benchmarks/limits/.
+"""The detection limits of the shipped models, in the lab and in the plant.
 
-python -m benchmarks.detection_limits [--out DIR] [MODEL...]
+    python -m benchmarks.detection_limits [--site lab] [--out DIR] [MODEL...]
 
-With `--out` the campaigns are kept, and go on from what it holds. Without, all is measured anew.
+The campaigns are in benchmarks/limits/.
 """
 
 import argparse
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from rotortwin.campaign.campaign_file import read_campaign
-from rotortwin.campaign.folder import run_campaign
-from rotortwin.campaign.tables import remarks, tables
-from rotortwin.system.progress import progress_bars
+from benchmarks.campaigns import add_options, report
+from rotortwin.files.document import Document
 
 FILES = Path(__file__).parent / "limits"
-MODELS = ("som", "som-dc", "stator", "amb", "spectral", "amb-cnn")
+MODELS = ("som", "som-dc", "stator", "amb", "spectral", "power", "amb-cnn")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("models", nargs="*", default=MODELS)
-    parser.add_argument("--out", type=Path)
-    parser.add_argument("--workers", type=int)
+    parser.add_argument("--site", action="append", choices=("lab", "plant"))
+    add_options(parser)
     options = parser.parse_args()
-    with TemporaryDirectory() as scratch:
-        report(options.models, options.out or Path(scratch), options.workers)
-
-
-def report(models, folder, workers):
-    for model in models:
-        campaign = read_campaign(FILES / f"{model.removesuffix('-cnn')}.yaml")
-        board, out = f"builtin:{model}", folder / model
-        with progress_bars() as progress:
-            summary = run_campaign(campaign, [board], out, workers=workers, progress=progress)
-        print(f"\n## `{model}`")
-        for table in tables(summary):
-            lines = [table.header, ["---"] * len(table.header), *table.rows]
-            print("\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines))
-        print("\n" + "\n".join([*remarks(summary), *summary["reasons"]]), flush=True)
+    for model in options.models:
+        keys = Document(FILES / f"{model.removesuffix('-cnn')}.yaml").data
+        for site in options.site or ("lab", "plant"):
+            report(f"{model}-{site}", keys | {"site": site}, model, options)
 
 
 if __name__ == "__main__":

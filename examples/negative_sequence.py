@@ -1,8 +1,7 @@
 """A detector that passes in the lab and fails in the plant.
 
-    rotortwin datasheet --machine induction-1.1kw --board python:examples/negative_sequence.py::Threshold
-
-A short adds a negative-sequence current, and so does the supply's unbalance.
+A short adds a negative-sequence current, and so does the supply's unbalance. docs/datasheet.md
+shows what the bench makes of it.
 """
 
 import numpy as np
@@ -36,7 +35,7 @@ class Threshold:
     def commission(self, window):
         self.reference = sequences(window)
 
-    def __call__(self, window):
+    def judge(self, window):
         if self.reference is None:
             return "unknown"
         current, negative = self.reference

@@ -3,6 +3,7 @@
 TOURS = {
     "som": "som-tour",
     "som-dc": "dc-armature-short",
+    "power": "power-tour",
     "spectral": "spectral-tour",
     "stator": "stator-shorts",
     "amb": "amb-actuator-faults",
@@ -13,4 +14,4 @@ def model_for(scenario: str) -> str:
     if scenario in ("induction-overload", "induction-voltage-sag"):
         return "som"
     family = scenario.partition("-")[0]
-    return {"induction": "spectral", "dc": "som-dc"}.get(family, family)
+    return {"induction": "power", "dc": "som-dc"}.get(family, family)

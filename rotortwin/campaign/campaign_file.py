@@ -53,7 +53,8 @@ class _File(Section):
     site: Any = PLANT.name
     commission: Annotated[Seconds, Field(ge=0, le=3600)] = 0.0
     faults: list[dict[Any, Any]] | None = None
-    healthy: Annotated[Seconds, Field(ge=0, le=60 * MAX_RUNS)] = 0.0
+    healthy: Annotated[Seconds, Field(ge=0)] = 0.0
+    run_length: Annotated[Seconds, Field(gt=0)] | None = None
     immunity: str | Annotated[list[str], Field(min_length=1)] | None = None
     recordings: str | Annotated[list[str], Field(min_length=1)] | None = None
     search_runs: Annotated[Count, Field(ge=2, le=100)] = Campaign.search_runs
@@ -100,7 +101,13 @@ def read_campaign(path: Path) -> Campaign:
         digest.hexdigest(),
         site,
         file.search_runs,
+        file.run_length,
     )
+    if campaign.longest_soak <= campaign.unjudged:
+        cause = f"the first {campaign.unjudged:g} s of a run may have no verdict. Give more."
+        raise document.error(["run_length"], cause)
+    if file.healthy > MAX_RUNS * campaign.longest_soak:
+        raise document.error(["healthy"], f"that takes more than {MAX_RUNS:,} runs.")
 
     studies: dict[str, Study] = {}
     for condition in conditions:

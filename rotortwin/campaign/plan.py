@@ -153,6 +153,8 @@ class Campaign:
     """As its file has it."""
     search_runs: int = 10
     """In each step that halves a range."""
+    run_length: float | None = None
+    """The most seconds of a healthy run, if its file says."""
 
     @property
     def conditions(self) -> list[SweepPoint]:
@@ -172,7 +174,7 @@ class Campaign:
 
     @property
     def longest_soak(self) -> float:
-        return max(_LEAST_SOAK, _WINDOWS_IN_A_SOAK * self.unjudged)
+        return self.run_length or max(_LEAST_SOAK, _WINDOWS_IN_A_SOAK * self.unjudged)
 
     @property
     def lead(self) -> tuple[float, float]:
@@ -203,7 +205,7 @@ class Campaign:
         condition, duration = soak.condition, self.commission + soak.seconds
         key = f"{condition.name} | healthy | {soak.seconds:g} s | {name}"
         span = f"{self.commission:g}..{math.floor(1000 * duration - 1) / 1000:.12g} s"
-        count = int(soak.seconds / _STEP_INTERVAL) if condition.steps else 0
+        count = math.ceil(soak.seconds / _STEP_INTERVAL) if condition.steps else 0
         steps = [{"at": span, **condition.steps}] * count
         return self._trial(key, condition, duration, steps, _own_seed(seed, key))
 

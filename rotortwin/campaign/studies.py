@@ -45,6 +45,8 @@ class StudyResult:
     is_cut_short: bool = False
     candidate: str | None = None
     """For a search that was cut short: the level that `confirmation` was trying to prove."""
+    failed_at: str | None = None
+    """Likewise: the easiest level that was failed, if none was passed."""
 
 
 class OutOfTime(Exception):
@@ -121,8 +123,10 @@ def _search(campaign: Campaign, search: Search | Immunity, seed: int) -> Steps:
             middle = (low + high) // 2
             low, high = (middle + 1, high) if (yield from probe(middle)) else (low, middle)
     except OutOfTime as cut:
-        candidate = levels[high] if high in probes else None
-        return StudyResult(search, results + cut.results, is_cut_short=True, candidate=candidate)
+        so_far = StudyResult(search, results + cut.results, is_cut_short=True)
+        if high in probes:
+            return replace(so_far, candidate=levels[high])
+        return replace(so_far, failed_at=levels[low - 1] if low else None)
 
     risks: dict[int, float] = {}
     for step, share in _ATTEMPTS:

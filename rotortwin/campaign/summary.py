@@ -42,7 +42,7 @@ def summarise(campaign: Campaign, answers: Sequence[StudyResult]) -> Json:
         "causes": [_cause(cause) for answer in answers for cause in answer.causes],
         "immunity": [_immunity(a.study, a) for a in answers if isinstance(a.study, Immunity)],
         "recorded": _recorded(recorded) if recorded else None,
-        "not_reached": [_unfinished(answer) for answer in answers if answer.is_cut_short],
+        "not_reached": _not_reached(answers),
         "due": sum(result.due for result in examined),
         "no_answer": sum(result.no_answer for result in examined),
         "board_resets": sum(result.resets or 0 for result in results),
@@ -117,7 +117,7 @@ def _unconfirmed(answer: StudyResult) -> Json | None:
     """Return how far a search got in its time. These runs chose nothing, so they have a bound."""
     if answer.limit or not answer.is_cut_short:
         return None
-    return {"at": answer.candidate, **_recall(answer.confirmation)}
+    return {"at": answer.candidate, "failed_at": answer.failed_at, **_recall(answer.confirmation)}
 
 
 def _immunity(study: Immunity, answer: StudyResult) -> Json:
@@ -163,18 +163,30 @@ def _recorded(results: Sequence[TrialResult]) -> Json:
     }
 
 
-def _unfinished(answer: StudyResult) -> str:
+def _not_reached(answers: Sequence[StudyResult]) -> list[str]:
+    groups: dict[str, list[str]] = {}
+    for answer in (each for each in answers if each.is_cut_short):
+        what, of = _unfinished(answer)
+        groups.setdefault(what, []).append(of)
+    return [f"{what} {', '.join(dict.fromkeys(names))}" for what, names in groups.items()]
+
+
+def _unfinished(answer: StudyResult) -> tuple[str, str]:
     study = answer.study
     if isinstance(study, Immunity):
-        return f"the immunity to {study.disturbance}"
+        return "the proof of the immunity to", study.disturbance
     if isinstance(study, Search):
-        what = "the greater severities" if answer.limit else "the limit"
-        return f"{what} of {'negative ' * study.negative}{study.subject.kind}"
-    if isinstance(study, Soak) and (left := study.runs - len(answer.results)):
-        return f"{left * study.seconds / 60:.0f} min of healthy time"
+        what = "the greater sizes of" if answer.limit else "the proof of the smallest"
+        return what, f"{'negative ' * study.negative}{study.subject.kind}"
     if isinstance(study, Sample):
-        return f"{study.runs - len(answer.results)} runs of {study.subject.kind}"
-    return "the causes of some false alarms" if isinstance(study, Soak) else "some recordings"
+        return "all the runs of", study.subject.kind
+    if isinstance(study, Recorded):
+        return "all the", "recordings"
+    minutes = (study.runs - len(answer.results)) * study.seconds / 60
+    unexplained = sum(result.false_alarms for result in answer.results) - len(answer.causes)
+    parts = [f"{minutes:.0f} min of healthy time"] * bool(minutes)
+    parts += [f"the causes of {unexplained} false alarms"] * (study.explained and unexplained > 0)
+    return "the last", " and ".join(parts)
 
 
 def _false_alarms(results: Sequence[TrialResult]) -> Json:

@@ -65,10 +65,11 @@ def cause_rows(summary: Json) -> list[tuple[str, ...]]:
 
 def _so_far(unconfirmed: Json) -> tuple[str, str]:
     if not unconfirmed["at"]:
-        return "not reached", "-"
+        failed = unconfirmed["failed_at"]
+        return f"not {failed}" if failed else "not reached", "-"
     runs = f"{unconfirmed['caught']} of {unconfirmed['runs']}"
     proved = f"{runs}, which proves {percent(unconfirmed['recall_at_least'])}"
-    return f"perhaps {unconfirmed['at']}", proved if unconfirmed["runs"] else "not reached"
+    return f"perhaps {unconfirmed['at']}", proved if unconfirmed["runs"] else "not confirmed"
 
 
 def _sample(row: Json) -> Iterator[tuple[str, ...]]:

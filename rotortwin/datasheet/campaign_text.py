@@ -17,6 +17,8 @@ from rotortwin.twin.machine import FaultKind, Machine
 USUAL_LOAD = "60..100 %"
 _HEALTHY_MINUTES = 200
 """With no false alarm, these prove less than one an hour."""
+_LEAST_RUN = 20.0
+"""Short runs show more days in a budget, and are quick to play again for an alarm's cause."""
 _SEARCH_RUNS = 4
 
 
@@ -75,6 +77,7 @@ def campaign_text(identity: Identity, terms: Terms) -> str:
         raise InputError(f"the board has no label for a fault, only: {', '.join(identity.labels)}.")
     kinds = _named_kinds(identity, machine) or machine.faults
     loads = ", ".join(f"{name}: {json.dumps(value)}" for name, value in settings.items())
+    run_length = max(_LEAST_RUN, 10 * (expect.max_window + expect.max_period))
     shown = expect.shown(15)
     keys = ("identify", "within", "max_window", "max_period", "deadline")
     lines = [
@@ -86,6 +89,7 @@ def campaign_text(identity: Identity, terms: Terms) -> str:
         f"search_runs: {_SEARCH_RUNS}",
         *(["faults:", *_faults(kinds, identity, expect)] if kinds else []),
         f"healthy: {_HEALTHY_MINUTES} min",
+        f"run_length: {show(run_length, 's', 6)}",
         *(["immunity: all"] if disturbances_of(machine, settings) else []),
         f"expect: {{{', '.join(f'{key}: {shown[key]}' for key in keys)}}}",
     ]

@@ -26,6 +26,7 @@ _POPULATION_PER_UNKNOWN = 4
 _GOOD_START_ERROR = 0.015
 _WORST_START_ERROR = 0.15
 _CONFLICT = 3.0  # standard deviations
+_SCALE_DEVIATION = 0.07
 _LEAST_GAIN_OF_OTHER_LAW = 2.0
 
 
@@ -55,7 +56,7 @@ def identify(
     if measured and measured.voltage and known.voltage:
         raise InputError("it has voltages of its own, so leave --voltage out.")
     unknowns = Unknowns(guess, measured, known)
-    misfit = Misfit(unknowns, plate, guess.load_law, measured, known)
+    misfit = Misfit(unknowns, plate, guess.load_law, measured, known, guess.saturation)
     notes += measured.notes if measured else ()
 
     x = _polish(misfit, _evolve(misfit, seed, on_progress)).x
@@ -171,6 +172,8 @@ def _conflicts(misfit: Misfit, best: Candidate) -> list[str]:
     if measured and measured.steady and not measured.start:
         steady = misfit.against_steady(best, measured.steady)
         errors |= {f"measured {name}": error for name, error in steady.items()}
+        if not misfit.known.uncalibrated:  # sensors that disagree would excuse any scale
+            errors["sensors' scale"] = math.log(best.current_gain) / _SCALE_DEVIATION
     if missed := [name for name, error in errors.items() if abs(error) > _CONFLICT]:
         cause = f"no motor fits all that was given: the best misses the {' and the '.join(missed)}."
         if measured and measured.steady and not misfit.known.uncalibrated:

@@ -13,7 +13,8 @@ from rotortwin.identify.measurement import BLOCKS_PER_CYCLE, Measurement, Steady
 from rotortwin.identify.phases import Vectors, means_between
 from rotortwin.identify.unknowns import Candidate, Known, Unknowns
 from rotortwin.twin.induction import Circuit, Nameplate, operating_point
-from rotortwin.twin.induction.circuit import Drive, LoadLaw
+from rotortwin.twin.induction.circuit import Drive, LoadLaw, main_flux, saturated
+from rotortwin.twin.induction.state import SATURATION_POWER
 from rotortwin.twin.machine import Floats
 
 STEPS_PER_CYCLE = 48
@@ -21,6 +22,7 @@ STEPS_PER_CYCLE = 48
 _LEAST_START_DEVIATION = 0.001
 _FREQUENCY_WALK = 2e-4  # as a share, after one second
 _CATALOGUE_DEVIATION = 0.05
+_SATURATION_ROUNDS = 3
 _DIVERGED = 1e6
 _SLIPS = np.geomspace(0.01, 1, 40).tolist()
 
@@ -32,6 +34,8 @@ class Misfit:
     load_law: LoadLaw
     measured: Measurement | None
     known: Known
+    saturation: float
+    """It is the machine file's: one start cannot tell it from the magnetizing inductance."""
     start_deviation: float = 0.004
     """Of the mean error over the whole start, as a share of its current."""
 
@@ -117,6 +121,11 @@ class Misfit:
         )
         peak = (steady.voltage or self.assumed_voltage) * candidate.voltage_gain
         voltage = peak / (math.sqrt(2 / 3) * plate.voltage)
+        linear, rated_flux = circuit, main_flux(plate, c, plate.slip)
+        slip = self._slip(circuit, candidate.load, voltage)
+        for _ in range(_SATURATION_ROUNDS if self.saturation else 0):
+            flux = voltage / off_rated * main_flux(plate, circuit, slip) / rated_flux
+            circuit = saturated(linear, self.saturation, flux)
         slip = self._slip(circuit, candidate.load, voltage)
         winding = operating_point(plate, circuit, slip).current * voltage
         line = math.sqrt(2) * abs(winding) * plate.current / plate.winding_current
@@ -139,8 +148,8 @@ class Misfit:
             star * c.stator_resistance,
             star * c.rotor_resistance,
             star * (c.rotor_resistance_at(1.0) - c.rotor_resistance),
-            star * c.stator_inductance,
-            star * c.rotor_inductance,
+            star * c.stator_leakage,
+            star * c.rotor_leakage,
             star * c.magnetizing_inductance,
             float(plate.pole_pairs),
             candidate.inertia,
@@ -148,6 +157,8 @@ class Misfit:
             0.0 if is_fan else load,
             load / plate.speed**2 if is_fan else 0.0,
             ω,
+            self.saturation,
+            math.sqrt(2 * star) * main_flux(plate, c, plate.slip),
         )
         currents = _start_currents(constants, supply * candidate.voltage_gain, times[1])
         simulated = means_between(times + candidate.delay, currents, start.edges)
@@ -211,10 +222,11 @@ class Misfit:
 
 
 _Constants = tuple[
-    float, float, float, float, float, float, float, float, float, float, float, float
+    float, float, float, float, float, float, float, float, float, float, float, float, float, float
 ]
-"""R_s, R_r, its rise at standstill, L_s, L_r, L_m; pole pairs, J, friction, a constant load, a
-fan's load per (rad/s)², and the supply's angular frequency. The circuit is that of a star."""
+"""R_s, R_r, its rise at standstill, both leakages, L_m; pole pairs, J, friction, a constant load,
+a fan's load per (rad/s)², the supply's angular frequency, the saturation and the rated main flux.
+The circuit is that of a star."""
 
 
 @njit(cache=True, inline="always")
@@ -222,9 +234,13 @@ def _slopes(
     c: _Constants, u: complex, ψ_s: complex, ψ_r: complex, speed: float
 ) -> tuple[complex, complex, float, complex]:
     """Return the derivatives of both fluxes and the speed, and the stator current."""
-    R_s, R_r, rise, L_s, L_r, L_m, p, J, friction, load, fan, ω = c
-    inverse = 1 / (L_s * L_r - L_m * L_m)
-    i_s, i_r = (L_r * ψ_s - L_m * ψ_r) * inverse, (L_s * ψ_r - L_m * ψ_s) * inverse
+    R_s, R_r, rise, L_σs, L_σr, L_m, p, J, friction, load, fan, ω, saturation, rated_flux = c
+    driven, leakages = ψ_s / L_σs + ψ_r / L_σr, 1 / L_σs + 1 / L_σr
+    size, share = math.sqrt(driven.real**2 + driven.imag**2) / rated_flux, 1 / (leakages + 1 / L_m)
+    for _ in range(2):
+        iron = (1 + saturation * (share * size) ** SATURATION_POWER) / (1 + saturation)
+        share = 1 / (leakages + iron / L_m)
+    i_s, i_r = (ψ_s - share * driven) / L_σs, (ψ_r - share * driven) / L_σr
     slip = 1 - p * speed / ω
     R_r += rise * min(max(slip, 0.0), 1.0) ** 2
     drive = 1.5 * p * (ψ_s.real * i_s.imag - ψ_s.imag * i_s.real) - friction * speed

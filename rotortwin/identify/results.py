@@ -21,7 +21,7 @@ from rotortwin.identify.phases import Vectors, phasors, space_vector
 from rotortwin.identify.unknowns import PINNED_DOWN, Estimate
 from rotortwin.system.outputs import write_page, written_aside
 from rotortwin.twin.induction import PERFECT, Circuit, InductionMotor
-from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, Floats, Twin
+from rotortwin.twin.machine import STEPS_PER_SECOND, Floats, Twin
 
 VERDICT_COLOURS = {"pinned down": "#1b7837", "rough": "#c77c00", "not pinned down": "#808080"}
 _MEASURED, _SIMULATED = "#222222", "#d95f02"
@@ -60,7 +60,16 @@ def fitted_motor(guess: InductionMotor, fit: Fit, given: Container[str] = ()) ->
     """
     slots, bars = guess.slots if "slots" in given else None, guess.bars if "bars" in given else None
     circuit, inertia = fit.best.circuit, fit.best.inertia
-    return InductionMotor(guess.nameplate, circuit, inertia, slots, bars, fit.load_law, PERFECT)
+    return InductionMotor(
+        guess.nameplate,
+        circuit,
+        inertia,
+        slots,
+        bars,
+        fit.load_law,
+        PERFECT,
+        saturation=guess.saturation,
+    )
 
 
 def compare(motor: InductionMotor, fit: Fit) -> Comparison:
@@ -109,11 +118,8 @@ def compare(motor: InductionMotor, fit: Fit) -> Comparison:
 
 
 def _run_at(twin: Twin, voltage: float, steps: int) -> Floats:
-    change = Fault("overvoltage" if voltage > 1 else "undervoltage", severity=abs(voltage - 1))
-    twin.inject(change)
-    signals = twin.advance(steps)
-    twin.clear(change.label)
-    return signals
+    twin.set("voltage", voltage)
+    return twin.advance(steps)
 
 
 def write_results(original: dict[str, Any], fit: Fit, comparison: Comparison, path: Path) -> None:

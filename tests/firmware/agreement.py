@@ -13,15 +13,20 @@ from rotortwin.firmware.build import board_command
 from rotortwin.hil.link.messages import Decoder, Samples, Start, VerdictMessage
 from rotortwin.models.amb import dictionary
 from rotortwin.models.catalogue import find_model, load_model
+from rotortwin.models.motors import draw_motor, motors_of
+from rotortwin.models.power.plans import to_test_on
 from rotortwin.models.som.training_plan import plan_for
 from rotortwin.models.spectral import plans
 from rotortwin.models.windows import LabelledRun, Sampling, Stage, play, staged
 from rotortwin.scenarios.machines import load_machine
+from rotortwin.scenarios.site import PLANT
+from rotortwin.scenarios.validation import truth_of_seed
 from rotortwin.twin.machine import Fault
 
 MACHINES = {
     "som": "induction-1.1kw",
     "som-dc": "dc-motor",
+    "power": "induction-1.1kw",
     "spectral": "induction-1.1kw",
     "stator": "induction-1.1kw",
     "amb": "amb-compressor",
@@ -41,38 +46,48 @@ def som_runs(machine, spec, size) -> Iterator[LabelledRun]:
     return (plan.simulate(Sampling.of(spec), run) for run in plan.draw_runs(SEED)[0])
 
 
-def spectral_runs(machine, spec, size) -> Iterator[LabelledRun]:
+def long_runs(machine, spec, size) -> Iterator[LabelledRun]:
     """Long runs of several faults each, until every class has been in a quarter of `size`."""
     wanted = dict.fromkeys(spec.labels[1:], math.ceil(size / 4))
     random = np.random.default_rng(SEED)
     while max(wanted.values()) > 0:
-        motor = plans.variant(machine, random)
-        stages = plans.plan(motor, random)
-        labels = {stage.fault.label for stage in stages if stage.fault}
+        if spec.method == "power":
+            scenario = to_test_on(draw_motor(motors_of(250, 11e3, 8), None, random), PLANT, random)
+        else:
+            scenario = plans.plan(plans.variant(machine, PLANT, random), PLANT, random)
+        labels = {episode.label for episode in truth_of_seed(scenario, 0).episodes}
         if any(wanted[label] > 0 for label in labels):
             wanted = {label: count - (label in labels) for label, count in wanted.items()}
-            seed = int(random.integers(2**31))
-            yield play(staged(motor, stages), Sampling.of(spec), seed, plans.SETTLE)
+            yield play(scenario, Sampling.of(spec), int(random.integers(2**31)), plans.SETTLE)
 
 
 def stator_runs(machine, spec, size) -> Iterator[LabelledRun]:
     random = np.random.default_rng(SEED)
     for index in range(3 * size):
         loads = [{"load": load} for load in random.uniform(0, 1.1, 3)]
-        short = Fault("winding_short", "abc"[index % 3], 10 ** random.uniform(-2.3, -0.7))
+        short = Fault("winding_short", "abc"[index % 3], 10 ** random.uniform(-1.7, -0.5))
         stages = [Stage(0.7, load, commission=True) for load in loads[: random.integers(3)]]
         stages += [Stage(1.2, loads[random.integers(3)]), Stage(1.5, fault=short)]
         yield play(staged(machine, stages), Sampling.of(spec), SEED + index, settle=0.1)
 
 
 def amb_runs(machine, spec, size) -> Iterator[LabelledRun]:
-    first, none = np.zeros(1, int), np.zeros(0, int)
-    for run in dictionary.plan_runs(machine, 4 * size, SEED, varied=True):
-        window, _ = dictionary.measure(machine, spec, run.seed, run.settings, run.faults)
-        yield LabelledRun("", window, spec.window, first, (spec.labels[run.label],), first, none)
+    """Every other run is commissioned first."""
+    zero = np.zeros(1, int)
+    for index, run in enumerate(dictionary.plan_runs(machine, 4 * size, SEED, varied=True)):
+        days = [dictionary.commissioning_of(machine, run, True)][: index % 2] + [run]
+        values = np.vstack([dictionary.measure(machine, spec, *day.state)[0] for day in days])
+        start, label = zero + len(values) - spec.window, (spec.labels[run.label],)
+        yield LabelledRun("", values, spec.window, start, label, zero, zero[: index % 2])
 
 
-RUNS = {"som": som_runs, "spectral": spectral_runs, "stator": stator_runs, "amb": amb_runs}
+RUNS = {
+    "som": som_runs,
+    "power": long_runs,
+    "spectral": long_runs,
+    "stator": stator_runs,
+    "amb": amb_runs,
+}
 
 
 def session(number, spec, full_scales, values, commissioning) -> bytes:

@@ -24,8 +24,9 @@ from tests.firmware.variants import changed, random_network
 
 FAULTS = {
     "som": Fault("winding_short", "b", 0.15),
-    "stator": Fault("winding_short", "b", 0.1),
-    "spectral": Fault("winding_short", "b", 0.1),
+    "stator": Fault("winding_short", "b", 0.2),
+    "power": Fault("winding_short", "b", 0.05),
+    "spectral": Fault("winding_short", "b", 0.15),
     "amb": Fault("sensor_gain", "3", -0.3),
 }
 
@@ -49,7 +50,9 @@ def measured(name, sampling, windows):
 
 
 def run_of(spec, values, commissioned=True, number=1):
-    scales = tuple(each.full_scale or 40.0 for each in spec.inputs)
+    scales = tuple(
+        each.full_scale or (700.0 if each.name[0] == "v" else 40.0) for each in spec.inputs
+    )
     commissioning = np.arange(len(values)) < (len(values) // 2 if commissioned else 0)
     return session(number, spec, scales, values, commissioning)
 
@@ -114,15 +117,16 @@ def test_each_method_gives_pythons_verdicts_with_a_16_bit_int(name, monkeypatch)
     assert_alike(model, run_of(model.spec, measured(name, Sampling.of(model.spec), 0)), "avr")
 
 
-@pytest.mark.parametrize("name", ["stator", "spectral"])
+@pytest.mark.parametrize("name", ["stator", "spectral", "power"])
 def test_a_motor_wired_backwards_uncommissioned_or_switched_off_is_judged_as_in_python(name):
     model = load_model(name)
     values = measured(name, Sampling.of(model.spec), 8)
+    channels = values.shape[1]
     stopped = np.vstack([values, values * 0.01, np.zeros_like(values)])
     runs = [
-        (values[:, [0, 2, 1]], True),
+        (values[:, [0, 2, 1, 3, 5, 4][:channels]], True),
         (values, False),
-        (values * [1, -1, 1], True),
+        (values * [1, -1, 1, 1, 1, 1][:channels], True),
         (stopped, False),
     ]
     stream = b"".join(run_of(model.spec, *run, number) for number, run in enumerate(runs))

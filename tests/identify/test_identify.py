@@ -70,7 +70,7 @@ def test_currents_alone_recover_a_hidden_motor_and_its_fan():
 
 
 def test_the_parameters_of_another_simulators_start_are_recovered():
-    guess = InductionMotor(MOTULATOR_PLATE)
+    guess = InductionMotor(MOTULATOR_PLATE, saturation=0)
     fit = identify(guess, read_recording(MOTULATOR_START, channels=CURRENTS))
     found = [fit.estimates[name].value for name in (*CIRCUIT, "inertia")]
     assert found == approx([1.405, 1.395, 2 * 0.005839, 0.1722, 0.05], rel=0.02)

@@ -36,6 +36,7 @@ from rotortwin.twin.machine import Floats
 FALSE_ALARM_SHARE = 1e-6
 """Of healthy windows, of which an hour has 14,400."""
 
+_SPARE_MARGIN = 3.0  # their tail is heavier than a normal one, above all at a low unbalance
 _SIZES = (64, 32, len(LABELS))
 # The estimates are fitted where they must be sharp: on faults within this many tolerances.
 _MILD = 6
@@ -92,7 +93,7 @@ def train_compact(
     schedule = Schedule(epochs, batch=256, rate=1e-2, weight_decay=0.2, seed=seed)
     network = fit_standardised(examples(train), examples(validation), _SIZES, schedule, progress)
     seen = joined([train, validation])
-    network.layers[-1][1][HEALTHY] += max(
+    network.layers[-1][1][HEALTHY] += _SPARE_MARGIN + max(
         healthy_margin(logits(seen, known)[seen.labels == HEALTHY], FALSE_ALARM_SHARE)
         for known in (True, False)
     )
@@ -115,9 +116,8 @@ def train_compact(
         "least-squares map, quadratic in the speed, turns these into estimates of the sixteen "
         f"parameters. A {'-'.join(map(str, network.sizes))} ReLU network, trained for "
         f"{epochs} epochs, names the fault from the estimates and from their change since "
-        "commissioning. Its `healthy` output is then raised until the tail of the healthy runs "
-        f"leaves an alarm to 1 window in {1 / FALSE_ALARM_SHARE:,.0f}, which costs some of the "
-        "smallest faults.",
+        "commissioning. Its `healthy` output is then raised well beyond the worst of the healthy "
+        "training runs, which costs some of the smallest faults.",
         scope=Scope.of([machine]),
         limits=[
             f"It holds within {show(faults.SPEED_SPREAD, '%')} of "

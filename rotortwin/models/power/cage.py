@@ -43,7 +43,7 @@ _COSINES, _SINES = _WAVES.real.copy(), _WAVES.imag.copy()
 class CageMeter:
     def __init__(self) -> None:
         self.level = 0.0
-        """The line's amplitude over the active current. A broken bar adds 0.6 / bars, or so."""
+        """The line over the gap's active current. A broken bar adds about 0.6 / bars."""
         self._clear_windows, self._held, self._line = 0, 0.0, 0
         self._is_loaded = False
         self._admittances, self._voltages = np.empty(0, complex), np.empty(0)
@@ -58,8 +58,9 @@ class CageMeter:
         self._admittances = np.r_[self._admittances[old], reading.block_admittances[-NEW_BLOCKS:]]
         self._voltages = np.r_[self._voltages[old], reading.block_voltages[-NEW_BLOCKS:]]
         count, least = len(self._voltages), _LEAST_POWER_FACTOR * abs(admittance)
+        crossing = admittance.real - STATOR_SHARE * impedance.resistance * abs(admittance) ** 2
         both = np.column_stack([self._unexplained(reading, impedance), self._admittances.real])
-        both = (both - both[-1])[::-1] / max(admittance.real, least)
+        both = (both - both[-1])[::-1] / max(crossing, least)
         inside = _INSIDE[:, :count]
         variance, load_variance = (inside @ both**2 - (inside @ both) ** 2).clip(0).T
         line, load_line = np.hypot(_COSINES[:, :count] @ both, _SINES[:, :count] @ both).T
@@ -67,8 +68,9 @@ class CageMeter:
         excess = line - leak * load_line - _OVERTONE * load - _WIDE_OVERTONE * load_variance
         beside = np.sqrt((variance - line**2 / 2).clip(0)) - leak * load
         clear = (count >= LENGTHS) & (excess > 0) & (beside < _CLEAR * excess)
+        clear &= impedance.fastest_line(admittance) * reading.frequency >= LINES
         best = int(np.argmax(np.where(clear, excess, -1)))
-        self._is_loaded = admittance.real > least
+        self._is_loaded = crossing > least
         if clear[best] and LINES[best] < SLOWEST_TURN * reading.frequency:
             self._clear_windows = min(self._clear_windows + 1, _WINDOWS_TO_HOLD)
             self.level = float(excess[best])

@@ -16,6 +16,9 @@ _ONE_SIDED = 0.75  # beyond this, the lower sideband is lost in the sensors' off
 _RIPPLE_LEAK = 0.06  # of the active current's ripple, which the circuit's errors may leave
 _RIPPLE_LEAK_PER_LOSS = 0.15
 _RIPPLE_OVERTONE = 0.04  # a wide swing shows at its multiples too
+_LIKELY_LINE = 0.7  # of the fastest
+_LINE_WIDTH = 0.08  # of the supply's frequency
+_SOUND_CAGE = 0.012  # of the active current: the line of a very small motor comes this far up
 _LEAST_MAGNETIZING = 0.2  # of the current
 
 
@@ -37,6 +40,8 @@ def gap_ripple(reading: Reading, impedance: Impedance) -> float:
         turns > _ONE_SIDED, np.abs(fluxes[0]), (np.abs(moved) - leak * np.abs(across)) / 2
     )
     ripples -= _RIPPLE_OVERTONE * np.abs(across[turns <= _ONE_SIDED]).max()
+    is_near_cage = turns < impedance.fastest_line(admittance) * _LIKELY_LINE + _LINE_WIDTH
+    ripples -= is_near_cage * _SOUND_CAGE * admittance.real
     magnetizing = max((admittance * back).real, _LEAST_MAGNETIZING * abs(admittance))
     searched = (turns >= SLOWEST_TURN) & (turns <= _FASTEST_TURN)
     return max(float(ripples[searched].max()), 0.0) / magnetizing

@@ -13,6 +13,7 @@ from rotortwin.models.power.reading import HARMONICS, Reading
 
 STATOR_SHARE = 0.55
 """Of the resistance, in a usual motor. The rest is the rotor's."""
+_SLIP_MARGIN = 2.0
 _MEMORY = 0.95
 _LEAST_WINDOWS = 2.5
 _LEAST_DISTORTION = 4e-4
@@ -47,6 +48,11 @@ class Impedance(NamedTuple):
     def negative(self) -> complex:
         """For the negative sequence, at whose slip of two the rotor's resistance counts half."""
         return complex((1 + STATOR_SHARE) / 2 * self.resistance, -self.reactance)
+
+    def fastest_line(self, admittance: complex) -> float:
+        """Return the most that twice the slip can be, from the rotor's share of the power."""
+        resistance = self.resistance + 2 * math.sqrt(self.resistance_variance)
+        return _SLIP_MARGIN * 2 * (1 - STATOR_SHARE) * resistance * admittance.real
 
     @property
     def doubt(self) -> float:

@@ -36,6 +36,11 @@ def of_map(spec: ModelSpec, healthy_only: bool) -> dict[str, object]:
         f"orders 10 x 10 nodes on the whitened inputs. {learning} A board looks up every sample, "
         f"and {spec.window - smoothing + 1} lookups vote on a verdict."
     )
+    if verdicts := spec.preprocessing.get("ride_through"):
+        method += (
+            f" It reports an undervoltage only after {verdicts} such verdicts, and so rides "
+            "through a dip. The figures here are of single windows, before that."
+        )
     return {"title": "A self-organising map", "summary": summary, "method": method}
 
 

@@ -15,6 +15,9 @@ from rotortwin.scoring.labels import ANY_FAULT, HEALTHY
 from rotortwin.twin.machine import Floats
 
 SIDE = 10
+RIDDEN_THROUGH = "undervoltage"
+"""The fault that a dip of the supply looks like."""
+_LONGEST_RIDE = 10_000
 Indices = NDArray[np.intp]
 
 
@@ -95,7 +98,7 @@ class Map:
 
 
 class SomDetector(ExportableDetector):
-    """It keeps no state and needs no commissioning: a verdict depends on its window alone."""
+    """It needs no commissioning. A verdict depends on its window alone, but for a ride-through."""
 
     soft_float_instructions = 26_000_000
 
@@ -112,14 +115,28 @@ class SomDetector(ExportableDetector):
         if (spec.labels[0], spec.labels[-1]) != (HEALTHY, ANY_FAULT):
             raise InputError("the model is damaged: its labels must run from 'healthy' to 'fault'.")
         self.smoothing = smoothing
+        self._ride_through = spec.preprocessing.get("ride_through", 0)
+        if not isinstance(self._ride_through, int) or not 0 <= self._ride_through <= _LONGEST_RIDE:
+            raise InputError(f"the model is damaged: its 'ride_through' is {self._ride_through!r}.")
+        self._dip = spec.labels.index(RIDDEN_THROUGH) if RIDDEN_THROUGH in spec.labels else -1
+        self._alarms = 0
+
+    def vote(self, window: Floats) -> Judgement:
+        return Judgement(*self.map.vote(running_rms(window / self.bases, self.smoothing)))
 
     def judge(self, window: Floats) -> Judgement:
-        return Judgement(*self.map.vote(running_rms(window / self.bases, self.smoothing)))
+        """An undervoltage must outlast `ride_through` verdicts, as on a protective relay."""
+        said = self.vote(window)
+        self._alarms = min(self._alarms + 1, self._ride_through + 1) if said.label else 0
+        if said.label == self._dip and self._alarms <= self._ride_through:
+            return Judgement(0, 1 - said.confidence)
+        return said
 
     def write_c(self, c: CSource) -> None:
         grid, smoothing = self.map, self.smoothing
         lookups = self.model.spec.window - smoothing + 1
         c.define("som", nodes=len(grid.weights), smoothing=smoothing, lookups=lookups)
+        c.define("som", dip=self._dip, ride_through=self._ride_through)
         c.table("som_bases", self.bases)
         c.table("som_metric", grid.metric)
         c.table("som_nodes", grid.weights @ grid.metric.T)

@@ -29,11 +29,12 @@ from rotortwin.models.windows import (
     whole_rate,
 )
 from rotortwin.scenarios.scenario import Scenario
-from rotortwin.scenarios.site import PLANT, Site
+from rotortwin.scenarios.site import DIPS, PLANT, Site
+from rotortwin.scenarios.site_motion import DIP_STEPS
 from rotortwin.scoring.labels import ANY_FAULT, HEALTHY
 from rotortwin.system.progress import OnProgress, quiet
 from rotortwin.system.workers import parallel_map
-from rotortwin.twin.machine import Floats, Machine
+from rotortwin.twin.machine import STEPS_PER_SECOND, Floats, Machine
 
 RATE = 1000
 MAX_INPUTS = 16
@@ -83,6 +84,11 @@ def train_on_twin(
     played = parallel_map(simulate, trained + tested, "Simulating", progress, workers)
     train, test = played[: len(trained)], played[len(trained) :]
     model = _fit(train, sampling, smoothing, bases, options, progress)
+    if DIPS.name in options.site.around(machine).bands:
+        # A dip fills half of this many windows, with the smoothing's and the motor's own lag.
+        verdicts = math.ceil(DIP_STEPS / STEPS_PER_SECOND * sampling.rate / sampling.period) + 1
+        settings = model.spec.preprocessing | {"ride_through": verdicts}
+        model = replace(model, spec=model.spec.model_copy(update={"preprocessing": settings}))
     title = f"Windows of {len(test):,} simulated runs that it was not trained on"
     return with_card(
         model,
@@ -129,7 +135,7 @@ def _evaluate(model: Model, runs: Sequence[LabelledRun], title: str, bands: Band
     labels, detector = model.spec.labels, SomDetector(model)
     truth = [label for run in runs for label in run.labels]
     windows = (window for run in runs for batch in run.batches() for window in batch)
-    said = [detector.judge(window).label for window in windows]
+    said = [detector.vote(window).label for window in windows]
     severities = np.concatenate([run.severities for run in runs])
     return evaluate(title, labels, _indices(truth, labels), said, severities, bands, truth)
 

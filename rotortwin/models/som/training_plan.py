@@ -11,7 +11,7 @@ from rotortwin.errors import InputError, suggest
 from rotortwin.files.units import COUNT
 from rotortwin.models.card import Bands
 from rotortwin.models.windows import LabelledRun, Sampling, Stage, play, staged
-from rotortwin.scenarios.site import DIPS, PLANT, Site
+from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.labels import HEALTHY
 from rotortwin.twin.dc import DcMotor
@@ -27,7 +27,7 @@ _LEAST_SETTLE = 0.25
 _SETTLING_TIME_CONSTANTS = 8
 _MARGIN = 0.1  # of the way from healthy to the worst: smaller faults border on health
 _ATTEMPTS = 20
-_DIP_INTERVAL = 3.0
+_DIP_INTERVAL = 10.0
 _LEFT_TO_SITE = 0.5  # of the runs: a setting that a run sets, the site does not move
 _STREAM = 0x4D415053
 
@@ -185,8 +185,8 @@ def _tuned_for_induction(plan: TrainingPlan, motor: InductionMotor) -> TrainingP
         "broken_bar": (1, 3),
     }
     if plan.site.bands:
-        # A window is shorter than a dip, and a small short is like the supply's unbalance.
-        past_health |= {"undervoltage": (0.19, 0.29), "overvoltage": (0.11, 0.19)}
+        # A warm motor slips as on a low voltage, and a small short is like the supply's unbalance.
+        past_health |= {"undervoltage": (0.13, 0.29), "overvoltage": (0.11, 0.19)}
         from_zero |= {"winding_short": (0.09, 0.25), "phase_short": (0.09, 0.25)}
     # Those that these inputs tell apart.
     kinds = "overload", "undervoltage", "overvoltage", "voltage_sag", "open_phase", "winding_short"
@@ -202,11 +202,10 @@ def _tuned_for_induction(plan: TrainingPlan, motor: InductionMotor) -> TrainingP
 
 
 def _tuned_for_dc(plan: TrainingPlan, motor: DcMotor) -> TrainingPlan:
-    past_health = {"overload": (0.15, 0.8), "undervoltage": (0.04, 0.3)}
+    past_health = {"overload": (0.15, 0.8), "undervoltage": (0.04, 0.35)}
     from_zero = {"brush_wear": (0.75, 2.5), "armature_short": (0.03, 0.25)}
-    if DIPS.name in plan.site.bands:
-        past_health["undervoltage"] = (0.1, 0.35)
-        from_zero["brush_wear"] = (1.5, 3.0)
+    if plan.site.bands:
+        from_zero["brush_wear"] = (1.0, 3.0)  # warmth alone adds a third to the resistance
     return replace(
         _with_severities(plan, past_health, from_zero),
         settle=_settle(motor.armature.J, motor.armature.R / motor.armature.K**2),

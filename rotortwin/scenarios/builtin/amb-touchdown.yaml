@@ -2,6 +2,7 @@ description: An amplifier fails twice, and each time the rotor falls into its ba
 machine: amb-compressor
 duration: 54 s
 timeline:
+  - {at: 0 s, commission: 1.5 s}
   - {at: 3..12 s, inject: actuator_gain/1..4, severity: -100..-90 %, for: 4..10 s}
   - {at: 25..26 s, inject: sensor_gain/1..4, severity: 15..50 %, for: 4..5 s, decoy: true}
   - {at: 35..48 s, inject: actuator_gain/1..4, severity: -100..-90 %}

@@ -11,6 +11,6 @@ timeline:
   - {at: 0.5..25 s, load: 0..120 %}
   - {at: 0.5..25 s, load: 0..120 %}
 expect:
-  within: 0.6 s
+  within: 0.8 s   # a dip must be ridden through
   settle: 0.3 s
   accuracy: 98 %

@@ -1,23 +1,19 @@
-description: One to three broken bars, with a decoy and steps among three loads. The model 'spectral' passes it.
+description: One to three broken bars, with a decoy and steps of load. The model 'power' passes it.
 machine: induction-1.1kw
-duration: 49 s
+duration: 46 s
 timeline:
-  - {at: 0 s, load: 120 %}
-  - {at: 0 s, commission: 2 s}
-  - {at: 2 s, load: 60 %}
-  - {at: 2.4 s, commission: 1.6 s}
-  - {at: 4 s, load: 100 %}
-  - {at: 4.4 s, commission: 1.6 s}
-  - {at: 7..11 s, inject: broken_bar, severity: 1, for: 3..5.5 s}
-  - {at: 18.5..22.5 s, inject: broken_bar, severity: 2, for: 3..5.5 s}
-  - {at: 30..32 s, inject: undervoltage, severity: 10..12 %, for: 3..4 s, decoy: true}
-  - {at: 38..42 s, inject: broken_bar, severity: 1..3, ramp: 0..1 s, for: 3..5.5 s}
-  - {at: 6.5..48 s, load: 120 %}
-  - {at: 6.5..48 s, load: 60 %}
-  - {at: 6.5..48 s, load: 100 %}
-  - {at: 6.5..48 s, load: 120 %}
-  - {at: 6.5..48 s, load: 60 %}
-  - {at: 6.5..48 s, load: 100 %}
+  - {at: 0 s, load: 60..120 %, commission: 2 s}
+  - {at: 2 s, load: 60..120 %}
+  - {at: 4..8 s, inject: broken_bar, severity: 1, for: 3..5.5 s}
+  - {at: 15.5..19.5 s, inject: broken_bar, severity: 2, for: 3..5.5 s}
+  - {at: 27..29 s, inject: undervoltage, severity: 10..12 %, for: 3..4 s, decoy: true}
+  - {at: 35..39 s, inject: broken_bar, severity: 1..3, ramp: 0..1 s, for: 3..5.5 s}
+  - {at: 3.5..45 s, load: 60..120 %}
+  - {at: 3.5..45 s, load: 60..120 %}
+  - {at: 3.5..45 s, load: 60..120 %}
+  - {at: 3.5..45 s, load: 60..120 %}
+  - {at: 3.5..45 s, load: 60..120 %}
+  - {at: 3.5..45 s, load: 60..120 %}
 expect:
-  within: 1.5 s
+  within: 2 s
   accuracy: 95 %

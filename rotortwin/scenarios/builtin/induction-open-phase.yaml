@@ -1,23 +1,19 @@
-description: A drawn line is cut, with a decoy and steps among three loads that the motor can carry on two. The model 'spectral' passes it.
+description: A drawn line is cut, with a decoy and steps among loads that the motor can carry on two. The model 'power' passes it.
 machine: induction-1.1kw
-duration: 49 s
+duration: 46 s
 timeline:
-  - {at: 0 s, load: 40 %}
-  - {at: 0 s, commission: 2 s}
-  - {at: 2 s, load: 60 %}
-  - {at: 2.4 s, commission: 1.6 s}
-  - {at: 4 s, load: 80 %}
-  - {at: 4.4 s, commission: 1.6 s}
-  - {at: 7..11 s, inject: open_phase/a..c, for: 3..5.5 s}
-  - {at: 18.5..22.5 s, inject: open_phase/a..c, for: 3..5.5 s}
-  - {at: 30..32 s, inject: voltage_unbalance, severity: 4..6 %, for: 3..4 s, decoy: true}
-  - {at: 38..42 s, inject: open_phase/a..c, for: 3..5.5 s}
-  - {at: 6.5..48 s, load: 40 %}
-  - {at: 6.5..48 s, load: 60 %}
-  - {at: 6.5..48 s, load: 80 %}
-  - {at: 6.5..48 s, load: 40 %}
-  - {at: 6.5..48 s, load: 60 %}
-  - {at: 6.5..48 s, load: 80 %}
+  - {at: 0 s, load: 40..80 %, commission: 2 s}
+  - {at: 2 s, load: 40..80 %}
+  - {at: 4..8 s, inject: open_phase/a..c, for: 3..5.5 s}
+  - {at: 15.5..19.5 s, inject: open_phase/a..c, for: 3..5.5 s}
+  - {at: 27..29 s, inject: voltage_unbalance, severity: 4..6 %, for: 3..4 s, decoy: true}
+  - {at: 35..39 s, inject: open_phase/a..c, for: 3..5.5 s}
+  - {at: 3.5..45 s, load: 40..80 %}
+  - {at: 3.5..45 s, load: 40..80 %}
+  - {at: 3.5..45 s, load: 40..80 %}
+  - {at: 3.5..45 s, load: 40..80 %}
+  - {at: 3.5..45 s, load: 40..80 %}
+  - {at: 3.5..45 s, load: 40..80 %}
 expect:
   identify: place
   within: 1.5 s

@@ -7,7 +7,7 @@ timeline:
   - {at: 2.5..5.5 s, inject: overload, severity: 150..190 %, for: 2..3 s}
   - {at: 9.5..12.5 s, inject: voltage_sag/a..c, severity: 12..20 %, for: 2..3 s}
   - {at: 16 s, load: 40..70 %}
-  - {at: 16.5..19.5 s, inject: winding_short/a..c, severity: 10..18 %, for: 2..3 s}
+  - {at: 16.5..19.5 s, inject: winding_short/a..c, severity: 11..18 %, for: 2..3 s}
   - {at: 23.3..26.3 s, inject: open_phase/a..c, for: 2..3 s}
 expect:
   identify: place

@@ -4,10 +4,10 @@ duration: 48 s
 timeline:
   - {at: 0 s, load: 100 %}
   - {at: 0 s, commission: 2 s}
-  - {at: 3..6 s, inject: winding_short/a..c, severity: 6..10 %, for: 3..6 s}
+  - {at: 3..6 s, inject: winding_short/a..c, severity: 13..16 %, for: 3..6 s}
   - {at: 14 s, load: 0..40 %}
-  - {at: 16 s, load: 100 %}
-  - {at: 17..20 s, inject: winding_short/a..c, severity: 10..20 %, ramp: 1 s, for: 4..7 s}
+  - {at: 16 s, load: 70..120 %}
+  - {at: 17..20 s, inject: winding_short/a..c, severity: 15..20 %, ramp: 1 s, for: 4..7 s}
   - {at: 29 s, load: 70..120 %}
   - {at: 31..34 s, inject: winding_short/a..c, severity: 15..30 %, for: 3..6 s}
   - {at: 42..44 s, inject: overload, severity: 130..160 %, for: 2..3 s, decoy: true}

@@ -124,6 +124,7 @@ class AmbMachine(Machine):
                 "a position sensor reads off centre",
                 PLACES,
                 signed("m", "the sensor's offset", 2 * clearance, sensor.bias_tolerance),
+                usual=(-10 * sensor.bias_tolerance, 10 * sensor.bias_tolerance),
             ),
             FaultKind(
                 "sensor_gain",

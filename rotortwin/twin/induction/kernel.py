@@ -157,12 +157,13 @@ def _saturate(s: State) -> None:
     share = s.saturation / (1 + s.saturation)
     iron = share * field**SATURATION_POWER
     weakening, slope = iron - share, SATURATION_POWER * iron
-    ahead = 2 * free - s.free_field if s.free_field else free
+    ahead = 2 * free - s.free_field if s.free_field > 0 else free
     growth = (ahead / field - 1 - s.leakage_share * weakening) / (
         1 + s.leakage_share * (weakening + slope)
     )
     growth = min(max(growth, -0.5), 0.5)  # a field that builds up from nothing
-    s.free_field, s.weakening = free, weakening + slope * growth
+    s.free_field = free if s.free_field >= 0 else 0.0  # below zero, a jump is about to come
+    s.weakening = weakening + slope * growth
     s.lost_field[1] = s.lost_field[0]
     s.lost_field[0] = s.weakening * (1 + growth) * s.field * s.supply_turn
     turn = -s.pole_pairs * s.angle[0]

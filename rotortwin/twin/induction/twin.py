@@ -213,6 +213,8 @@ class InductionTwin(Twin):
             self._set_cage(new)
         if old is None or moved or old.stator != new.stator:
             self._set_stator(new, old.shorts if old else [])
+        if old and old.open_lines != new.open_lines:
+            self._put(free_field=-1)
         if old is None or moved or (old.supply, distortion) != (new.supply, self._harmonics):
             self._set_supply(new)
 

@@ -23,6 +23,7 @@ from rotortwin.twin.machine import Fault
 RPM = math.tau / 60
 # A start on the line, then 26 N m from 1 s: motulator 0.18.0, RK45 at rtol 1e-10, every 0.5 ms.
 MOTULATOR_START = Path(__file__).with_name("motulator_dol.csv")
+MOTULATOR_SATURATED = Path(__file__).with_name("motulator_saturated.csv")
 MOTULATOR_CIRCUIT = Circuit(1.405, 1.395, 0.005839, 0.005839, 0.1722, friction=0.002985)
 MOTULATOR_PLATE = Nameplate(4000, 400, 8, 1430 * RPM, 50, 0.83)
 # Treml et al., IEEE DataPort 10.21227/fmnm-bn95, as tabulated by amurthy-sunysb/mcsa_tsfm.
@@ -114,6 +115,7 @@ def motulator_errors(space_harmonics):
         inertia=0.05,
         imperfections=PERFECT,
         space_harmonics=space_harmonics,
+        saturation=0,
     )
     twin = motor.start(0, {"load": 0.0}, standstill=True)
     unloaded = twin.advance(1000)
@@ -121,6 +123,21 @@ def motulator_errors(space_harmonics):
     run = np.vstack([unloaded, twin.advance(1001)])[::5][: len(reference)]
     currents = np.abs(run[:, :3] - reference[:, :3]).max() / np.abs(reference[:, :3]).max()
     return currents, abs(run[-1, 3] / reference[-1, 3] - 1)
+
+
+def saturated_errors(saturation=0.3):
+    """Return the worst error of the currents, over their peak, in each stage."""
+    reference = np.loadtxt(MOTULATOR_SATURATED, delimiter=",", skiprows=1)[:, 1:3]
+    options = {"imperfections": PERFECT, "space_harmonics": False, "saturation": saturation}
+    motor = InductionMotor(MOTULATOR_PLATE, MOTULATOR_CIRCUIT, inertia=0.05, **options)
+    twin = motor.start(0, {"load": 0.0, "voltage": 1.15}, standstill=True)
+    stages = [twin.advance(500)]
+    twin.set("load", 20 / MOTULATOR_PLATE.torque)
+    stages.append(twin.advance(200))
+    twin.set("voltage", 0.85)
+    errors = np.abs(np.vstack([*stages, twin.advance(300)])[::10, :2] - reference)
+    ends = {"start": (0, 300), "idle": (400, 500), "loaded": (500, 700), "low": (700, 1000)}
+    return {n: errors[a:b].max() / np.abs(reference[a:b]).max() for n, (a, b) in ends.items()}
 
 
 def power_error(motor, *faults):

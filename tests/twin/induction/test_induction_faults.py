@@ -140,7 +140,10 @@ def test_the_winding_with_high_resistance_carries_the_least_current():
 @pytest.mark.parametrize(("kind", "sign"), [("undervoltage", -1), ("overvoltage", 1)])
 @pytest.mark.parametrize("severity", [0.05, 0.15])
 def test_off_voltage_moves_the_motor_along_its_circuit(kind, sign, severity):
-    run, voltage = settled(MOTOR, Fault(kind, None, severity)), 1 + sign * severity
+    run, voltage = (
+        settled(bench_motor(saturation=0), Fault(kind, None, severity)),
+        1 + sign * severity,
+    )
     assert abs(line(run[:, 5], 50)) == approx(voltage * PEAK_VOLTAGE, rel=1e-3)
     assert slip_of(run) == approx(PLATE.slip / voltage**2, rel=0.12)
     point = operating_point(PLATE, MOTOR.circuit, slip_of(run))

@@ -14,7 +14,7 @@ from tests.twin.induction.references import bench_motor
 )
 def test_fluxes_are_those_of_the_modified_winding_function(share, shorted, tolerance):
     """Zigzag leakage sees only the mean gap, which a short in an eccentric motor feels most."""
-    motor = bench_motor()
+    motor = bench_motor(saturation=0)
     twin = motor.start(0)
     twin.inject(Fault("eccentricity", None, share))
     twin.inject(Fault("winding_short", "b", shorted))

@@ -25,6 +25,12 @@ def test_space_harmonics_leave_the_motor_with_the_circuit_it_was_given():
     assert speed < 0.002
 
 
+def test_saturation_follows_motulator_at_115_and_85_percent_of_the_voltage():
+    errors = validation.saturated_errors()
+    assert errors.pop("start") < 0.1 and max(errors.values()) < 0.04
+    assert validation.saturated_errors(saturation=0)["idle"] > 0.2
+
+
 @pytest.mark.parametrize("connection", ["star", "delta"])
 @pytest.mark.parametrize("faults", FAULTS)
 def test_power_balances(connection, faults):

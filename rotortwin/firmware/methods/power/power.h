@@ -29,6 +29,7 @@ typedef struct {
 power_impedance impedance_usual(phasor admittance);
 power_impedance impedance_on_another_day(power_impedance first);
 float impedance_doubt(const power_impedance *of);
+float impedance_fastest_line(const power_impedance *of, phasor admittance);
 void impedance_restart(void);
 void impedance_add(const power_reading *reading, float weight);
 power_impedance impedance_refine(power_impedance prior);

@@ -82,12 +82,13 @@ void cage_add(const power_reading *reading, const power_impedance *impedance)
     float r = impedance->resistance, least = POWER_LEAST_POWER_FACTOR * size_of(admittance);
     float leak = POWER_LOAD_LEAK + POWER_LOAD_LEAK_PER_DROP * r * fabsf(admittance.im) +
                  (POWER_LOAD_LEAK_PER_LOSS * r + impedance_doubt(impedance)) / impedance->reactance;
-    float most = 0.0f;
+    float crossing = admittance.re - POWER_STATOR_SHARE * r * power_of(admittance), most = 0.0f;
+    float fastest = impedance_fastest_line(impedance, admittance) * reading->frequency;
     swing found[2];
     int line, best = 0;
     remember(reading);
-    find_swings(reading, impedance, fmaxf(admittance.re, least));
-    for (line = 0; line < POWER_LINES; line++) {
+    find_swings(reading, impedance, fmaxf(crossing, least));
+    for (line = 0; line < POWER_LINES && power_lines[line] <= fastest; line++) {
         float load, excess, beside;
         if (count < power_lengths[line]) continue;
         measure(line, found);
@@ -100,7 +101,7 @@ void cage_add(const power_reading *reading, const power_impedance *impedance)
             best = line;
         }
     }
-    is_loaded = admittance.re > least;
+    is_loaded = crossing > least;
     if (most > 0.0f && power_lines[best] < POWER_SLOWEST_TURN * reading->frequency) {
         if (clear_windows < POWER_WINDOWS_TO_HOLD) clear_windows++;
         level = most;
@@ -127,6 +128,8 @@ float gap_ripple(const power_reading *reading, const power_impedance *impedance)
     const terminal fundamental = {{1.0f, 0.0f}, {reading->admittance.re, reading->admittance.im}};
     float r = impedance->resistance, x = impedance->reactance, most = -INFINITY, widest = 0.0f;
     float leak = POWER_RIPPLE_LEAK + (POWER_RIPPLE_LEAK_PER_LOSS * r + impedance_doubt(impedance)) / x;
+    float near_cage =
+        impedance_fastest_line(impedance, reading->admittance) * POWER_LIKELY_LINE + POWER_LINE_WIDTH;
     phasor flux = flux_of(&fundamental, 1.0f, impedance);
     phasor back = scaled(conjugate(flux), 1.0f / size_of(flux));
     int k;
@@ -143,6 +146,7 @@ float gap_ripple(const power_reading *reading, const power_impedance *impedance)
             ripple = (size_of(plus(moved, times(held_back, plus(above, below)))) - leak * across) / 2.0f;
             widest = fmaxf(widest, across);
         }
+        if (turn < near_cage) ripple -= POWER_SOUND_CAGE * reading->admittance.re;
         if (turn >= POWER_SLOWEST_TURN && turn <= POWER_FASTEST_TURN) most = fmaxf(most, ripple);
     }
     return fmaxf(most - POWER_RIPPLE_OVERTONE * widest, 0.0f) /

@@ -35,6 +35,12 @@ float impedance_doubt(const power_impedance *of)
     return sqrtf(of->resistance_variance + of->reactance_variance);
 }
 
+float impedance_fastest_line(const power_impedance *of, phasor admittance)
+{
+    float resistance = of->resistance + 2.0f * sqrtf(of->resistance_variance);
+    return POWER_SLIP_MARGIN * 2.0f * (1.0f - POWER_STATOR_SHARE) * resistance * admittance.re;
+}
+
 static phasor negative_of(const power_impedance *of)
 {
     return rectangular((1.0f + POWER_STATOR_SHARE) / 2.0f * of->resistance, -of->reactance);

@@ -4,7 +4,9 @@
 #include "model.h"
 #include "method_data.h"
 
-void model_reset(void) {}
+static int alarms; /* in a row */
+
+void model_reset(void) { alarms = 0; }
 int model_commission(void) { return 1; }
 
 static uint32_t squared(int16_t count) { return (uint32_t)((int32_t)count * count); }
@@ -56,5 +58,10 @@ model_judgement model_judge(void)
             if (votes[i] > votes[label]) label = i;
     judgement.label = (uint16_t)label;
     judgement.confidence = (float)votes[label] / SOM_LOOKUPS;
+    alarms = label ? alarms + (alarms <= SOM_RIDE_THROUGH) : 0;
+    if (label == SOM_DIP && alarms <= SOM_RIDE_THROUGH) {
+        judgement.label = 0;
+        judgement.confidence = 1.0f - judgement.confidence;
+    }
     return judgement;
 }
