@@ -34,6 +34,13 @@ def card_of_training(command: str) -> str:
         return card_path(model).read_text("utf-8")
 
 
+def trained_in_the_lab(method: str, folder: Path) -> str:
+    path = folder / f"{method}-lab.safetensors"
+    command = ["rotortwin", "train", method, "--site", "lab", "-o", path]
+    subprocess.run([sys.executable, "-m", *command], check=True)
+    return str(path)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("models", nargs="*", help=f"shipped names, or {' or '.join(VARIANTS)}")

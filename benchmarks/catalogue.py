@@ -66,20 +66,21 @@ GROUPS = {
     "measured": [
         Benchmark("induction_validation", "induction-validation.md"),
         Benchmark("som_itsc", "models/som.md", (ITSC,)),
-        Benchmark("stator_itsc", "models/stator.md", (ITSC,)),
+        Benchmark("stator_itsc", "models/stator.md", (ITSC, TORCH)),
     ],
     "accuracy": [
-        Benchmark("spectral", "models/spectral.md"),
+        Benchmark("power", "models/power.md"),
+        Benchmark("spectral", "models/spectral.md", (TORCH,)),
         Benchmark("stator", "models/stator.md"),
         Benchmark("som_faults", "models/som.md"),
         Benchmark("amb_link", "magnetic-bearing.md"),
-        Benchmark("amb_link --current-error 0.001", "magnetic-bearing.md"),
+        Benchmark("amb_link --site lab", "magnetic-bearing.md"),
         Benchmark("identify", "identify.md"),
         Benchmark("scenarios som-tour --seeds 50", "models/som.md"),
         Benchmark("scenarios --model som-dc --seeds 15", "models/som-dc.md"),
+        Benchmark("scenarios --model power --seeds 10", "models/power.md"),
         Benchmark("scenarios --model spectral --seeds 15", "models/spectral.md"),
         Benchmark("scenarios --model amb --seeds 15", "magnetic-bearing.md"),
-        Benchmark("scenarios amb-off-design --seeds 30", "magnetic-bearing.md"),
     ],
     "firmware": [
         Benchmark("firmware_boards sizes", "firmware.md", (QEMU,)),
@@ -91,6 +92,7 @@ GROUPS = {
     ],
     "campaigns": [
         Benchmark("campaign_bounds", "campaigns.md"),
+        Benchmark("false_alarms", "models/detection-limits.md", (TORCH,)),
         Benchmark("detection_limits", "models/detection-limits.md", (TORCH,)),
     ],
     "training": [Benchmark("cards", "models.md", (TORCH,))],

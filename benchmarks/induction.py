@@ -3,7 +3,8 @@
 python -m benchmarks.induction --peer PYTHON
 
 PYTHON is an interpreter, 3.12 or later, that has motulator 0.18. Speeds are simulated seconds per
-CPU second, the best of three. The twin has its imperfections on; motulator has no faults.
+CPU second, the best of three. The twin is in the plant, and its blocks end at each change of the
+site. motulator has no faults.
 """
 
 import argparse
@@ -17,6 +18,8 @@ from pathlib import Path
 import numpy as np
 
 from rotortwin.scenarios.machines import load_machine
+from rotortwin.scenarios.player import Player
+from rotortwin.scenarios.scenario import Scenario
 from rotortwin.twin.machine import Fault
 
 SECONDS = 5
@@ -37,14 +40,15 @@ SETTLED = (
 
 
 def speed(motor, faults, block):
+    """As a run plays it: in the plant, and through the sensors."""
     best = 0.0
     for _ in range(3):
-        twin = motor.start(1)
+        player = Player(Scenario("speed", motor, SECONDS), 1)
         for fault in faults:
-            twin.inject(fault)
+            player.timeline.inject(fault)
         began = time.process_time()
-        for _ in range(1000 * SECONDS // block):
-            twin.advance(block)
+        while player.step < 1000 * SECONDS:
+            player.advance(block)
         best = max(best, SECONDS / (time.process_time() - began))
     return best
 
@@ -105,7 +109,7 @@ def main():
     ramps = [replace(fault, ramp=2.0 * SECONDS) for fault in (SHORT, ECCENTRICITY)]
     states = {"healthy": [], **{fault.label: [fault] for fault in SETTLED}}
     states["ramping short and eccentricity"] = ramps
-    print(f"\n| {options.machine} | x real time, 1 s blocks | 1 ms blocks |\n|---|---|---|")
+    print(f"\n| {options.machine} | x real time, long blocks | 1 ms blocks |\n|---|---|---|")
     for name, faults in states.items():
         rates = [speed(motor, faults, block) for block in (1000, 1)]
         cells = [

@@ -28,7 +28,7 @@ def answers(model, machine, runs):
     for drawn in plan.draw_runs(SEED)[0]:
         run = plan.simulate(Sampling.of(model.spec), drawn)
         for label, window in zip(run.labels, run.windows, strict=True):
-            said = model.spec.labels[detector.judge(window).label]
+            said = model.spec.labels[detector.vote(window).label]
             tally[kind_of(label)]["right" if said == label else kind_of(said)] += 1
     return tally
 

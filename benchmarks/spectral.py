@@ -1,6 +1,6 @@
-"""Tests a spectral model on a simulated motor that it was not trained on.
+"""Tests a spectral model in the lab, as its paper does, on a motor that it was not trained on.
 
-python -m benchmarks.spectral [--model spectral] [--machine induction-1.1kw] [--specimens 50]
+python -m benchmarks.spectral [--model FILE] [--machine induction-1.1kw] [--specimens 50]
 
 Each specimen is commissioned at 60, 80, 100 and 120 % load, as one board would be. Each condition
 then gives two windows that do not overlap, at each load, and each is judged alone, with no vote.
@@ -9,17 +9,21 @@ then gives two windows that do not overlap, at each load, and each is judged alo
 import argparse
 from collections import Counter
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.cards import trained_in_the_lab
 from rotortwin.models.catalogue import load_model
 from rotortwin.models.dense import softmax
-from rotortwin.models.spectral.detector import SpectralDetector, choose, same_kind
+from rotortwin.models.places import PLACES, choose, same_kind
+from rotortwin.models.spectral.detector import SpectralDetector
 from rotortwin.models.spectral.features import features
-from rotortwin.models.spectral.plans import PLACES
 from rotortwin.models.spectral.spectrum import analyse
 from rotortwin.models.windows import Sampling, Stage, play, staged
 from rotortwin.scenarios.machines import load_machine
+from rotortwin.scenarios.site import LAB
 from rotortwin.scoring.labels import kind_of
 from rotortwin.system.progress import progress_bars
 from rotortwin.system.workers import parallel_map
@@ -50,7 +54,7 @@ def specimen(model, machine, seed):
     commissioning = [
         s for load in LOADS for s in (Stage(0.4, {"load": load}), Stage(1.2, commission=True))
     ]
-    for window in play(staged(machine, commissioning), sampling, seed).references:
+    for window in play(staged(machine, commissioning, site=LAB), sampling, seed).references:
         detector.commission(window)
     rows = []
     for load in LOADS:
@@ -58,7 +62,11 @@ def specimen(model, machine, seed):
         # A run repeats its seed's noise, so the tested windows come after the commissioned ones.
         lead = sum(stage.duration for stage in commissioning)
         stages = [Stage(lead, {"load": load}, commission=True), Stage(1.2)]
-        run = play(staged(machine, stages + [Stage(1.2, fault=f) for f in faults]), sampling, seed)
+        run = play(
+            staged(machine, stages + [Stage(1.2, fault=f) for f in faults], site=LAB),
+            sampling,
+            seed,
+        )
         for index, label in enumerate(["healthy", *(fault.label for fault in faults)]):
             first = round((lead + 1.2 * index + SETTLE) * sampling.rate)
             for window in run.cut(first + sampling.window * np.arange(2)):
@@ -88,20 +96,21 @@ def report(title, loads, actual, said):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--model", default="spectral")
+    parser.add_argument("--model", help="by default, `train spectral --site lab` makes one")
     parser.add_argument("--machine", default="induction-1.1kw")
     parser.add_argument("--specimens", type=int, default=50)
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
 
-    model = load_model(options.model)
+    with TemporaryDirectory() as folder:
+        model = load_model(options.model or trained_in_the_lab("spectral", Path(folder)))
     job = partial(specimen, model, load_machine(options.machine))
     with progress_bars() as progress:
         runs = parallel_map(job, range(options.specimens), "Simulating", progress, options.workers)
     loads, actual, inputs = map(np.array, zip(*(row for run in runs for row in run), strict=True))
     labels = np.array(model.spec.labels)
     probabilities = softmax(SpectralDetector(model).network.logits(inputs))
-    report(options.model, loads, actual, labels[choose(probabilities, same_kind(labels))])
+    report("load", loads, actual, labels[choose(probabilities, same_kind(labels))])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A stator model on the five built-in motors, which its training never saw. All simulated.
+"""A stator model in the simulated plant, on the five built-in motors, which it never saw.
 
     python -m benchmarks.stator [MODEL] [--seeds N]
 
@@ -17,7 +17,7 @@ from rotortwin.scenarios.machines import builtin_machines, load_machine
 from rotortwin.system.progress import progress_bars
 from rotortwin.twin.machine import Fault
 
-TURNS = (0.02, 0.03, 0.05, 0.1, 0.2, 0.4)
+TURNS = (0.03, 0.05, 0.075, 0.1, 0.2, 0.4)
 # The loads of commissioning, and then the load of the test.
 CASES = [
     ((0.0,), 0.0),
@@ -37,8 +37,7 @@ OTHER_FAULTS = [
     Fault("undervoltage", None, 0.1),
     Fault("overvoltage", None, 0.1),
     Fault("high_resistance", "a", 0.5),
-    Fault("voltage_unbalance", None, 0.006),
-    Fault("voltage_unbalance", None, 0.01),
+    Fault("voltage_unbalance", None, 0.015),
     Fault("voltage_unbalance", None, 0.03),
     Fault("phase_short", "ab", 0.05),
     Fault("open_phase", "a"),
@@ -99,7 +98,7 @@ def main():
             print(f"{title:34}{count:>14}", *(f"{cell:>9}" for cell in cells), "", len(right[key]))
     print("Severity said, per cent, from the 5th to the 95th percentile")
     for references in ((1.0,), (0.0,)):
-        for turns in TURNS[2:]:
+        for turns in TURNS[3:]:
             low, high = 100 * np.quantile(estimates[references, turns], [0.05, 0.95])
             print(f"  commissioned at {references[0]:.0%}, {turns:.0%}: {low:.1f} to {high:.1f}")
     print("Windows with an alarm under other faults, at rated load")

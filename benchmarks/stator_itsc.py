@@ -1,9 +1,10 @@
-"""The shipped stator model on measured shorts, through the serial link in lockstep.
+"""The stator model on measured shorts, through the serial link in lockstep.
 
     ROTORTWIN_ITSC=FOLDER python -m benchmarks.stator_itsc [--linked N] [--choices N]
 
-First healthy or phase, with each healthy file in turn as the reference. Then phase and severity,
-after three recordings have calibrated the twin's fault resistance. No calibrated model is kept.
+First healthy or phase, with each healthy file in turn as the reference, by the shipped model and by
+one that is trained for the lab. Then the second one's phase and severity, after three recordings
+have calibrated the twin's fault resistance. No model is kept.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.cards import trained_in_the_lab
 from rotortwin.boards.attach import plan_board
 from rotortwin.errors import InputError
 from rotortwin.hil.run import RunOptions, run
@@ -79,10 +81,16 @@ def report_places(results):
                 f"{share(right, cells.total() + late)}, of which {healthy:,} healthy; "
                 f"{sum(r.outcome == 'pass' for r in chosen)} of {len(chosen)} runs pass"
             )
-    for (file, reference), result in results.items():
-        for (actual, said), count in result.score.windows.confusion.items():
-            if actual != said:
-                print(f"  {file.path.stem} ({reference.path.stem}): {count} x {actual} as {said}")
+    by_size = Counter(), Counter()
+    for (file, _), result in results.items():
+        windows = result.score.windows
+        for (actual, said), count in () if file.doubtful else windows.confusion.items():
+            size = 0 if actual == "healthy" else file.percent
+            by_size[0][size] += count * (actual == said)
+            by_size[1][size] += count
+        by_size[1][file.percent] += 0 if file.doubtful else windows.late
+    for size, count in sorted(by_size[1].items()):
+        print(f"  clear files, {size} % shorted: {share(by_size[0][size], count)}")
 
 
 def percent_class(severity):
@@ -108,8 +116,8 @@ def draw_choices(faulty, count, random, spread):
 
 
 class Calibrations:
-    def __init__(self, scenarios):
-        self.shipped, self.twin = load_model("stator"), ShortedTwin(MOTOR, load=0.0)
+    def __init__(self, model, scenarios):
+        self.plain, self.twin = load_model(model), ShortedTwin(MOTOR, load=0.0)
         self.scenarios = {key: each for key, each in scenarios.items() if not key[0].doubtful}
         self.runs = {key: play(scenario, SAMPLING) for key, scenario in self.scenarios.items()}
         self.references = list(dict.fromkeys(reference for _, reference in self.runs))
@@ -118,8 +126,8 @@ class Calibrations:
     def model(self, three, reference, in_full=True):
         shorts = [short for file in three for short in measure_shorts(self.runs[file, reference])]
         fitted = self.twin.calibrate(shorts, in_full)
-        arrays = {**self.shipped.arrays, **self.twin.curve(fitted)}
-        return Model(self.shipped.spec, arrays), fitted
+        arrays = {**self.plain.arrays, **self.twin.curve(fitted)}
+        return Model(self.plain.spec, arrays), fitted
 
     def faulty_windows(self, model, three, reference):
         """Return how many have the right phase and severity, and their count, with no link."""
@@ -190,11 +198,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--linked", type=int, default=6, help="calibrations run through the link")
     parser.add_argument("--choices", type=int, default=9, help="calibrations run with no link")
+    parser.add_argument("--lab", help="the model of `train stator --site lab`, if you have it")
     options = parser.parse_args()
     with TemporaryDirectory() as name, progress_bars() as progress:
         scenarios = load_scenarios(itsc.read_index(), Path(name))
         report_places(run_all("stator", scenarios, progress))
-        calibrations = Calibrations(scenarios)
+        lab = options.lab or trained_in_the_lab("stator", Path(name))
+        print("Trained for the lab:")
+        report_places(run_all(lab, scenarios, progress))
+        calibrations = Calibrations(lab, scenarios)
         if options.linked:
             report_linked(calibrations, options.linked, Path(name), progress)
         if options.choices:

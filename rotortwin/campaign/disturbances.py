@@ -5,7 +5,7 @@ from typing import Any
 
 from rotortwin.errors import InputError
 from rotortwin.files.units import SHARE, show
-from rotortwin.scenarios.ranges import Range
+from rotortwin.scenarios.ranges import Range, check_limits
 from rotortwin.scenarios.site import DIPS, LAB, PLANT, SENSOR_DRIFT, Site, show_band
 from rotortwin.scenarios.site_motion import DIP_STEPS
 from rotortwin.twin.machine import STEPS_PER_SECOND, Machine
@@ -39,8 +39,9 @@ def bands_to_try(name: str, machine: Machine, load: Mapping[str, float]) -> Iter
 def _can_run(name: str, band: Range, machine: Machine, load: Mapping[str, float]) -> bool:
     try:
         for end in () if name == SENSOR_DRIFT.name else (band.low, band.high):
-            setting = {"voltage": 1 - end} if name == DIPS.name else {name: end}
-            machine.check({**machine.default_settings(), **load, **setting}, ())
+            setting, value = ("voltage", 1 - end) if name == DIPS.name else (name, end)
+            check_limits(value, value, machine.setting(setting))
+            machine.check({**machine.default_settings(), **load, setting: value}, ())
     except InputError:
         return False
     return True

@@ -186,7 +186,9 @@ class Timeline:
         }
 
     def _write_truth(self) -> None:
-        unscored: Unscored | None = self._unscored[0] if self._unscored else None
+        # A fault's time runs from its onset, so a new day must not hide the answers to it.
+        reasons = [why for why in self._unscored if why != "new day" or not self.faults]
+        unscored: Unscored | None = reasons[0] if reasons else None
         if self._shaft:
             self._look_at(self._shaft)
             unscored = "start-up" if self._shaft.is_running_up else unscored

@@ -46,7 +46,7 @@ def test_a_trial_is_repeated_by_the_scenario_that_is_kept_with_it(tmp_path):
     (tmp_path / "again.yaml").write_text(json.dumps(trial.written))
     again = load_scenario(tmp_path / "again.yaml")
     players = Player(trial.scenario, trial.seed), Player(again, again.seed)
-    assert (again.duration, again.expect) == (1 + 4 + 1 + 3, trial.scenario.expect)
+    assert (again.duration, again.expect) == (1 + 5 + 1 + 3, trial.scenario.expect)
     while players[0].step < 6000:
         first, second = (player.advance(1000)[0] for player in players)
         assert (first == second).all()

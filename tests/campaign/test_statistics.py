@@ -16,7 +16,7 @@ from tests.campaign.on_paper import CAMPAIGN, Threshold, flagged, on_paper, plan
 
 SEEDS = 40
 QUIET = Threshold(alarm_chance=0)
-Caught = namedtuple("Caught", "caught")
+Caught = namedtuple("Caught", "succeeded")
 
 
 @pytest.fixture(scope="module")

@@ -123,10 +123,10 @@ def test_work_for_a_cluster_whose_last_worker_has_gone_ends_in_an_error(monkeypa
 
 
 def degraded():
-    """The shipped map, with an error of 1 % in each of its weights."""
+    """The shipped map, with an error of 3 % in each of its weights."""
     model = load_model("som")
     weights = model.arrays["weights"]
-    noise = np.random.default_rng(1).normal(1, 0.01, weights.shape).astype(weights.dtype)
+    noise = np.random.default_rng(1).normal(1, 0.03, weights.shape).astype(weights.dtype)
     return replace(model, arrays={**model.arrays, "weights": weights * noise})
 
 

@@ -75,7 +75,7 @@ def amb_runs(machine, spec, size) -> Iterator[LabelledRun]:
     """Every other run is commissioned first."""
     zero = np.zeros(1, int)
     for index, run in enumerate(dictionary.plan_runs(machine, 4 * size, SEED, varied=True)):
-        days = [dictionary.commissioning_of(machine, run, True)][: index % 2] + [run]
+        days = [dictionary.commissioning_of(machine, run, True), run][1 - index % 2 :]
         values = np.vstack([dictionary.measure(machine, spec, *day.state)[0] for day in days])
         start, label = zero + len(values) - spec.window, (spec.labels[run.label],)
         yield LabelledRun("", values, spec.window, start, label, zero, zero[: index % 2])

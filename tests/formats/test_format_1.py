@@ -14,9 +14,11 @@ from rotortwin.models.windows import Sampling, Stage, play, staged
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.scenario_file import load_scenario
+from rotortwin.scenarios.site import LAB
 from rotortwin.scenarios.validation import truth_of_seed
-from rotortwin.twin.machine import Fault
+from rotortwin.twin.machine import Fault, SensorFlaws
 from tests.formats.stored import STORED, YAML_FILES, copy_with, meaning, text_of
+from tests.twin.amb.compressor import varied
 
 RPM = math.tau / 60
 
@@ -169,7 +171,9 @@ def test_a_board_that_speaks_binary():
 def test_a_model_tells_a_fault_of_its_machine_from_health(name, machine, fault):
     model = load_model(STORED / f"{name}.safetensors")
     stages = [Stage(2, commission=True), Stage(2), Stage(2, fault=fault)]
-    run = play(staged(load_machine(machine), stages), Sampling.of(model.spec), seed=1)
+    # The world of 0.1.0, in which the bearing's current sensors had no error.
+    subject = varied(current_flaws=SensorFlaws()) if name == "amb" else load_machine(machine)
+    run = play(staged(subject, stages, site=LAB), Sampling.of(model.spec), seed=1)
     detector = make_detector(model)
     for window in run.references:
         detector.commission(window)

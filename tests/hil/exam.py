@@ -9,6 +9,7 @@ from tests.hil.page_board import listening
 TWO_FAULTS = """
 machine: induction-1.1kw
 duration: 20 s
+site: lab
 timeline:
   - {at: 0 s, load: 60 %}
   - {at: 0 s, commission: 0.5 s}

@@ -50,7 +50,8 @@ def test_a_timeline_yields_its_truth(load):
     assert (short.established, short.severity) == approx((short.onset + 1, 0.05))
     assert spans(scenario, 1) == [
         (0, "healthy", "commissioning"),
-        (2, "healthy", None),
+        (2, "healthy", "new day"),
+        (3, "healthy", None),
         (5, "broken_bar", None),
         (9, "healthy", None),
         (short.onset, "winding_short/a", None),
@@ -88,7 +89,7 @@ def test_what_ends_goes_before_what_begins_whatever_the_files_order(load):
 
 
 def test_a_load_step_is_no_change_of_truth_and_may_be_a_torque(load):
-    scenario = load(timeline("at: 0 s, load: 3.635 N m", "at: 1 s, load: 120 %"))
+    scenario = load(timeline("at: 0 s, load: 3.635 N m", "at: 1 s, load: 120 %") + "site: lab")
     assert spans(scenario) == [(0, "healthy", None)]
     player = Player(scenario, 0)
     before, steps = player.advance(2000)
@@ -99,7 +100,7 @@ def test_a_load_step_is_no_change_of_truth_and_may_be_a_torque(load):
 
 
 def test_a_start_from_standstill_is_unscored_until_the_motor_runs(load):
-    scenario = load(HEAD + "start: standstill")
+    scenario = load(HEAD + "site: lab\nstart: standstill")
     (start, _, why), (running, *_) = spans(scenario)
     speed = Player(scenario, 0).advance(20_000)[0][:, 3]
     assert (start, why, len(speed)) == (0, "start-up", round(10_000 * running))

@@ -16,6 +16,7 @@ inertia: 1 kg m^2
 SLOWED = """
 machine: fan.yaml
 duration: 14 s
+site: lab
 timeline:
   - {at: 2 s, inject: overload, severity: 250 %, for: 4 s}
 """

@@ -13,6 +13,7 @@ FEATURES = 17
 
 _LEAST_ASYMMETRY = 0.0015  # of the voltage: the sensors' drift, and their errors at another load
 _UNKNOWN_SENSORS = 0.008
+_VOLTAGE_SENSORS = 0.002  # of unbalance, which their gain errors may hide
 _CIRCUIT_ERROR = 0.05  # of the negative-sequence impedance
 _DOUBTS = 2.0
 _MIRROR_NOISE = 2e-4
@@ -50,7 +51,9 @@ class Symmetry:
         """`then` is None while nothing is known. `before` is the admittance before the fault."""
         voltage, current = reading.negative.tolist()
         left = now.negative * current - voltage
-        allowed = _LEAST_ASYMMETRY + _DOUBTS * now.doubt * abs(current)
+        # A fault's own current must not raise the limit, so only the supply's share counts.
+        driven = min(abs(current), (abs(voltage) + _VOLTAGE_SENSORS) / abs(now.negative))
+        allowed = _LEAST_ASYMMETRY + _DOUBTS * now.doubt * driven
         strength = np.abs(reading.harmonics[:, 0]) ** 2
         mirrored = _mirrored(reading, now)
         if then is None:

@@ -10,6 +10,7 @@ from rotortwin.errors import InputError
 from rotortwin.models.amb import dictionary
 from rotortwin.models.amb.dictionary import LABELS, TEST, TRAIN, VALIDATION
 from rotortwin.models.windows import Sampling, Stage, play, staged
+from rotortwin.scenarios.site import LAB
 from rotortwin.twin.machine import SensorFlaws
 from tests.twin.amb.compressor import RPM, compressor, varied
 
@@ -22,7 +23,8 @@ def test_the_plan_is_the_papers_monte_carlo_split_by_run():
         for split, count in ((TRAIN, 1600), (VALIDATION, 200), (TEST, 200))
     }
     assert Counter((run.label, run.split) for run in runs) == approx(expected)
-    assert len({run.seed for run in runs}) == 37_600
+    assert len({(run.seed, run.day) for run in runs}) == 37_600
+    assert len({(run.seed, run.split) for run in runs}) == len({run.seed for run in runs}) == 5600
     assert {(run.speed, run.unbalance) for run in runs} == {(compressor().design.speed, 2.1e-3)}
     for kind, (edge, largest) in {
         "sensor_bias": (1e-6, 5e-6),
@@ -53,16 +55,17 @@ def test_the_dictionary_is_the_same_on_any_number_of_workers():
         for workers in (1, 2)
     )
     assert np.array_equal(one.signatures, two.signatures)
-    for run, condition in zip(runs[3:], one.conditions[3:], strict=True):
-        assert condition[run.label - 1] == run.severity
+    assert sorted(one.severities) == sorted(run.severity for run in runs)
+    faulty = np.flatnonzero(one.labels)
+    assert np.array_equal(one.conditions[faulty, one.labels[faulty] - 1], one.severities[faulty])
 
 
 @pytest.mark.parametrize("flaws", [SensorFlaws(), SensorFlaws(noise=0.01, gain=0.01)])
 def test_a_window_is_what_a_board_gets_in_a_scenario_of_that_seed(flaws):
     machine = varied(current_flaws=flaws)
     spec = dictionary.board_spec(machine, "amb", 2000)
-    window, _ = dictionary.measure(machine, spec, 11, {}, [])
-    played = play(staged(machine, [Stage(1.05)]), Sampling.of(spec), 11)
+    window, _ = dictionary.measure(machine, spec, 11, {}, [], site=LAB)
+    played = play(staged(machine, [Stage(1.05)], site=LAB), Sampling.of(spec), 11)
     # The wire carries each scale in single precision.
     np.testing.assert_allclose(window, played.values[-2000:], rtol=1e-6)
 

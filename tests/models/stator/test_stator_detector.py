@@ -23,7 +23,7 @@ SIXTY_HERTZ = InductionMotor(Nameplate(3730, 460, 6.5, 1750 * math.tau / 60, 60,
 
 
 @cache
-def shorts(motor, load=1.0, turns=0.1, commissioned_at=None):
+def shorts(motor, load=1.0, turns=0.2, commissioned_at=None):
     first = load if commissioned_at is None else commissioned_at
     stages = [Stage(1.0, {"load": first}, commission=True), Stage(0.4), Stage(1.0, {"load": load})]
     stages += [Stage(0.7, fault=Fault("winding_short", place, turns)) for place in "abc"]

@@ -14,6 +14,7 @@ from rotortwin.models.stator.severity import MeasuredShort, ShortedTwin, ShortMo
 from rotortwin.models.stator.training import SAMPLING
 from rotortwin.models.windows import Stage, play, staged
 from rotortwin.scenarios.machines import load_machine
+from rotortwin.scenarios.site import LAB
 from rotortwin.twin.machine import Fault
 
 MOTOR = load_machine("induction-0.75kw")
@@ -24,7 +25,7 @@ TABLE = ["--machine", "induction-0.75kw", "--recording-rate", "1 kHz"]
 def shorted(turns, seed=0):
     fault = Fault("winding_short", "b", turns, {"resistance": HIDDEN_OHMS})
     stages = [Stage(1.0, {"load": 0.5}), Stage(1.0, fault=fault)]
-    return play(staged(MOTOR, stages), SAMPLING, seed, settle=0.1)
+    return play(staged(MOTOR, stages, site=LAB), SAMPLING, seed, settle=0.1)
 
 
 def write_table(path, turns=0.2, labels=("healthy", "winding_short/b")):

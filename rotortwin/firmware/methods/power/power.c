@@ -17,7 +17,8 @@ static model_judgement verdict;
 static void say_healthy(void)
 {
     last_part = POWER_SOUND;
-    streak = verdict.label = 0;
+    streak = 0;
+    verdict.label = 0;
     verdict.confidence = 1.0f;
 }
 
@@ -48,11 +49,15 @@ static float extreme_voltage(float sign)
     return sign * most;
 }
 
-static int is_steady(void) { return extreme_voltage(1.0f) < POWER_STEADY_VOLTAGE * extreme_voltage(-1.0f); }
+static int is_steady(void)
+{
+    return extreme_voltage(1.0f) < POWER_STEADY_VOLTAGE * extreme_voltage(-1.0f);
+}
 
 static float line_current(int line)
 {
-    phasor negative = times(conjugate(reading.negative.current), turn_of(2.0f * TAU / 3.0f * (float)line));
+    phasor negative =
+        times(conjugate(reading.negative.current), turn_of(2.0f * TAU / 3.0f * (float)line));
     return size_of(plus(reading.admittance, negative)) / size_of(reading.admittance);
 }
 
@@ -94,8 +99,10 @@ int model_commission(void)
 
 static int part_at_fault(const power_impedance *now, int known, float excess)
 {
-    float low = POWER_LOWEST * first_voltage, high = known ? POWER_HIGHEST * first_voltage : INFINITY;
-    float cage = knows_cage ? POWER_CAGE_GROWTH * sound_cage + POWER_CAGE_MARGIN : POWER_UNKNOWN_CAGE;
+    float low = POWER_LOWEST * first_voltage,
+          high = known ? POWER_HIGHEST * first_voltage : INFINITY;
+    float cage =
+        knows_cage ? POWER_CAGE_GROWTH * sound_cage + POWER_CAGE_MARGIN : POWER_UNKNOWN_CAGE;
     float gap = POWER_GAP_GROWTH * fminf(first_gap, POWER_UNKNOWN_GAP) + POWER_GAP_MARGIN;
     if (POWER_RATED_PEAK > 0.0f) {
         low = POWER_LOWEST_OF_RATED * POWER_RATED_PEAK;
@@ -103,7 +110,8 @@ static int part_at_fault(const power_impedance *now, int known, float excess)
     }
     if (line_current(weakest_line()) < POWER_OPEN) return POWER_OPEN_LINE;
     if (cage_level() > cage) return POWER_CAGE;
-    if (excess < POWER_PLAIN_EXCESS && gap_ripple(&reading, now) > (known ? gap : POWER_UNKNOWN_GAP))
+    if (excess < POWER_PLAIN_EXCESS &&
+        gap_ripple(&reading, now) > (known ? gap : POWER_UNKNOWN_GAP))
         return POWER_GAP;
     if (excess > 1.0f) return POWER_STATOR;
     if (size_of(reading.negative.voltage) > POWER_MOST_UNBALANCE) return POWER_UNBALANCE;
@@ -129,9 +137,11 @@ static int examine(void)
     excess = winding_compare(&reading, &now, known ? &first_impedance : 0,
                              power_of(before) > 0.0f ? before : reading.admittance, &sector);
     part = part_at_fault(&now, known, excess);
-    if (!is_steady() && part != POWER_OPEN_LINE && part != POWER_UNDERVOLTAGE && part != POWER_OVERVOLTAGE)
+    if (!is_steady() && part != POWER_OPEN_LINE && part != POWER_UNDERVOLTAGE &&
+        part != POWER_OVERVOLTAGE)
         return DISTURBED;
-    is_suspect = part == POWER_STATOR || part == POWER_CAGE || part == POWER_GAP || part == POWER_OPEN_LINE;
+    is_suspect =
+        part == POWER_STATOR || part == POWER_CAGE || part == POWER_GAP || part == POWER_OPEN_LINE;
     if (part == POWER_SOUND && faulty_windows >= POWER_STRADDLING_WINDOWS) cage_restart();
     if (part == POWER_SOUND || part == POWER_CAGE) faulty_windows = 0;
     else if (faulty_windows < POWER_STRADDLING_WINDOWS) faulty_windows++;

@@ -37,19 +37,23 @@ static void remember(const power_reading *reading)
 static void find_swings(const power_reading *reading, const power_impedance *impedance, float base)
 {
     float r = impedance->resistance, x = impedance->reactance, passing = 0.0f, last_drop = 0.0f;
-    float pace = (1.0f - POWER_STATOR_SHARE) * r / x * TAU / 2.0f * reading->frequency / POWER_BLOCK_RATE;
+    float pace =
+        (1.0f - POWER_STATOR_SHARE) * r / x * TAU / 2.0f * reading->frequency / POWER_BLOCK_RATE;
     int age, k;
     for (age = count - 1; age >= 0; age--) {
         float active = power_admittances[age].re, stator = POWER_STATOR_SHARE * r * active;
-        float steady = x * active * active + POWER_SATURATED_SLOPE * stator * reading->admittance.im;
-        float drop = stator + x * active * x * active / 2.0f - logf(power_voltages[age] / reading->voltage);
+        float steady =
+            x * active * active + POWER_SATURATED_SLOPE * stator * reading->admittance.im;
+        float drop =
+            stator + x * active * x * active / 2.0f - logf(power_voltages[age] / reading->voltage);
         if (age < count - 1) passing = (drop - last_drop + (1.0f - pace) * passing) / (1.0f + pace);
         last_drop = drop;
         power_swings[age][0] = -power_admittances[age].im - steady + passing / x;
         power_swings[age][1] = active;
     }
     for (age = count - 1; age >= 0; age--)
-        for (k = 0; k < 2; k++) power_swings[age][k] = (power_swings[age][k] - power_swings[0][k]) / base;
+        for (k = 0; k < 2; k++)
+            power_swings[age][k] = (power_swings[age][k] - power_swings[0][k]) / base;
 }
 
 /* Fills two swings. Blocks from before the history count as the newest does. */
@@ -57,7 +61,8 @@ static void measure(int line, swing *found)
 {
     phasor turn = turn_of(-TAU / POWER_BLOCK_RATE * power_lines[line]), carrier = {1.0f, 0.0f};
     phasor waves = {0.0f, 0.0f}, lines[2] = {{0.0f, 0.0f}, {0.0f, 0.0f}};
-    float sums[2] = {0.0f, 0.0f}, squares[2] = {0.0f, 0.0f}, share = 1.0f / (float)power_lengths[line];
+    float sums[2] = {0.0f, 0.0f}, squares[2] = {0.0f, 0.0f},
+          share = 1.0f / (float)power_lengths[line];
     int age, k;
     for (age = 0; age < power_lengths[line] && age < count; age++) {
         for (k = 0; k < 2; k++) {
@@ -127,14 +132,16 @@ float gap_ripple(const power_reading *reading, const power_impedance *impedance)
 {
     const terminal fundamental = {{1.0f, 0.0f}, {reading->admittance.re, reading->admittance.im}};
     float r = impedance->resistance, x = impedance->reactance, most = -INFINITY, widest = 0.0f;
-    float leak = POWER_RIPPLE_LEAK + (POWER_RIPPLE_LEAK_PER_LOSS * r + impedance_doubt(impedance)) / x;
-    float near_cage =
-        impedance_fastest_line(impedance, reading->admittance) * POWER_LIKELY_LINE + POWER_LINE_WIDTH;
+    float leak =
+        POWER_RIPPLE_LEAK + (POWER_RIPPLE_LEAK_PER_LOSS * r + impedance_doubt(impedance)) / x;
+    float near_cage = impedance_fastest_line(impedance, reading->admittance) * POWER_LIKELY_LINE +
+                      POWER_LINE_WIDTH;
     phasor flux = flux_of(&fundamental, 1.0f, impedance);
     phasor back = scaled(conjugate(flux), 1.0f / size_of(flux));
     int k;
     for (k = 0; k < POWER_RIPPLES; k++) {
-        float turn = (float)(POWER_FIRST_RIPPLE + k) * POWER_RATE / POWER_WINDOW / reading->frequency;
+        float turn =
+            (float)(POWER_FIRST_RIPPLE + k) * POWER_RATE / POWER_WINDOW / reading->frequency;
         phasor moved = times(flux_of(&reading->above[k], 1.0f + turn, impedance), back);
         float ripple = size_of(moved);
         if (turn <= POWER_ONE_SIDED) {
@@ -142,13 +149,16 @@ float gap_ripple(const power_reading *reading, const power_impedance *impedance)
             phasor below = conjugate(times(reading->below[k].current, back));
             phasor held_back = rectangular(0.0f, (1.0f - POWER_STATOR_SHARE) * r / x / turn);
             float across = size_of(minus(above, below));
-            moved = plus(moved, conjugate(times(flux_of(&reading->below[k], 1.0f - turn, impedance), back)));
-            ripple = (size_of(plus(moved, times(held_back, plus(above, below)))) - leak * across) / 2.0f;
+            moved = plus(
+                moved, conjugate(times(flux_of(&reading->below[k], 1.0f - turn, impedance), back)));
+            ripple =
+                (size_of(plus(moved, times(held_back, plus(above, below)))) - leak * across) / 2.0f;
             widest = fmaxf(widest, across);
         }
         if (turn < near_cage) ripple -= POWER_SOUND_CAGE * reading->admittance.re;
         if (turn >= POWER_SLOWEST_TURN && turn <= POWER_FASTEST_TURN) most = fmaxf(most, ripple);
     }
     return fmaxf(most - POWER_RIPPLE_OVERTONE * widest, 0.0f) /
-           fmaxf(times(reading->admittance, back).re, POWER_LEAST_MAGNETIZING * size_of(reading->admittance));
+           fmaxf(times(reading->admittance, back).re,
+                 POWER_LEAST_MAGNETIZING * size_of(reading->admittance));
 }

@@ -95,7 +95,8 @@ power_impedance impedance_refine(power_impedance prior)
 static phasor mirrored(const power_reading *reading, const power_impedance *impedance, int k)
 {
     const terminal *line = &reading->mirrored[k];
-    phasor ohms = rectangular(impedance->resistance, -(float)power_orders[k] * impedance->reactance);
+    phasor ohms =
+        rectangular(impedance->resistance, -(float)power_orders[k] * impedance->reactance);
     return times(minus(line->current, over(line->voltage, ohms)), reading->harmonics[k].voltage);
 }
 
@@ -121,7 +122,10 @@ static void put_phasor(phasor z)
     put(z.im);
 }
 
-static void put_squeezed(phasor z) { put_phasor(scaled(z, 1.0f / sqrtf(1.0f + power_of(z) / 4.0f))); }
+static void put_squeezed(phasor z)
+{
+    put_phasor(scaled(z, 1.0f / sqrtf(1.0f + power_of(z) / 4.0f)));
+}
 
 /* The voltage that the negative sequence's current takes, beyond the supply's own. */
 static phasor left_over(const terminal *negative, const power_impedance *impedance)
@@ -133,7 +137,9 @@ float winding_compare(const power_reading *reading, const power_impedance *now,
                       const power_impedance *then, phasor before, int *sector)
 {
     phasor current = reading->negative.current, left = left_over(&reading->negative, now), fault;
-    float allowed = POWER_LEAST_ASYMMETRY + POWER_DOUBTS * impedance_doubt(now) * size_of(current);
+    float unbalance = size_of(reading->negative.voltage) + POWER_VOLTAGE_SENSORS;
+    float driven = fminf(size_of(current), unbalance / size_of(negative_of(now)));
+    float allowed = POWER_LEAST_ASYMMETRY + POWER_DOUBTS * impedance_doubt(now) * driven;
     float size, angle, turns, noise;
     int k;
     if (then) {
@@ -156,14 +162,16 @@ float winding_compare(const power_reading *reading, const power_impedance *now,
     for (k = 0; k < POWER_HARMONICS; k++) {
         float strength = power_of(reading->harmonics[k].voltage);
         float share = strength / (first_strength[k] + squared(POWER_MIRROR_NOISE));
-        phasor change = minus(mirrored(reading, now, k), scaled(first_mirrored[k], then ? share : 0.0f));
+        phasor change =
+            minus(mirrored(reading, now, k), scaled(first_mirrored[k], then ? share : 0.0f));
         put_squeezed(scaled(over(change, fault), 1.0f / (strength + squared(0.1f * noise))));
     }
     put_phasor(scaled(reading->admittance, now->reactance));
     put(logf(size * now->reactance));
     put(atan2f(now->resistance, now->reactance));
     put(angle_of(reading->admittance));
-    for (k = 0; k < POWER_HARMONICS; k++) put(log1pf(size_of(reading->harmonics[k].voltage) / noise));
+    for (k = 0; k < POWER_HARMONICS; k++)
+        put(log1pf(size_of(reading->harmonics[k].voltage) / noise));
     put(logf(allowed));
     put(then ? 1.0f : 0.0f);
     *sector = (3 - (int)turns) % 3;
