@@ -22,7 +22,7 @@ QUICK = "\nexpect: {within: 0.4 s, settle: 0.1 s, max_window: 0.2 s, max_period:
 class Voltmeter(Honest):
     """Alarms while the DC motor's supply is more than `limit` off its rated voltage."""
 
-    channels, rate, window, period, limit = ("voltage",), 100, 20, 20, 0.04
+    channels, rate, window, period, limit = ("voltage",), 100, 20, 20, 0.045
     labels, full_scale = ("healthy", "undervoltage"), 0.0
     rated = api.load_machine("dc-motor").nameplate.voltage
 

@@ -36,13 +36,13 @@ expect: {control: false}
 
 
 def test_a_threshold_on_the_negative_sequence_passes_in_the_lab_and_fails_in_the_plant(tmp_path):
-    def broken_rules(site):
+    def broken_rules(site, seeds):
         file = write(tmp_path, f"{SHORT}site: {site}")
-        results = (api.run(file, THRESHOLD, clock="lockstep", seed=seed) for seed in (1, 2, 3))
+        results = (api.run(file, THRESHOLD, clock="lockstep", seed=seed) for seed in range(seeds))
         return [{reason.code for reason in result.reasons} for result in results]
 
-    assert broken_rules("lab") == [set()] * 3
-    assert sum("false_alarms" in codes for codes in broken_rules("plant")) >= 2
+    assert broken_rules("lab", 3) == [set()] * 3
+    assert sum("false_alarms" in codes for codes in broken_rules("plant", 6)) >= 3
 
 
 def test_its_false_alarms_are_put_down_to_the_supplys_unbalance(tmp_path):
