@@ -26,6 +26,7 @@ from tests.twin.induction.references import (
     motulator_errors,
     plate_without_power_factor,
     power_error,
+    saturated_errors,
     settled,
     sidebands,
     simulated_short,
@@ -45,6 +46,11 @@ def print_numerics():
         for name, harmonics in (("fundamental wave", False), ("all space harmonics", True))
     ]
     print_table("Beside motulator", ["windings", "currents", "final speed"], rows)
+    rows = [
+        [name, *(f"{100 * error:.1f} %" for error in saturated_errors(saturation).values())]
+        for name, saturation in (("saturating", 0.3), ("linear iron", 0))
+    ]
+    print_table("With saturation", ["twin", "start", "idle", "loaded", "at 85 %"], rows)
     rows = []
     for fault in EVERY_FAULT:
         connections = ("star", "delta")
