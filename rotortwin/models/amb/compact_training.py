@@ -33,10 +33,10 @@ from rotortwin.twin.amb.condition import ACTUATOR_GAIN, SENSOR_BIAS, SENSOR_GAIN
 from rotortwin.twin.amb.parts import AXES
 from rotortwin.twin.machine import Floats
 
-FALSE_ALARM_SHARE = 1e-6
-"""Of healthy windows, of which an hour has 14,400."""
+FALSE_ALARM_SHARE = 2.5e-7
+"""For each kind of fault: of healthy windows, of which an hour has 14,400."""
 
-_SPARE_MARGIN = 3.0  # their tail is heavier than a normal one, above all at a low unbalance
+_SPARE_MARGIN = 2.0  # their tail is heavier than a normal one, above all at a low unbalance
 _SIZES = (64, 32, len(LABELS))
 # The estimates are fitted where they must be sharp: on faults within this many tolerances.
 _MILD = 6
@@ -93,10 +93,13 @@ def train_compact(
     schedule = Schedule(epochs, batch=256, rate=1e-2, weight_decay=0.2, seed=seed)
     network = fit_standardised(examples(train), examples(validation), _SIZES, schedule, progress)
     seen = joined([train, validation])
-    network.layers[-1][1][HEALTHY] += _SPARE_MARGIN + max(
-        healthy_margin(logits(seen, known)[seen.labels == HEALTHY], FALSE_ALARM_SHARE)
-        for known in (True, False)
-    )
+    of_healthy = [logits(seen, known)[seen.labels == HEALTHY] for known in (True, False)]
+    for first in _READS:
+        kind = [1 + first + axis for axis in range(AXES)]
+        margins = (
+            healthy_margin(each[:, [HEALTHY, *kind]], FALSE_ALARM_SHARE) for each in of_healthy
+        )
+        network.layers[-1][1][kind] -= max(margins) + _SPARE_MARGIN
     tests = {
         "rated speed and unbalance": (rated.part(TEST), True),
         "varied speed and unbalance": (varied.part(TEST), True),
@@ -116,8 +119,8 @@ def train_compact(
         "least-squares map, quadratic in the speed, turns these into estimates of the sixteen "
         f"parameters. A {'-'.join(map(str, network.sizes))} ReLU network, trained for "
         f"{epochs} epochs, names the fault from the estimates and from their change since "
-        "commissioning. Its `healthy` output is then raised well beyond the worst of the healthy "
-        "training runs, which costs some of the smallest faults.",
+        "commissioning. Each kind's outputs are then lowered well below those of the worst "
+        "healthy training run, which costs some of the smallest faults.",
         scope=Scope.of([machine]),
         limits=[
             f"It holds within {show(faults.SPEED_SPREAD, '%')} of "
