@@ -27,7 +27,7 @@ def sequences(window):
     rate=f"{RATE} Hz",
     window="0.2 s",
     period="0.1 s",
-    labels=["healthy", "winding_short"],
+    labels=["healthy", "winding_short", "unknown"],
 )
 class Threshold:
     reference = None

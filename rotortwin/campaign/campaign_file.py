@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from rotortwin.campaign.demands import CampaignExpect, read_demands
 from rotortwin.campaign.disturbances import bands_to_try, disturbances_of
@@ -24,6 +24,7 @@ from rotortwin.campaign.plan import (
     Study,
     Subject,
     SweepPoint,
+    Trial,
 )
 from rotortwin.campaign.recordings import read_recordings
 from rotortwin.errors import InputError, suggest
@@ -44,6 +45,13 @@ MAX_RUNS = 1_000_000
 MAX_COMBINATIONS = 2000
 
 
+_Lengths = Annotated[
+    list[Annotated[Seconds, Field(gt=0)]],
+    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+    Field(min_length=1),
+]
+
+
 class _File(Section):
     description: str = ""
     machine: str | Annotated[list[str], Field(min_length=1)] | None = None
@@ -54,7 +62,7 @@ class _File(Section):
     commission: Annotated[Seconds, Field(ge=0, le=3600)] = 0.0
     faults: list[dict[Any, Any]] | None = None
     healthy: Annotated[Seconds, Field(ge=0)] = 0.0
-    run_length: Annotated[Seconds, Field(gt=0)] | None = None
+    run_length: _Lengths | None = None
     immunity: str | Annotated[list[str], Field(min_length=1)] | None = None
     recordings: str | Annotated[list[str], Field(min_length=1)] | None = None
     search_runs: Annotated[Count, Field(ge=2, le=100)] = Campaign.search_runs
@@ -101,13 +109,16 @@ def read_campaign(path: Path) -> Campaign:
         digest.hexdigest(),
         site,
         file.search_runs,
-        file.run_length,
     )
-    if campaign.longest_soak <= campaign.unjudged:
+    lengths = list(dict.fromkeys(file.run_length or [campaign.usual_soak]))
+    if min(lengths) <= campaign.unjudged:
         cause = f"the first {campaign.unjudged:g} s of a run may have no verdict. Give more."
         raise document.error(["run_length"], cause)
-    if file.healthy > MAX_RUNS * campaign.longest_soak:
+    if file.healthy > MAX_RUNS * min(lengths):
         raise document.error(["healthy"], f"that takes more than {MAX_RUNS:,} runs.")
+    if file.immunity and not file.commission:
+        cause = "'immunity' needs a 'commission', after which each disturbance changes."
+        raise document.error(["immunity"], f"{cause} A board that learns nothing may ignore it.")
 
     studies: dict[str, Study] = {}
     for condition in conditions:
@@ -116,9 +127,9 @@ def read_campaign(path: Path) -> Campaign:
                 for study in _studies(entry, condition, partial(document.at, "faults", index)):
                     if studies.setdefault(_check_study(campaign, study), study) is not study:
                         raise InputError("this repeats an earlier entry.")
-        if file.healthy:
-            runs = math.ceil(file.healthy / campaign.longest_soak)
-            soak = Soak(condition, round(file.healthy / runs, 3), runs, bool(file.immunity))
+        for length in lengths if file.healthy else ():
+            runs = math.ceil((share := file.healthy / len(lengths)) / length)
+            soak = Soak(condition, round(share / runs, 3), runs, bool(file.immunity))
             with document.at("healthy"):
                 studies[_check_study(campaign, soak)] = soak
         with document.at("immunity"):
@@ -130,7 +141,10 @@ def read_campaign(path: Path) -> Campaign:
     if not studies:
         cause = "nothing would run. Give 'faults', a 'healthy' time, 'immunity' or 'recordings'."
         raise document.error((), cause)
-    campaign = replace(campaign, studies=tuple(studies.values()))
+    at_site = (each for each in studies.values() if isinstance(each, Sample | Search | Soak))
+    sites_played = (t.scenario.own_site for each in at_site for t in _end_trials(campaign, each))
+    cautions = tuple(dict.fromkeys(caution for each in sites_played for caution in each.cautions))
+    campaign = replace(campaign, studies=tuple(studies.values()), cautions=cautions)
     demands = read_demands(document, asked, campaign)
     controls = _controls(campaign, conditions) if demands.of_catching else ()
     return replace(campaign, studies=(*campaign.studies, *controls), demands=demands)
@@ -256,17 +270,21 @@ def _immunity(wanted: str | list[str], condition: SweepPoint) -> Iterator[Immuni
         yield Immunity(condition, name, bands)
 
 
+def _end_trials(campaign: Campaign, study: Sample | Search | Soak | Immunity) -> list[Trial]:
+    """Return the most awkward of a study's runs."""
+    if isinstance(study, Soak):
+        return [campaign.healthy_trial(study, "", 0)]
+    if isinstance(study, Immunity):
+        return [campaign.immunity_trial(study, 0, "search", run, 0) for run in range(2)]
+    if isinstance(study, Sample):
+        return [campaign.fault_trial(study.subject, study.severity, "", 0)]
+    ends = (study.levels[0], study.levels[-1])
+    return [campaign.fault_trial(study.subject, level, "search", 0) for level in ends]
+
+
 def _check_study(campaign: Campaign, study: Sample | Search | Soak | Immunity) -> str:
     """Raise InputError if the study's runs cannot be played. Return what tells it from others."""
-    if isinstance(study, Soak):
-        trials = [campaign.healthy_trial(study, "", 0)]
-    elif isinstance(study, Immunity):
-        trials = [campaign.immunity_trial(study, 0, "search", run, 0) for run in range(2)]
-    elif isinstance(study, Sample):
-        trials = [campaign.fault_trial(study.subject, study.severity, "", 0)]
-    else:
-        ends = (study.levels[0], study.levels[-1])
-        trials = [campaign.fault_trial(study.subject, level, "search", 0) for level in ends]
+    trials = _end_trials(campaign, study)
     for trial in trials:
         if trial.scenario.duration > MAX_DURATION:
             raise InputError(f"a run would last over the limit of {MAX_DURATION / 86400:g} days.")

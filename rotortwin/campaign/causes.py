@@ -25,9 +25,13 @@ class Cause:
     """If none does: those without which it is not raised."""
     in_the_lab: bool = False
     """It is raised with no disturbance at all."""
+    repeats: bool = True
+    """It is raised again when the run is."""
 
     @property
     def name(self) -> str:
+        if not self.repeats:
+            return "not known: the alarm did not come again in the same run"
         if self.in_the_lab:
             return "no disturbance: it is raised in the lab too"
         if self.alone:
@@ -50,20 +54,28 @@ def find_causes(
     def replays(sites: Sequence[Sequence[str]]) -> list[Trial]:
         return [_replay(trial, kept, alarms[-1].time + slack) for kept in sites]
 
-    steady, *singly = (yield replays([[], *([name] for name in names)])) if names else [result]
-    causes = [
-        replace(alarm, in_the_lab=True)
-        if raises(steady, alarm)
-        else replace(alarm, alone=_those(names, [raises(each, alarm) for each in singly]))
-        for alarm in alarms
-    ]
-    if all(cause.in_the_lab or cause.alone for cause in causes):
+    def cause_of(alarm: Cause) -> Cause:
+        if not raises(whole, alarm):
+            return replace(alarm, repeats=False)
+        if raises(steady, alarm):
+            return replace(alarm, in_the_lab=True)
+        return replace(alarm, alone=_those(names, [raises(each, alarm) for each in singly]))
+
+    def is_open(cause: Cause) -> bool:
+        return cause.repeats and not (cause.in_the_lab or cause.alone)
+
+    # With one disturbance or none, some of these are the same run.
+    sites = list(dict.fromkeys([tuple(names), (), *((name,) for name in names)]))
+    played = dict(zip(sites, (yield replays(sites)), strict=True))
+    whole, steady, singly = played[tuple(names)], played[()], [played[name,] for name in names]
+    causes = [cause_of(alarm) for alarm in alarms]
+    if not any(map(is_open, causes)):
         return causes
     without = yield replays([[other for other in names if other != name] for name in names])
     return [
-        cause
-        if cause.in_the_lab or cause.alone
-        else replace(cause, needed=_those(names, [not raises(each, cause) for each in without]))
+        replace(cause, needed=_those(names, [not raises(each, cause) for each in without]))
+        if is_open(cause)
+        else cause
         for cause in causes
     ]
 

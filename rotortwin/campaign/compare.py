@@ -58,6 +58,8 @@ class Comparison:
     new_misconduct: list[str]
     left_out: list[str]
     """What the two did not both measure."""
+    spans_releases: bool = False
+    """One of them was run by release 0.1.0."""
 
 
 def without_replays(results: Mapping[str, TrialResult]) -> dict[str, TrialResult]:

@@ -47,12 +47,16 @@ def read_demands(document: Document, asked: CampaignExpect, campaign: Campaign) 
             needed = math.ceil(math.log(0.05) / math.log(asked.recall))
             raise InputError(f"it takes {needed} runs to prove that recall, not {min(runs)}.")
     with document.at("expect", "false_alarms_per_hour"):
-        unseen, longest = campaign.unjudged, campaign.longest_soak
-        shown = sum((s.seconds - unseen) * s.runs for s in studies if isinstance(s, Soak))
+        soaks = [study for study in studies if isinstance(study, Soak)]
+        unseen, length = (
+            campaign.unjudged,
+            min((s.seconds for s in soaks if s.runs > 1), default=campaign.usual_soak),
+        )
+        shown = sum((s.seconds - unseen) * s.runs for s in soaks)
         shown += recorded_health
         rate = asked.false_alarms_per_hour
         if rate and shown < (seconds := 3600 * poisson_upper(0) / rate):
-            minutes = math.ceil(seconds / (longest - unseen) * longest / 60)
+            minutes = math.ceil(seconds / (length - unseen) * length / 60)
             raise InputError(f"it takes {minutes} min of 'healthy' in all to prove that rate.")
     limits = {}
     searches = [study for study in studies if isinstance(study, Search)]

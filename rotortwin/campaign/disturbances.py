@@ -84,6 +84,6 @@ def disturbed(
     first, later = (band.low, band.high) if number % 2 else (band.high, band.low)
     if name not in _TWO_SIDED:
         later = band.high
-    values = ([(0.0, first)] if commission else []) + [(commission, later)]
+    values = (0.0, first), (commission, later)
     entries = [{"at": f"{at:g} s", name: show_band(name, Range(x, x))} for at, x in values]
     return Site(LAB.name, {name: band}), entries

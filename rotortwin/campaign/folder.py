@@ -85,6 +85,7 @@ def run_campaign(
         )
     if not log.results:
         raise InputError("the budget ran out before the first run of the campaign. Give more.")
+    outside = (c for each in campaign.conditions for c in plans[0].cautions(each.machine))
     summary = {
         "format": FORMAT,
         "rotortwin": __version__,
@@ -92,11 +93,7 @@ def run_campaign(
         "clock": clock,
         "seed": seed,
         "site": campaign.site,
-        "cautions": [
-            *dict.fromkeys(
-                c for each in campaign.conditions for c in plans[0].cautions(each.machine)
-            )
-        ],
+        "cautions": [*dict.fromkeys(outside), *campaign.cautions],
         **summarise(campaign, answers),
     }
     write_campaign_page(summary, out / REPORT)
@@ -122,7 +119,7 @@ def compare_folders(old: Path, new: Path) -> Comparison:
     sides = on_common_rules(old_results, new_results)
     differences, are_alike = compare(*sides), sides == (old_results, new_results)
     left_out = unpaired(*sides) + ["resets, which release 0.1.0 did not count"] * (not are_alike)
-    return Comparison(outcomes, differences, new_misconduct(*sides), left_out)
+    return Comparison(outcomes, differences, new_misconduct(*sides), left_out, not are_alike)
 
 
 def _outcome(folder: Path) -> tuple[str, list[str]]:

@@ -153,8 +153,8 @@ class Campaign:
     """As its file has it."""
     search_runs: int = 10
     """In each step that halves a range."""
-    run_length: float | None = None
-    """The most seconds of a healthy run, if its file says."""
+    cautions: tuple[str, ...] = ()
+    """How the site was narrowed, or held steady."""
 
     @property
     def conditions(self) -> list[SweepPoint]:
@@ -173,8 +173,8 @@ class Campaign:
         return new_day + expect.max_window + expect.max_period
 
     @property
-    def longest_soak(self) -> float:
-        return self.run_length or max(_LEAST_SOAK, _WINDOWS_IN_A_SOAK * self.unjudged)
+    def usual_soak(self) -> float:
+        return max(_LEAST_SOAK, _WINDOWS_IN_A_SOAK * self.unjudged)
 
     @property
     def lead(self) -> tuple[float, float]:

@@ -18,8 +18,8 @@ BoardSlot = Callable[[Trial], TrialResult]
 """Takes one trial at a time."""
 
 _POLL = 0.1
-_HEALTHY_CLAIM = 4
-"""Healthy runs get as much of a budget as this many searches."""
+_HEALTHY_CLAIM = 2
+"""Healthy runs of one length get as much of a budget as this many searches."""
 
 
 class _StudyState:
@@ -91,9 +91,13 @@ def schedule(
         if error or stop.is_set():
             return None
         now, in_hand = time.monotonic(), sum(t.scenario.duration for _, t, _ in running.values())
-        pace = (now - began) / played if played else 0.0
+        # Until a run has shown the board's pace, take it for real time.
+        pace = (now - began) / played if played else 1.0
         room = (deadline - now) / max(pace, 1e-9) - in_hand
         ready = (s for s in studies if s.waiting and s.waiting[0].scenario.duration < room)
+        if not played and not running and now < deadline:
+            waiting = (study for study in studies if study.waiting)
+            return min(waiting, key=lambda study: study.waiting[0].scenario.duration, default=None)
         return min(ready, key=lambda study: study.seconds, default=None)
 
     while True:

@@ -150,7 +150,10 @@ def _search(campaign: Campaign, search: Search | Immunity, seed: int) -> Steps:
             except OutOfTime as cut:
                 runs += cut.results
                 so_far = StudyResult(search, results + runs, None, runs, is_cut_short=True)
-                return replace(so_far, candidate=levels[level])
+                misses = sum(not run.succeeded for run in runs)
+                if misses <= most_misses and (high in probes or (runs and not misses)):
+                    return replace(so_far, candidate=levels[level])
+                return replace(so_far, failed_at=levels[level if misses else max(level - 1, 0)])
         results += runs
     return StudyResult(search, results)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from rotortwin.campaign.causes import Cause
 from rotortwin.campaign.disturbances import plant_size, share_of_plant
-from rotortwin.campaign.plan import Campaign, Immunity, Recorded, Sample, Search, Soak
+from rotortwin.campaign.plan import Campaign, Immunity, Recorded, Sample, Search, Soak, SweepPoint
 from rotortwin.campaign.studies import RECALL, StudyResult
 from rotortwin.campaign.trials import TrialResult
 from rotortwin.files.units import SHARE, parse, show
@@ -14,6 +14,7 @@ from rotortwin.scoring.bounds import CONFIDENCE, binomial_lower
 from rotortwin.scoring.labels import kind_of
 from rotortwin.scoring.score import FalseAlarms
 from rotortwin.system.text import percent
+from rotortwin.twin.motors import CYCLE_RATE, LOAD_CYCLE, LOAD_CYCLE_RATE
 
 Json = dict[str, Any]
 _BINS = 5
@@ -126,6 +127,7 @@ def _immunity(study: Immunity, answer: StudyResult) -> Json:
     return {
         "condition": study.condition.name,
         "disturbance": name,
+        "rate": _cycle_rate(study.condition) if name == LOAD_CYCLE.name else None,
         "searched": [study.levels[-1], study.levels[0]],
         "bears": answer.limit,
         "in_a_plant": plant_size(name),
@@ -133,6 +135,10 @@ def _immunity(study: Immunity, answer: StudyResult) -> Json:
         "quiet_runs": len(answer.confirmation) if answer.limit else None,
         "unconfirmed": _unconfirmed(answer),
     }
+
+
+def _cycle_rate(condition: SweepPoint) -> str:
+    return str(condition.settings.get(LOAD_CYCLE_RATE.name, show(CYCLE_RATE, "Hz")))
 
 
 def _cause(cause: Cause) -> Json:
@@ -198,6 +204,7 @@ def _false_alarms(results: Sequence[TrialResult]) -> Json:
     return {
         "runs": len(results),
         "runs_with_false_alarms": sum(bool(result.false_alarms) for result in results),
+        "longest_run_s": max((result.healthy_time for result in results), default=0.0),
         "shown_s": round(alarms.healthy_time, 6),
         "alarmed_share": alarms.alarmed_share,
         "false_alarms": alarms.count,

@@ -46,6 +46,7 @@ def tables(summary: Json) -> Iterator[TextTable]:
 
 def immunity_row(row: Json) -> tuple[str, ...]:
     name, plant = row["disturbance"], row["in_a_plant"] or "-"
+    name += f" at {row['rate']}" if row["rate"] else ""
     if row["unconfirmed"]:
         size, runs = _so_far(row["unconfirmed"])
         return name, size, plant, runs

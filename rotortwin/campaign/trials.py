@@ -15,6 +15,8 @@ from rotortwin.hil.run import RunOptions, describe, run
 from rotortwin.scoring.reasons import Blame, Code
 from rotortwin.store.format1 import misconduct_of
 
+_MOST_SILENCE = 0.05
+"""Of the verdicts of a run that counts as quiet."""
 _NO_MISCONDUCT = {
     # A campaign measures these over all its runs.
     *(Code.NOT_DETECTED, Code.NOT_IDENTIFIED, Code.IDENTIFIED_LATE),
@@ -54,7 +56,11 @@ class TrialResult:
         """Its faults were caught or, if it has none, the board answered and raised no alarm."""
         if self.caught is not None:
             return self.caught
-        return self.healthy_time > 0 and not self.false_alarms and 2 * self.no_answer < self.due
+        return (
+            self.healthy_time > 0
+            and not self.false_alarms
+            and self.no_answer <= _MOST_SILENCE * self.due
+        )
 
     def by_episode(self) -> "list[TrialResult]":
         if not self.episodes:

@@ -65,6 +65,10 @@ def compare(
     _print(comparison(found.differences))
     for study in found.left_out:
         say(f"Not compared, since only one campaign has it: {study}.")
+    if found.spans_releases:
+        say(
+            "Release 0.1.0 simulated the machines otherwise. Run the old firmware again to be sure."
+        )
     for which, (outcome, reasons) in zip(("old", "new"), found.outcomes, strict=True):
         say(f"The {which} campaign: {outcome.upper()}", *(f"  {reason}" for reason in reasons))
     if found.new_misconduct:

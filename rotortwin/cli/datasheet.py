@@ -56,7 +56,7 @@ def datasheet(
             site_named(site),
             load,
             None if within is None else quantity("--within", within, "s"),
-            None if commission is None else quantity("--commission", commission, "s", (0, 3600)),
+            None if commission is None else quantity("--commission", commission, "s", (0.1, 3600)),
         )
         out = out or new_folder_name("datasheet")
         with progress_bars() as progress:

@@ -51,6 +51,7 @@ def summarise(name: str) -> Iterator[str]:
         runs = sum(runs_expected(campaign, study) for study in campaign.studies)
         yield f"a campaign of {runs} runs, if no search needs more"
         yield from dict.fromkeys(_site(c.site.around(c.machine)) for c in campaign.conditions)
+        yield from campaign.cautions
     elif {"port", "baud", "plain"} & document.data.keys():
         yield from plan_board(str(path)).facts()
     else:

@@ -17,8 +17,8 @@ from rotortwin.twin.machine import FaultKind, Machine
 USUAL_LOAD = "60..100 %"
 _HEALTHY_MINUTES = 200
 """With no false alarm, these prove less than one an hour."""
-_LEAST_RUN = 20.0
-"""Short runs show more days in a budget, and are quick to play again for an alarm's cause."""
+_RUN_LENGTHS = (20.0, 300.0)
+"""Short runs show more days in a budget. Long ones show what a board does after a while."""
 _SEARCH_RUNS = 4
 
 
@@ -53,7 +53,7 @@ def expect_for(identity: Identity, terms: Terms) -> Expect:
 
 def commission_for(expect: Expect, terms: Terms) -> float:
     usual = max(2.0, round(expect.max_window + 3 * expect.max_period, 3))
-    return usual if terms.commission is None else terms.commission
+    return terms.commission or usual
 
 
 def settings_for(terms: Terms) -> dict[str, str]:
@@ -77,7 +77,8 @@ def campaign_text(identity: Identity, terms: Terms) -> str:
         raise InputError(f"the board has no label for a fault, only: {', '.join(identity.labels)}.")
     kinds = _named_kinds(identity, machine) or machine.faults
     loads = ", ".join(f"{name}: {json.dumps(value)}" for name, value in settings.items())
-    run_length = max(_LEAST_RUN, 10 * (expect.max_window + expect.max_period))
+    least = 10 * (expect.max_window + expect.max_period)
+    lengths = ", ".join(show(max(length, least), "s", 6) for length in _RUN_LENGTHS)
     shown = expect.shown(15)
     keys = ("identify", "within", "max_window", "max_period", "deadline")
     lines = [
@@ -89,7 +90,7 @@ def campaign_text(identity: Identity, terms: Terms) -> str:
         f"search_runs: {_SEARCH_RUNS}",
         *(["faults:", *_faults(kinds, identity, expect)] if kinds else []),
         f"healthy: {_HEALTHY_MINUTES} min",
-        f"run_length: {show(run_length, 's', 6)}",
+        f"run_length: [{lengths}]",
         *(["immunity: all"] if disturbances_of(machine, settings) else []),
         f"expect: {{{', '.join(f'{key}: {shown[key]}' for key in keys)}}}",
     ]

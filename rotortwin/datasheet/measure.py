@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from rotortwin.bench import run_board
@@ -37,7 +38,7 @@ FIGURES = "datasheet.json"
 CAMPAIGN = "campaign.yaml"
 RUNS = "campaign"
 _TIMED_VERDICTS = 100
-_TIMING_SHARE = 0.04  # of the budget, at most
+_TIMING_SHARE = 0.04  # of the budget
 _CLOSING_TIME = 2.0
 
 
@@ -65,10 +66,8 @@ def make_datasheet(
         raise BenchError(_bench_error(greeting) or greeting.reasons[0])
     campaign = read_campaign(_keep(campaign_text(identity, terms), out / CAMPAIGN))
     progress("Timing the board", 0)
-    timing = _timing(identity, terms, plan, _TIMING_SHARE * budget, stop)
+    timing = _timing(identity, terms, plan, budget, stop)
     progress("Timing the board", 1)
-    for stale in (PAGE, FIGURES):
-        (out / stale).unlink(missing_ok=True)
     summary = run_campaign(
         campaign,
         [board],
@@ -84,6 +83,7 @@ def make_datasheet(
     figures = summary | {
         "budget_s": budget,
         "machine": {"name": Path(terms.machine_name).name, "facts": machine.facts()},
+        "site": terms.site.around(machine).title(),
         "settings": settings,
         "commission_s": campaign.commission,
         "reads": [name for name, _ in identity.channels],
@@ -124,16 +124,19 @@ def _bench_error(result: Result) -> str | None:
 
 
 def _timing(
-    identity: Identity, terms: Terms, plan: BoardPlan, most_seconds: float, stop: threading.Event
+    identity: Identity, terms: Terms, plan: BoardPlan, budget: float, stop: threading.Event
 ) -> Json:
     """The campaign runs in lockstep, which gives a board all the time it wants. This does not."""
     expect = expect_for(identity, terms)
-    commission = commission_for(expect, terms)
-    judged = min(_TIMED_VERDICTS * expect.max_period, max(most_seconds, 3 * expect.max_period))
-    duration = round(commission + expect.max_window + judged, 3)
-    first = settings_for(terms) | ({"commission": f"{commission:g} s"} if commission else {})
-    keys = [{"at": 0, **first}] if first else []
-    entries = [read_entry(each, terms.machine, duration, "", nullcontext) for each in keys]
+    window, period = expect.max_window, expect.max_period
+    commission = min(
+        commission_for(expect, terms), commission_for(expect, replace(terms, commission=None))
+    )
+    judged = min(_TIMED_VERDICTS * period, max(_TIMING_SHARE * budget, 3 * period))
+    if (duration := round(commission + window + judged, 3)) > budget / 2:
+        return {"error": f"that takes {duration:g} s, which is too much of the budget."}
+    keys = {"at": 0, "commission": f"{commission:g} s", **settings_for(terms)}
+    entries = [read_entry(keys, terms.machine, duration, "", nullcontext)]
     scenario = Scenario("timing", terms.machine, duration, entries, expect=expect, site=LAB)
     result = _play(scenario, plan, "realtime", stop)
     windows = result.score.windows

@@ -57,7 +57,7 @@ def immunity_table(figures: Json) -> TextTable:
 
 IMMUNITY_NOTE = (
     "Each disturbance is alone in a lab, and changes as far as its band allows between "
-    "commissioning and work. At least 90 % of such runs have no alarm."
+    "commissioning and work. At least 90 % of such runs have verdicts and no alarm."
 )
 
 
@@ -72,6 +72,7 @@ def false_alarms(figures: Json) -> Iterator[str]:
         f"{healthy['runs_with_false_alarms']} of {healthy['runs']} runs: {rate}"
         f"{show(healthy['per_hour_at_most'], '', 3)} an hour at most."
     )
+    yield f"The longest run showed {healthy['longest_run_s']:.0f} s."
     if healthy["false_alarms"]:
         yield f"The board was in alarm for {percent(healthy['alarmed_share'])} of that time."
     if count := figures["false_alarms_before_faults"]:

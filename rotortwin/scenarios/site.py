@@ -24,6 +24,8 @@ class Site:
     """What has no band stays as the machine has it."""
     notes: tuple[str, ...] = ()
     """How it was narrowed to suit a scenario."""
+    steady: tuple[str, ...] = ()
+    """What would move around this machine in the usual site, and does not here."""
     dip_interval: float = 60.0
     """The mean seconds between dips. Training shortens it, to see enough of them."""
 
@@ -45,7 +47,16 @@ class Site:
         changed = [
             f"{n} {show_band(n, band)}" for n, band in self.bands.items() if band != usual.get(n)
         ]
+        changed += [f"steady {name}" for name in self.steady]
         return f"{self.name} ({', '.join(changed)})" if changed else self.name
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        left_out = (
+            f"This is not the whole {self.name}: the site or the machine's file holds its "
+            f"{', '.join(self.steady)} steady."
+        )
+        return (left_out,) * bool(self.steady) + self.notes
 
     def around(self, machine: Machine) -> "Site":
         """Return the part that bears on a machine, and that its own file leaves open."""
@@ -61,7 +72,10 @@ class Site:
             for name, band in self.bands.items()
             if (limit := limits.get(name))
         }
-        return replace(self, bands=bands)
+        usual = (
+            name for name in SITES.get(self.name, LAB).bands if name in site_parameters(machine)
+        )
+        return replace(self, bands=bands, steady=tuple(name for name in usual if name not in bands))
 
     def edge(self, kind: FaultKind, machine: Machine) -> float:
         """Return the greatest severity of a fault that is still an ordinary day here."""

@@ -144,8 +144,9 @@ def check_passable(scenario: Scenario, seed: int | None = None, latches: bool = 
             check_link(scenario, truth, drawn_by)
         healthy &= any(not span.faults for span, _ in judgeable)
     if scenario.scripted:
-        return ["What its Python script does is checked only as it runs.", _NO_CONTROL["script"]]
-    cautions = [*scenario.cautions, *scenario.own_site.notes]
+        unchecked = "What its Python script does is checked only as it runs."
+        return [unchecked, _NO_CONTROL["script"], *scenario.own_site.cautions]
+    cautions = [*scenario.cautions, *scenario.own_site.cautions]
     if not control_of(scenario):
         if any(not episode.decoy for episode in awkward[0].episodes):
             cautions.extend(_timer_cautions(scenario))

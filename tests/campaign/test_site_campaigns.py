@@ -1,6 +1,7 @@
 """Immunity, the causes of false alarms, long windows and recordings, on boards of known figures."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,14 +9,16 @@ import pytest
 
 from rotortwin import api
 from rotortwin.campaign.folder import compare_folders
+from rotortwin.campaign.studies import OutOfTime, steps_of
 from rotortwin.campaign.trials import TrialRunner
 from rotortwin.errors import InputError
 from rotortwin.scenarios.player import Player
-from tests.campaign.on_paper import on_paper, planned
+from tests.campaign.on_paper import Threshold, on_paper, planned
 from tests.campaign.test_boards_on_ports import always_listening
 from tests.hil.exam import write
 from tests.hil.page_board import Honest
 
+COMMISSIONED = "machine: dc-motor\ncommission: 0.2 s\n"
 QUICK = "\nexpect: {within: 0.4 s, settle: 0.1 s, max_window: 0.2 s, max_period: 0.2 s}"
 
 
@@ -36,7 +39,7 @@ def summary_of(board, text):
 
 
 def test_a_threshold_bears_the_band_just_inside_it_and_its_alarms_are_blamed_on_the_voltage():
-    text = "machine: dc-motor\nimmunity: voltage\nhealthy: 40 s\nrun_length: 2 s\nsearch_runs: 2"
+    text = COMMISSIONED + "immunity: voltage\nhealthy: 40 s\nrun_length: 2 s\nsearch_runs: 2"
     summary = summary_of(Voltmeter(), text + QUICK)
     assert [row["bears"] for row in summary["immunity"]] == ["97..103 %"]
     assert len(summary["causes"]) == summary["healthy"]["false_alarms"] > 0
@@ -44,11 +47,50 @@ def test_a_threshold_bears_the_band_just_inside_it_and_its_alarms_are_blamed_on_
 
 
 def test_an_alarm_that_needs_no_disturbance_is_blamed_on_none():
-    text = "machine: dc-motor\nimmunity: dips\nhealthy: 6 s\nrun_length: 3 s\nsearch_runs: 2"
+    text = COMMISSIONED + "immunity: dips\nhealthy: 6 s\nrun_length: 3 s\nsearch_runs: 2"
     summary = summary_of(Voltmeter(limit=-1), text + QUICK)
     assert [cause["disturbances"] for cause in summary["causes"]] == [[], []]
     assert "in the lab too" in summary["causes"][0]["cause"]
     assert summary["immunity"][0]["bears"] is None
+
+
+def test_an_alarm_that_does_not_come_again_gets_no_cause():
+    class Once(Voltmeter):
+        verdicts = 0
+
+        def detect(self, rows):
+            self.verdicts += 1
+            return self.labels[self.verdicts == 8]
+
+    campaign = planned("machine: dc-motor\ncommission: 0.2 s\nimmunity: dips\nhealthy: 3 s" + QUICK)
+    with always_listening(Once()) as (url, _):
+        runner = TrialRunner(url, None, "lockstep", Path())
+        summary, _ = on_paper(replace(campaign, studies=campaign.studies[:1]), runner, 1)
+    assert [cause["cause"][:9] for cause in summary["causes"]] == ["not known"]
+
+
+@pytest.mark.parametrize("runs", [3, 25, 30, 45])
+def test_a_search_that_is_cut_short_claims_nothing_for_a_board_that_catches_nothing(runs):
+    campaign = planned(
+        "machine: dc-motor\nfaults: [{inject: armature_short, search: 2..25 %}]\nsearch_runs: 4"
+    )
+    steps, blind = (
+        steps_of(campaign, campaign.studies[0], 1),
+        Threshold(threshold=9, alarm_chance=0),
+    )
+    with pytest.raises(StopIteration) as finished:
+        batch = next(steps)
+        while (runs := runs - len(batch)) >= 0:
+            batch = steps.send(list(map(blind, batch)))
+        steps.throw(OutOfTime(list(map(blind, batch[:runs]))))
+    assert (finished.value.value.limit, finished.value.value.candidate) == (None, None)
+
+
+def test_a_campaign_says_where_its_site_is_not_the_whole_plant():
+    text = "machine: induction-1.1kw\nsite: {dips: none}\n"
+    text += "faults: [{inject: undervoltage, severity: 4 %}]"
+    steady, narrowed = planned(text).cautions
+    assert "holds its dips steady" in steady and "narrowed to 98..105 %" in narrowed
 
 
 def test_a_search_begins_at_the_edge_of_the_sites_band():
@@ -129,8 +171,9 @@ def test_two_sites_are_neither_mixed_in_a_folder_nor_compared(tmp_path):
 @pytest.mark.parametrize(
     "text, cause",
     [
-        ("machine: dc-motor\nimmunity: [voltge]", "Did you mean 'voltage'?"),
-        ("machine: dc-motor\nimmunity: supply_unbalance", "no disturbance"),
+        ("machine: dc-motor\nimmunity: [voltge]\ncommission: 1 s", "Did you mean 'voltage'?"),
+        ("machine: dc-motor\nimmunity: supply_unbalance\ncommission: 1 s", "no disturbance"),
+        ("machine: dc-motor\nimmunity: all", "needs a 'commission'"),
         ("machine: dc-motor\nsteps: {load: [10 %, 20 %]}\nhealthy: 1 min", "not a list"),
         ("machine: dc-motor\nrun_length: 1 s\nhealthy: 1 min", "no verdict"),
         ("seed: 1\nhealthy: 1 min", "'machine' is missing"),

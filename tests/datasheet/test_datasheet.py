@@ -108,3 +108,12 @@ def test_places_are_asked_for_only_where_the_board_has_them():
     assert "identify: kind" in campaign_text(identity("healthy", "open_phase"), terms)
     with pytest.raises(InputError, match="no label for a fault"):
         campaign_text(identity("healthy", "unknown"), terms)
+
+
+def test_a_refusal_leaves_the_page_that_is_there(sheet):
+    arguments = ("--machine", "induction-1.1kw", "--out", "sheet", "--budget", "10 s", "--seed", 2)
+    board = Honest(name="<script>x</script>", labels=("healthy", "overload", "open_phase", "rust"))
+    with always_listening(board) as (url, _):
+        done = rotortwin(sheet[0].parent, "datasheet", *arguments, "--board", url)
+    assert done.returncode == 2 and "another seed" in done.stderr
+    assert (sheet[0] / "datasheet.html").exists()

@@ -118,8 +118,10 @@ def test_an_entry_pins_a_setting_and_the_others_move_as_before(load):
 
 def test_what_a_machine_file_states_outranks_the_site(load, tmp_path):
     write(tmp_path, PLATE + "imperfections: {supply_unbalance: 0.5 %}", "motor.yaml")
-    bands = load("machine: motor.yaml\nduration: 1 s").own_site.bands
-    assert bands.keys() == PLANT.bands.keys() - {"supply_unbalance"}
+    scenario = load("machine: motor.yaml\nduration: 1 s")
+    assert scenario.own_site.bands.keys() == PLANT.bands.keys() - {"supply_unbalance"}
+    assert scenario.own_site.title() == "plant (steady supply_unbalance)"
+    assert any("not the whole plant" in note for note in check_passable(scenario))
 
 
 def test_a_supply_fault_is_measured_from_rated_and_one_inside_a_band_narrows_it(load):

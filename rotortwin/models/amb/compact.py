@@ -14,6 +14,7 @@ from rotortwin.models.amb.features import AMPLITUDE, FEATURES, ORBIT, SPEED, Ext
 from rotortwin.models.c_source import CSource, ExportableDetector, write_network
 from rotortwin.models.dense import DenseNetwork, Singles, checked_array, softmax
 from rotortwin.models.model import Judgement, Model
+from rotortwin.twin.amb.condition import ACTUATOR_GAIN
 from rotortwin.twin.amb.parts import AXES
 from rotortwin.twin.machine import Floats
 
@@ -27,6 +28,8 @@ CHANGE_KNEE = 0.25
 """In tolerances: about what the sensors drift by."""
 ADOPTED_WINDOWS = 4
 """With no commissioning, the first so many windows that seem healthy stand in for one."""
+FAILED_AMPLIFIER = 1.5
+"""Times the greatest loss of gain that was trained on."""
 SEVERITY_POWERS = 4
 FAINTEST_ORBIT = -1.5
 """A log amplitude against the healthy one. With all below it, no turn of the shaft was found."""
@@ -148,6 +151,12 @@ class CompactDetector(ExportableDetector):
         known = self._commissioned or self._windows >= ADOPTED_WINDOWS
         if self._learns:
             inputs = np.hstack([inputs, changes(estimates, self._reference if known else None)])
+        # It reads nothing but its own amplifier, so it holds when the rotor has come down.
+        weakest = ACTUATOR_GAIN + int(estimates[0, ACTUATOR_GAIN:].argmin())
+        if estimates[0, weakest] < FAILED_AMPLIFIER * self._severity_range[weakest, 0]:
+            return Judgement(
+                1 + weakest, 1.0, max(self._size_of(weakest, estimates[0, weakest]), -1)
+            )
         shares = softmax(self._network.logits(inputs)[0])
         if (label := int(shares.argmax())) == HEALTHY:
             if not known and _is_near_rated(features):

@@ -21,8 +21,8 @@ NEW_BLOCKS = PERIOD // HOP
 LINES = 0.2 * 1.04 ** np.arange(108)
 """The frequencies that are tried, in hertz."""
 _BLOCK_RATE = RATE / HOP
-_CYCLES = np.maximum(np.ceil(0.6 * LINES), 2)
-LENGTHS = np.rint(_CYCLES * _BLOCK_RATE / LINES).astype(int)
+HALVES = np.rint(np.ceil(0.3 * LINES) * _BLOCK_RATE / LINES).astype(int)
+"""The blocks in each half of a line's trial, which holds whole cycles."""
 
 _SATURATED_SLOPE = 3.0  # of the magnetizing susceptance against the voltage behind the stator
 _LOAD_LEAK = 0.08
@@ -31,46 +31,42 @@ _LOAD_LEAK_PER_DROP = 0.8
 _OVERTONE = 0.03  # a swing of the load shows at its multiples too
 _WIDE_OVERTONE = 0.06
 _WINDOWS_TO_HOLD = 3
+_SETTLED_CYCLES = 5.5  # of the fastest line that the slip allows
 _CLEAR = 0.35  # rms beside a line, over its amplitude
 _LEAST_POWER_FACTOR = 0.35
 
-_INSIDE = (np.arange(HISTORY) < LENGTHS[:, None]) / LENGTHS[:, None]
-_WAVES = 2 * _INSIDE * np.exp(-1j * math.tau / _BLOCK_RATE * np.outer(LINES, np.arange(HISTORY)))
-_WAVES -= _INSIDE * _WAVES.sum(axis=1, keepdims=True)
-_COSINES, _SINES = _WAVES.real.copy(), _WAVES.imag.copy()
+_AGES = np.arange(HISTORY)
+# By half, line and age: the weights of a mean, and of a phasor about that mean.
+_MEANS = np.array([_AGES // HALVES[:, None] == half for half in range(2)]) / HALVES[:, None]
+_WAVES = 2 * _MEANS * np.exp(-1j * math.tau / _BLOCK_RATE * np.outer(LINES, _AGES))
+_WAVES -= _MEANS * _WAVES.sum(axis=2, keepdims=True)
+_WEIGHTS = np.array([_MEANS, _WAVES.real, _WAVES.imag])
 
 
 class CageMeter:
     def __init__(self) -> None:
         self.level = 0.0
         """The line over the gap's active current. A broken bar adds about 0.6 / bars."""
-        self._clear_windows, self._held, self._line = 0, 0.0, 0
-        self._is_loaded = False
+        self.is_settled = False
+        """The level is of the latest blocks, and they are enough for any likely slip."""
+        self._clear_windows, self._held, self._line, self._calm_blocks = 0, 0.0, 0, 0
         self._admittances, self._voltages = np.empty(0, complex), np.empty(0)
-
-    @property
-    def is_clear(self) -> bool:
-        """The level is of the latest blocks, and the motor has load enough to show it."""
-        return self._is_loaded and self._clear_windows >= _WINDOWS_TO_HOLD
 
     def add(self, reading: Reading, impedance: Impedance) -> None:
         old, admittance = slice(NEW_BLOCKS - HISTORY, None), reading.admittance
         self._admittances = np.r_[self._admittances[old], reading.block_admittances[-NEW_BLOCKS:]]
         self._voltages = np.r_[self._voltages[old], reading.block_voltages[-NEW_BLOCKS:]]
-        count, least = len(self._voltages), _LEAST_POWER_FACTOR * abs(admittance)
+        self._calm_blocks = min(self._calm_blocks + NEW_BLOCKS, HISTORY) if reading.is_steady else 0
+        least, count = _LEAST_POWER_FACTOR * abs(admittance), len(self._voltages)
         crossing = admittance.real - STATOR_SHARE * impedance.resistance * abs(admittance) ** 2
+        fastest = impedance.fastest_line(admittance) * reading.frequency
+        tried = max(int(np.searchsorted(LINES, fastest, "right")), self._line + 1)
         both = np.column_stack([self._unexplained(reading, impedance), self._admittances.real])
         both = (both - both[-1])[::-1] / max(crossing, least)
-        inside = _INSIDE[:, :count]
-        variance, load_variance = (inside @ both**2 - (inside @ both) ** 2).clip(0).T
-        line, load_line = np.hypot(_COSINES[:, :count] @ both, _SINES[:, :count] @ both).T
-        leak, load = _leak(admittance, impedance), np.sqrt(load_variance)
-        excess = line - leak * load_line - _OVERTONE * load - _WIDE_OVERTONE * load_variance
-        beside = np.sqrt((variance - line**2 / 2).clip(0)) - leak * load
-        clear = (count >= LENGTHS) & (excess > 0) & (beside < _CLEAR * excess)
-        clear &= impedance.fastest_line(admittance) * reading.frequency >= LINES
+        excess, beside, variance = _trials(both, tried, count, _leak(admittance, impedance))
+        clear = (2 * HALVES[:tried] <= self._calm_blocks) & (LINES[:tried] <= fastest)
+        clear &= (excess > 0) & (beside < _CLEAR * excess) & (crossing > least)
         best = int(np.argmax(np.where(clear, excess, -1)))
-        self._is_loaded = crossing > least
         if clear[best] and LINES[best] < SLOWEST_TURN * reading.frequency:
             self._clear_windows = min(self._clear_windows + 1, _WINDOWS_TO_HOLD)
             self.level = float(excess[best])
@@ -80,6 +76,8 @@ class CageMeter:
             # A disturbance hides a line, and is no proof that it has gone.
             self._clear_windows = 0
             self.level = self._held = min(self._held, math.sqrt(2 * variance[self._line]))
+        is_long = self._calm_blocks * fastest >= _SETTLED_CYCLES * _BLOCK_RATE
+        self.is_settled = is_long and self._clear_windows == _WINDOWS_TO_HOLD
 
     def _unexplained(self, reading: Reading, impedance: Impedance) -> Floats:
         """Return the susceptance, less what the load and the voltage do to a sound motor's."""
@@ -92,6 +90,22 @@ class CageMeter:
         pace = (1 - STATOR_SHARE) * r / x * math.pi * reading.frequency / _BLOCK_RATE
         passing = lfilter([1, -1], [1 + pace, pace - 1], drop - drop[0])
         return reactive - steady + passing / x
+
+
+def _trials(both: Floats, tried: int, count: int, leak: float) -> tuple[Floats, Floats, Floats]:
+    """Return each line beyond what the load explains, the rms beside it, and the variance.
+
+    `both` has the unexplained susceptance and the conductance, newest first. A step lies in only
+    one half of a trial, so a line counts as no more than its weaker half.
+    """
+    means, cosines, sines = _WEIGHTS[:, :, :tried, :count] @ both
+    squares, phasors = _MEANS[:, :tried, :count] @ both**2, cosines + 1j * sines
+    variance, load_variance = (squares.mean(axis=0) - means.mean(axis=0) ** 2).clip(0).T
+    line, load_line = np.abs(phasors.mean(axis=0)).T
+    swing = np.sqrt((squares - means**2)[..., 1].min(axis=0).clip(0))
+    overtones = _OVERTONE * np.sqrt(load_variance) + _WIDE_OVERTONE * load_variance
+    excess = np.minimum(line, np.abs(phasors[..., 0]).min(axis=0)) - leak * load_line - overtones
+    return excess, np.sqrt((variance - line**2 / 2).clip(0)) - leak * swing, variance
 
 
 def _leak(admittance: complex, impedance: Impedance) -> float:

@@ -98,7 +98,7 @@ class PowerDetector(ExportableDetector):
         c.table("power_block_taper", reading.BLOCK_TAPER)
         c.table("power_orders", reading.HARMONICS, "int16_t")
         c.table("power_lines", cage.LINES)
-        c.table("power_lengths", cage.LENGTHS, "int16_t")
+        c.table("power_halves", cage.HALVES, "int16_t")
         c.table("power_first_labels", _FIRST_LABELS, "int16_t")
         c.table("power_mirror", _MIRROR, "int16_t")
         c.buffer("power_vectors", WINDOW, 2, c_type="phasor")

@@ -29,6 +29,7 @@ BLOCK_TAPER = (1 - np.cos(math.tau * np.arange(BLOCK) / BLOCK)) / BLOCK
 
 MID_FREQUENCY = 55.0
 FREQUENCY_REACH = 10.0
+_STEADY_VOLTAGE = 0.025
 _LEAST_FUNDAMENTAL = 0.5  # of the power
 _CLARKE = 2 / 3 * np.exp(1j * math.tau / 3 * np.arange(3))
 _SAMPLES = np.arange(WINDOW)
@@ -57,6 +58,14 @@ class Reading:
     """The fundamental's course through the window."""
     backward: bool
     """The phases came in the order a, c, b, and the rest is as if b and c changed places."""
+
+    @property
+    def voltage_change(self) -> float:
+        return float(self.block_voltages.max() / self.block_voltages.min() - 1)
+
+    @property
+    def is_steady(self) -> bool:
+        return self.voltage_change < _STEADY_VOLTAGE
 
 
 def read(window: Floats) -> Reading | None:

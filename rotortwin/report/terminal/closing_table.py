@@ -82,7 +82,7 @@ def figure_rows(result: Result) -> Iterator[tuple[str, str]]:
         f"({windows.transitional} more were transitional)",
     )
     yield "no answer", f"{windows.no_answer} of {windows.due} due verdicts"
-    if result.info.site.bands:
+    if result.info.site.bands or result.info.site.steady:
         yield "site", result.info.site.title()
     if score.recall is not None:
         yield (

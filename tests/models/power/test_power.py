@@ -32,9 +32,21 @@ def motor(name="1.1kw"):
     return load_machine(MOTORS.get(name, f"induction-{name}"))
 
 
-def verdicts(stages, machine=None, seed=1, site=PLANT, model=MODEL, change=lambda window: window):
+def verdicts(
+    stages,
+    machine=None,
+    seed=1,
+    site=PLANT,
+    model=MODEL,
+    change=lambda window: window,
+    standstill=False,
+):
     """Return the labels that were said in each stage, after its first second."""
-    run = play(staged(machine or motor(), stages, site=site), SAMPLING, seed)
+    run = play(
+        replace(staged(machine or motor(), stages, site=site), standstill=standstill),
+        SAMPLING,
+        seed,
+    )
     detector, said = make_detector(model), [[] for _ in stages]
     ends = np.cumsum([stage.duration for stage in stages])
     for start in range(0, len(run.values) - SAMPLING.window + 1, SAMPLING.period):
@@ -125,6 +137,15 @@ def test_with_no_commissioning_its_first_second_is_one_but_a_plain_fault_is_not_
     assert set(verdicts([Stage(3, fault=Fault("winding_short", "b", 0.1))])[0]) == {
         "winding_short/b"
     }
+
+
+@pytest.mark.parametrize("name", ["1.1kw", "11kw", "55kw", "160kw"])
+@pytest.mark.parametrize("load, commission", [(0.8, False), (0.1, False), (0.8, True)])
+def test_a_run_up_is_neither_learnt_nor_alarmed_at(name, load, commission):
+    stages = [Stage(3, {"load": load}, commission=commission), Stage(5)]
+    stages.append(Stage(2, fault=Fault("winding_short", "a", 0.05)))
+    first, later, short = verdicts(stages, motor(name), seed=3, standstill=True)
+    assert (set(first + later), short[-1]) == ({"healthy"}, "winding_short/a")
 
 
 def test_a_motor_that_turns_backwards_is_named_by_its_channels_and_a_stopped_one_is_unknown():

@@ -214,7 +214,17 @@ model_judgement model_judge(void)
     model_judgement judgement = {MODEL_UNKNOWN, 0.0f, 0, 0.0f};
     const float *shares;
     int i, label, known = commissioned || learnt_windows >= AMB_ADOPTED_WINDOWS;
+    int weakest = AMB_ACTUATOR_GAIN;
     if (!measure()) return judgement;
+    for (i = weakest; i < AMB_ESTIMATES; i++)
+        if (estimates[i] < estimates[weakest]) weakest = i;
+    if (estimates[weakest] < AMB_FAILED_AMPLIFIER * amb_severity_range[weakest][0]) {
+        judgement.label = (uint16_t)(1 + weakest);
+        judgement.confidence = 1.0f;
+        judgement.has_severity = 1;
+        judgement.severity = fmaxf(severity(weakest, estimates[weakest]), -1.0f);
+        return judgement;
+    }
     for (i = 0; i < AMB_ESTIMATES; i++) {
         model_inputs[i] = asinhf(estimates[i]);
         model_inputs[AMB_ESTIMATES + i] = asinhf((fabsf(estimates[i]) - 1.0f) / amb_blur[i]);

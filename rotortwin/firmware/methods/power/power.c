@@ -5,7 +5,7 @@
 
 static power_reading reading;
 
-static int commissioned, since_commissioning, is_suspect, faulty_windows, knows_cage;
+static int commissioned, since_commissioning, since_surge, is_suspect, faulty_windows, knows_cage;
 static float windows, first_voltage, first_admittance, first_gap, sound_cage;
 static power_impedance first_impedance;
 static phasor before;
@@ -25,33 +25,19 @@ static void say_healthy(void)
 static void forget(void)
 {
     windows = first_voltage = first_admittance = first_gap = 0.0f;
-    knows_cage = 0;
+    commissioned = knows_cage = 0;
     winding_forget();
 }
 
 void model_reset(void)
 {
-    commissioned = is_suspect = faulty_windows = 0;
-    since_commissioning = POWER_STRADDLING_WINDOWS;
+    is_suspect = faulty_windows = 0;
+    since_commissioning = since_surge = POWER_STRADDLING_WINDOWS;
     before = rectangular(0.0f, 0.0f);
     cage_restart();
     impedance_restart();
     forget();
     say_healthy();
-}
-
-/* Returns the greatest of the blocks' voltages or, with a `sign` of -1, the least. */
-static float extreme_voltage(float sign)
-{
-    float most = sign * reading.block_voltages[0];
-    int k;
-    for (k = 1; k < POWER_BLOCKS; k++) most = fmaxf(most, sign * reading.block_voltages[k]);
-    return sign * most;
-}
-
-static int is_steady(void)
-{
-    return extreme_voltage(1.0f) < POWER_STEADY_VOLTAGE * extreme_voltage(-1.0f);
 }
 
 static float line_current(int line)
@@ -77,22 +63,44 @@ static void learn(const power_impedance *impedance)
     winding_learn(&reading, impedance);
 }
 
+static int is_known(void) { return commissioned || windows >= POWER_ADOPTED_WINDOWS; }
+
+/* Returns whether the last run-up or great step is over. */
+static int follow_surges(const power_impedance *impedance)
+{
+    float most = 0.0f, least = INFINITY;
+    int k;
+    if (first_admittance * impedance->reactance > POWER_RUNNING_UP) forget();
+    for (k = 0; k < POWER_BLOCKS; k++) {
+        most = fmaxf(most, size_of(reading.block_admittances[k]));
+        least = fminf(least, size_of(reading.block_admittances[k]));
+    }
+    if (most > POWER_SURGE * least || most * impedance->reactance > POWER_RUNNING_UP)
+        since_surge = 0;
+    if (since_surge >= POWER_STRADDLING_WINDOWS) return 1;
+    since_surge++;
+    cage_restart();
+    return 0;
+}
+
 int model_commission(void)
 {
     power_impedance impedance;
+    int is_calm;
     say_healthy();
     if (!power_read(&reading)) return 0;
-    if (!commissioned) forget();
-    commissioned = 1;
     since_commissioning = 0;
     impedance_add(&reading, 1.0f);
     impedance = impedance_refine(impedance_usual(reading.admittance));
+    is_calm = follow_surges(&impedance);
     cage_add(&reading, &impedance);
-    if (cage_is_clear()) {
+    if (!(is_calm && reading.is_steady && line_current(weakest_line()) > 3.0f * POWER_OPEN)) return 0;
+    if (!commissioned) forget();
+    commissioned = 1;
+    if (cage_is_settled()) {
         sound_cage = fmaxf(knows_cage ? sound_cage : 0.0f, cage_level());
         knows_cage = 1;
     }
-    if (!is_steady() || !(line_current(weakest_line()) > 3.0f * POWER_OPEN)) return 0;
     learn(&impedance);
     return 1;
 }
@@ -104,6 +112,7 @@ static int part_at_fault(const power_impedance *now, int known, float excess)
     float cage =
         knows_cage ? POWER_CAGE_GROWTH * sound_cage + POWER_CAGE_MARGIN : POWER_UNKNOWN_CAGE;
     float gap = POWER_GAP_GROWTH * fminf(first_gap, POWER_UNKNOWN_GAP) + POWER_GAP_MARGIN;
+    gap = (known ? gap : POWER_UNKNOWN_GAP) + POWER_GAP_PER_VOLTAGE * reading.voltage_change;
     if (POWER_RATED_PEAK > 0.0f) {
         low = POWER_LOWEST_OF_RATED * POWER_RATED_PEAK;
         high = POWER_HIGHEST_OF_RATED * POWER_RATED_PEAK;
@@ -111,18 +120,18 @@ static int part_at_fault(const power_impedance *now, int known, float excess)
     if (line_current(weakest_line()) < POWER_OPEN) return POWER_OPEN_LINE;
     if (cage_level() > cage) return POWER_CAGE;
     if (excess < POWER_PLAIN_EXCESS &&
-        gap_ripple(&reading, now) > (known ? gap : POWER_UNKNOWN_GAP))
+        gap_ripple(&reading, now) > gap)
         return POWER_GAP;
     if (excess > 1.0f) return POWER_STATOR;
     if (size_of(reading.negative.voltage) > POWER_MOST_UNBALANCE) return POWER_UNBALANCE;
-    if (extreme_voltage(1.0f) < low) return POWER_UNDERVOLTAGE;
-    return extreme_voltage(-1.0f) > high ? POWER_OVERVOLTAGE : POWER_SOUND;
+    if (reading.most_voltage < low) return POWER_UNDERVOLTAGE;
+    return reading.least_voltage > high ? POWER_OVERVOLTAGE : POWER_SOUND;
 }
 
 /* Returns the part that has changed, or DISTURBED. */
 static int examine(void)
 {
-    int known = windows >= (commissioned ? 1 : POWER_ADOPTED_WINDOWS), part;
+    int known, is_calm, is_plain, part;
     power_impedance now;
     float excess;
     if (since_commissioning < POWER_STRADDLING_WINDOWS) {
@@ -130,15 +139,19 @@ static int examine(void)
         cage_restart();
         impedance_restart();
     }
-    if (is_steady()) impedance_add(&reading, is_suspect ? POWER_PACE_IN_A_FAULT : 1.0f);
-    now = impedance_refine(known ? impedance_on_another_day(first_impedance)
-                                 : impedance_usual(reading.admittance));
+    if (reading.is_steady) impedance_add(&reading, is_suspect ? POWER_PACE_IN_A_FAULT : 1.0f);
+    now = impedance_refine(is_known() ? impedance_on_another_day(first_impedance)
+                                      : impedance_usual(reading.admittance));
+    is_calm = follow_surges(&now);
+    known = is_known();
     cage_add(&reading, &now);
     excess = winding_compare(&reading, &now, known ? &first_impedance : 0,
                              power_of(before) > 0.0f ? before : reading.admittance, &sector);
     part = part_at_fault(&now, known, excess);
-    if (!is_steady() && part != POWER_OPEN_LINE && part != POWER_UNDERVOLTAGE &&
-        part != POWER_OVERVOLTAGE)
+    is_plain = part == POWER_OPEN_LINE || part == POWER_UNDERVOLTAGE || part == POWER_OVERVOLTAGE;
+    if (!(is_plain || reading.is_steady)) return DISTURBED;
+    if (size_of(reading.admittance) * now.reactance > POWER_RUNNING_UP && !is_plain &&
+        excess < POWER_RUN_UP_EXCESS)
         return DISTURBED;
     is_suspect =
         part == POWER_STATOR || part == POWER_CAGE || part == POWER_GAP || part == POWER_OPEN_LINE;
@@ -147,11 +160,11 @@ static int examine(void)
     else if (faulty_windows < POWER_STRADDLING_WINDOWS) faulty_windows++;
     if (part != POWER_SOUND) return part;
     before = reading.block_admittances[0];
-    if (!knows_cage && cage_is_clear()) {
+    if (!knows_cage && cage_is_settled()) {
         sound_cage = cage_level();
         knows_cage = 1;
     }
-    if (!known) learn(&now);
+    if (is_calm && !known) learn(&now);
     return part;
 }
 

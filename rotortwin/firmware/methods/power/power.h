@@ -14,9 +14,10 @@ typedef struct {
     phasor admittance;
     terminal negative, harmonics[POWER_HARMONICS], mirrored[POWER_HARMONICS];
     terminal above[POWER_RIPPLES], below[POWER_RIPPLES];
-    float block_voltages[POWER_BLOCKS];
+    float block_voltages[POWER_BLOCKS], least_voltage, most_voltage;
     phasor block_admittances[POWER_BLOCKS];
-    int backward;
+    float voltage_change;
+    int is_steady, backward;
 } power_reading;
 
 /* Returns 0 unless a supply of 45 to 65 Hz stands out in the voltages and the currents. */
@@ -37,7 +38,7 @@ power_impedance impedance_refine(power_impedance prior);
 void cage_restart(void);
 void cage_add(const power_reading *reading, const power_impedance *impedance);
 float cage_level(void);
-int cage_is_clear(void);
+int cage_is_settled(void);
 
 float gap_ripple(const power_reading *reading, const power_impedance *impedance);
 

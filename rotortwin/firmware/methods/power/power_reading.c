@@ -106,9 +106,15 @@ int power_read(power_reading *found)
         found->above[k] = line_at(step + beside, scaled(turn_of(-angle), share));
         found->below[k] = line_at(step - beside, scaled(turn_of(-angle), share));
     }
+    found->least_voltage = INFINITY;
+    found->most_voltage = 0.0f;
     for (k = 0; k < POWER_BLOCKS; k++) {
         found->block_voltages[k] = size_of(blocks[k].voltage);
         found->block_admittances[k] = over(blocks[k].current, blocks[k].voltage);
+        found->least_voltage = fminf(found->least_voltage, found->block_voltages[k]);
+        found->most_voltage = fmaxf(found->most_voltage, found->block_voltages[k]);
     }
+    found->voltage_change = found->most_voltage / found->least_voltage - 1.0f;
+    found->is_steady = found->voltage_change < POWER_STEADY_VOLTAGE;
     return 1;
 }

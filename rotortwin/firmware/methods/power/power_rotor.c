@@ -1,22 +1,21 @@
 /* The cage and the air gap. It follows rotortwin.models.power.cage and .gap. */
 #include "power.h"
 
-/* The amplitude of one line, and the variance over its length. */
 typedef struct {
-    float line, variance;
-} swing;
+    float excess, beside, variance;
+} trial;
 
-static int count, clear_windows, held_line, is_loaded;
+static int count, calm_blocks, clear_windows, held_line, is_settled;
 static float level, held;
 
 void cage_restart(void)
 {
-    count = clear_windows = held_line = is_loaded = 0;
+    count = calm_blocks = clear_windows = held_line = is_settled = 0;
     level = held = 0.0f;
 }
 
 float cage_level(void) { return level; }
-int cage_is_clear(void) { return is_loaded && clear_windows >= POWER_WINDOWS_TO_HOLD; }
+int cage_is_settled(void) { return is_settled; }
 
 /* The history is kept newest first. */
 static void remember(const power_reading *reading)
@@ -56,29 +55,58 @@ static void find_swings(const power_reading *reading, const power_impedance *imp
             power_swings[age][k] = (power_swings[age][k] - power_swings[0][k]) / base;
 }
 
-/* Fills two swings. Blocks from before the history count as the newest does. */
-static void measure(int line, swing *found)
+/* The two columns of power_swings over one half of a trial. */
+typedef struct {
+    float mean[2], square[2];
+    phasor line[2];
+} half;
+
+/* Blocks from before the history count as the newest does. */
+static half measure(int line, int first)
 {
-    phasor turn = turn_of(-TAU / POWER_BLOCK_RATE * power_lines[line]), carrier = {1.0f, 0.0f};
-    phasor waves = {0.0f, 0.0f}, lines[2] = {{0.0f, 0.0f}, {0.0f, 0.0f}};
-    float sums[2] = {0.0f, 0.0f}, squares[2] = {0.0f, 0.0f},
-          share = 1.0f / (float)power_lengths[line];
+    float step = -TAU / POWER_BLOCK_RATE * power_lines[line];
+    float share = 1.0f / (float)power_halves[line];
+    phasor turn = turn_of(step), carrier = turn_of(step * (float)first), waves = {0.0f, 0.0f};
+    half found = {{0.0f, 0.0f}, {0.0f, 0.0f}, {{0.0f, 0.0f}, {0.0f, 0.0f}}};
     int age, k;
-    for (age = 0; age < power_lengths[line] && age < count; age++) {
+    for (age = first; age < first + power_halves[line] && age < count; age++) {
         for (k = 0; k < 2; k++) {
             float value = power_swings[age][k];
-            sums[k] += value;
-            squares[k] += value * value;
-            lines[k] = plus(lines[k], scaled(carrier, value));
+            found.mean[k] += value;
+            found.square[k] += value * value;
+            found.line[k] = plus(found.line[k], scaled(carrier, value));
         }
         waves = plus(waves, carrier);
         carrier = times(carrier, turn);
     }
     for (k = 0; k < 2; k++) {
-        float mean = share * sums[k];
-        found[k].line = 2.0f * share * size_of(minus(lines[k], scaled(waves, mean)));
-        found[k].variance = fmaxf(share * squares[k] - mean * mean, 0.0f);
+        found.mean[k] *= share;
+        found.square[k] *= share;
+        found.line[k] = scaled(minus(found.line[k], scaled(waves, found.mean[k])), 2.0f * share);
     }
+    return found;
+}
+
+static float variance_of(const half *one, const half *other, int k)
+{
+    float mean = (one->mean[k] + other->mean[k]) / 2.0f;
+    return fmaxf((one->square[k] + other->square[k]) / 2.0f - mean * mean, 0.0f);
+}
+
+static trial try_line(int index, float leak)
+{
+    half newer = measure(index, 0), older = measure(index, power_halves[index]);
+    float line = size_of(plus(newer.line[0], older.line[0])) / 2.0f;
+    float load_line = size_of(plus(newer.line[1], older.line[1])) / 2.0f;
+    float load_variance = variance_of(&newer, &older, 1);
+    float swing = sqrtf(fminf(variance_of(&newer, &newer, 1), variance_of(&older, &older, 1)));
+    float weaker = fminf(size_of(newer.line[0]), size_of(older.line[0]));
+    trial found;
+    found.variance = variance_of(&newer, &older, 0);
+    found.excess = fminf(line, weaker) - leak * load_line - POWER_OVERTONE * sqrtf(load_variance) -
+                   POWER_WIDE_OVERTONE * load_variance;
+    found.beside = sqrtf(fmaxf(found.variance - line * line / 2.0f, 0.0f)) - leak * swing;
+    return found;
 }
 
 void cage_add(const power_reading *reading, const power_impedance *impedance)
@@ -89,35 +117,33 @@ void cage_add(const power_reading *reading, const power_impedance *impedance)
                  (POWER_LOAD_LEAK_PER_LOSS * r + impedance_doubt(impedance)) / impedance->reactance;
     float crossing = admittance.re - POWER_STATOR_SHARE * r * power_of(admittance), most = 0.0f;
     float fastest = impedance_fastest_line(impedance, admittance) * reading->frequency;
-    swing found[2];
     int line, best = 0;
     remember(reading);
+    if (!reading->is_steady) calm_blocks = 0;
+    else if (calm_blocks < POWER_HISTORY) calm_blocks += POWER_NEW_BLOCKS;
     find_swings(reading, impedance, fmaxf(crossing, least));
-    for (line = 0; line < POWER_LINES && power_lines[line] <= fastest; line++) {
-        float load, excess, beside;
-        if (count < power_lengths[line]) continue;
-        measure(line, found);
-        load = sqrtf(found[1].variance);
-        excess = found[0].line - leak * found[1].line - POWER_OVERTONE * load -
-                 POWER_WIDE_OVERTONE * found[1].variance;
-        beside = sqrtf(fmaxf(found[0].variance - found[0].line * found[0].line / 2.0f, 0.0f));
-        if (excess > most && beside - leak * load < POWER_CLEAR * excess) {
-            most = excess;
+    for (line = 0; crossing > least && line < POWER_LINES && power_lines[line] <= fastest; line++) {
+        trial found;
+        if (2 * power_halves[line] > calm_blocks) continue;
+        found = try_line(line, leak);
+        if (found.excess > most && found.beside < POWER_CLEAR * found.excess) {
+            most = found.excess;
             best = line;
         }
     }
-    is_loaded = crossing > least;
     if (most > 0.0f && power_lines[best] < POWER_SLOWEST_TURN * reading->frequency) {
         if (clear_windows < POWER_WINDOWS_TO_HOLD) clear_windows++;
         level = most;
-        if (clear_windows < POWER_WINDOWS_TO_HOLD) return;
-        held_line = best;
-        held = level;
+        if (clear_windows == POWER_WINDOWS_TO_HOLD) {
+            held_line = best;
+            held = level;
+        }
     } else {
-        measure(held_line, found);
         clear_windows = 0;
-        level = held = fminf(held, sqrtf(2.0f * found[0].variance));
+        level = held = fminf(held, sqrtf(2.0f * try_line(held_line, leak).variance));
     }
+    is_settled = clear_windows == POWER_WINDOWS_TO_HOLD &&
+                 (float)calm_blocks * fastest >= POWER_SETTLED_CYCLES * POWER_BLOCK_RATE;
 }
 
 /* One sideband of the rotor's flux, over the leakage reactance. */
