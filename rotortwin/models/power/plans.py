@@ -27,6 +27,7 @@ SETTLE = 0.8
 """Seconds after a fault begins or ends for which a test counts no window."""
 _STATOR_FAULTS = 12
 _DIP_INTERVAL = 20.0
+_CLEAN_SUPPLIES = 0.1  # the share of runs with too few harmonics to give the impedance
 
 
 def to_learn_from(motor: InductionMotor, site: Site, random: np.random.Generator) -> Scenario:
@@ -36,7 +37,10 @@ def to_learn_from(motor: InductionMotor, site: Site, random: np.random.Generator
     def any_load() -> dict[str, float]:
         return {"load": most * math.sqrt(random.random())}
 
-    stages = [Stage(1.2, any_load(), commission=random.random() < 0.9)]
+    first = any_load()
+    if random.random() < _CLEAN_SUPPLIES:
+        first["supply_harmonics"] = log_uniform(random, 1e-5, 3e-3)
+    stages = [Stage(1.2, first, commission=random.random() < 0.9)]
     for index in range(_STATOR_FAULTS):
         if index % 4 == 0:
             stages += [Stage(0.2, any_load(), new_day=True), Stage(1.2)]
