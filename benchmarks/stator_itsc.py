@@ -196,8 +196,8 @@ def report_many(calibrations, count, progress):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--linked", type=int, default=6, help="calibrations run through the link")
-    parser.add_argument("--choices", type=int, default=9, help="calibrations run with no link")
+    parser.add_argument("--linked", type=int, default=3, help="calibrations run through the link")
+    parser.add_argument("--choices", type=int, default=3, help="calibrations run with no link")
     parser.add_argument("--lab", help="the model of `train stator --site lab`, if you have it")
     options = parser.parse_args()
     with TemporaryDirectory() as name, progress_bars() as progress:

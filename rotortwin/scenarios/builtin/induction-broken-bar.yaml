@@ -15,5 +15,7 @@ timeline:
   - {at: 3.5..45 s, load: 60..120 %}
   - {at: 3.5..45 s, load: 60..120 %}
 expect:
-  within: 2 s
+  # A step of load hides the bars' line for two of its cycles.
+  within: 2.5 s
+  settle: 1.5 s
   accuracy: 95 %
