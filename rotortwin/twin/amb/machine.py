@@ -1,4 +1,4 @@
-"""The rotor on its bearings as a `Machine`, with the check of its loop, and its running twin."""
+"""The rotor on its bearings as a `Machine`, with the check of its loop."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,42 +9,29 @@ import numpy as np
 
 from rotortwin.errors import InputError
 from rotortwin.files.units import SHARE
-from rotortwin.twin.amb import kernel
 from rotortwin.twin.amb.condition import (
     ACTUATOR_GAIN,
-    FAULT_ENTRIES,
     PLACES,
-    SENSOR_BIAS,
     SENSOR_GAIN,
     SETTING_ENTRIES,
-    SIZE,
-    SPEED,
-    draw_condition,
     ideal_condition,
 )
-from rotortwin.twin.amb.kernel import NOW, PACE, TARGET
 from rotortwin.twin.amb.parts import AXES, Design
-from rotortwin.twin.amb.plant import INPUTS, ClosedLoop, Controllers, Plant
-from rotortwin.twin.amb.rotor import RATE, SAMPLES_PER_STEP
+from rotortwin.twin.amb.plant import ClosedLoop, Controllers, Plant
+from rotortwin.twin.amb.rotor import RATE
+from rotortwin.twin.amb.twin import AmbTwin
 from rotortwin.twin.machine import (
-    STEPS_PER_SECOND,
     Channel,
     Fault,
     FaultKind,
     Floats,
     Machine,
-    MachineEvent,
     Parameter,
-    Twin,
 )
 
 # ISO 14839-3's zones, by the sensitivity peak that each stays under.
 _ZONES = {"A": 3.0, "B": 4.0, "C": 5.0, "D": math.inf}
 _RPM = 60 / math.tau
-# Steps run before time zero, in which the rotor's response to sensor noise builds up.
-_WARM_UP = 50
-# A shaft that rattles in its backup bearing touches down once, until it is clear for this long.
-_CLEAR_STEPS = 500
 
 
 class AmbMachine(Machine):
@@ -189,7 +176,7 @@ class AmbMachine(Machine):
 
     def start(
         self, seed: int, settings: Mapping[str, float] | None = None, standstill: bool = False
-    ) -> "AmbTwin":
+    ) -> AmbTwin:
         """From standstill, the rotor already levitates, and runs up."""
         settings = {**self.default_settings(), **(settings or {})}
         twin = self.settled(seed, {**settings, "speed": 0.0} if standstill else settings)
@@ -203,12 +190,13 @@ class AmbMachine(Machine):
         faults: Sequence[Fault] = (),
         day: int = 0,
         drift: Floats | None = None,
-    ) -> "AmbTwin":
+    ) -> AmbTwin:
         """Return a twin that has had `faults` for a long time. They must leave it stable.
 
         On another `day` the same specimen has other noise. `drift` holds the arguments of `drift`.
         """
-        return AmbTwin(self, seed, settings, faults, day, drift)
+        parts = self.design, self.plant, self.controllers
+        return AmbTwin(*parts, seed, settings, faults, day, drift)
 
     def startup_time(self, settings: Mapping[str, float]) -> float:
         speed = settings.get("speed", self.design.speed)
@@ -288,119 +276,3 @@ class AmbMachine(Machine):
             mode = int(distance.min(axis=1).argmin()) + 1
             return f"That is bending mode {mode}: change the controller's filters around it."
         return "Change the controller's gain, or its phase lead at that frequency."
-
-
-class AmbTwin(Twin):
-    """Starts in the steady state of its tolerances, `settings` and `faults`."""
-
-    def __init__(
-        self,
-        machine: AmbMachine,
-        seed: int,
-        settings: Mapping[str, float],
-        faults: Sequence[Fault],
-        day: int,
-        drift: Floats | None,
-    ) -> None:
-        design, plant, controllers = machine.design, machine.plant, machine.controllers
-        self._random = np.random.default_rng(seed)
-        self._healthy = draw_condition(design, self._random)
-        self._as_built, self._sensor = self._healthy.copy(), design.sensor
-        self._faulty: set[int] = set()
-        self._condition = np.array([self._healthy, self._healthy, np.full(SIZE, math.inf)])
-        self._condition[PACE, SPEED] = design.speed / (design.run_up * STEPS_PER_SECOND)
-        if day:
-            self._random = np.random.default_rng([seed, day])
-        if drift is not None:
-            self.drift(*drift)
-        for name, value in settings.items():
-            self.set(name, value)
-        for fault in faults:
-            self.inject(fault)
-        self._condition[NOW] = self._condition[TARGET]
-
-        angle = self._random.uniform(-math.pi, math.pi)
-        steady = ClosedLoop(plant, controllers, self._condition[NOW]).steady_state()
-        state = steady.mean + (steady.phasor * np.exp(1j * angle)).real
-        self._arguments = (
-            plant.speed_polynomial,
-            float(design.max_speed),
-            controllers.pid,
-            controllers.biquads,
-            float(design.amplifier.current_limit),
-            plant.at_bearings,
-            np.array([bearing.clearance for bearing in design.bearings]),
-            plant.contact_stiffness,
-            plant.contact_damping,
-            self._condition,
-            np.array([angle, math.nan]),
-            np.empty_like(plant.speed_polynomial[0]),
-            np.concatenate([state[: plant.order], np.zeros(INPUTS)]),
-            state[plant.order :].reshape(AXES, -1).copy(),
-        )
-        self._step = -_WARM_UP
-        self._last_touch = [-math.inf, -math.inf]
-        self.advance(_WARM_UP)
-
-    @property
-    def condition(self) -> Floats:
-        """The true gains, biases, noise, unbalance and speed, laid out as in `condition`."""
-        return self._condition[NOW].copy()
-
-    def advance(self, steps: int) -> Floats:
-        samples = steps * SAMPLES_PER_STEP
-        noise = self._random.standard_normal((samples, AXES))
-        signals = np.empty((samples, 3 * AXES + 1))
-        touching = np.zeros((steps, 2))
-        if kernel.advance(*self._arguments, noise, signals, touching):
-            self._note_touchdowns(touching)
-        self._step += steps
-        return signals
-
-    def set(self, name: str, value: float) -> None:
-        self._set_healthy(SETTING_ENTRIES[name], value)
-
-    def drift(self, gains: Floats, offsets: Floats) -> None:
-        """The position sensors stay within their tolerances, since beyond them lies a fault."""
-        for first, shares, tolerance in (
-            (SENSOR_GAIN, gains, self._sensor.gain_tolerance),
-            (SENSOR_BIAS, offsets, self._sensor.bias_tolerance),
-        ):
-            errors = self._as_built[first : first + AXES] + tolerance * shares[:AXES]
-            for axis, error in enumerate(errors.clip(-tolerance, tolerance).tolist()):
-                self._set_healthy(first + axis, error)
-
-    def _set_healthy(self, entry: int, value: float) -> None:
-        self._healthy[entry] = value
-        if entry not in self._faulty:
-            self._condition[TARGET, entry] = value
-
-    def inject(self, fault: Fault) -> None:
-        assert fault.severity is not None
-        entry = FAULT_ENTRIES[fault.label]
-        self._faulty.add(entry)
-        # A fault may follow a `set` or `clear` of its own step, which has not yet taken effect.
-        start = self._condition[NOW, entry] = self._healthy[entry]
-        steps = max(fault.ramp * STEPS_PER_SECOND, 1)
-        self._condition[TARGET, entry] = fault.severity
-        self._condition[PACE, entry] = abs(fault.severity - start) / steps
-
-    def clear(self, label: str) -> None:
-        entry = FAULT_ENTRIES[label]
-        self._faulty.discard(entry)
-        self._condition[TARGET, entry] = self._healthy[entry]
-        self._condition[PACE, entry] = math.inf
-
-    def shaft_speed(self) -> float:
-        return float(self._condition[NOW, SPEED])
-
-    def _note_touchdowns(self, touching: Floats) -> None:
-        for offset, bearing in np.argwhere(touching).tolist():
-            step = self._step + offset
-            if step - self._last_touch[bearing] > _CLEAR_STEPS:
-                axes = f"axes {2 * bearing + 1} and {2 * bearing + 2}"
-                detail = f"the shaft met backup bearing {bearing + 1} ({axes})"
-                self.events.append(
-                    MachineEvent(max(step, 0) / STEPS_PER_SECOND, "touchdown", detail)
-                )
-            self._last_touch[bearing] = step
