@@ -71,7 +71,8 @@ class Blind(Honest):
 
 
 @pytest.mark.parametrize(
-    "alarms_at", [lambda time: time >= 6.3, lambda time: time >= 6.3 or round(10 * time) % 2]
+    "alarms_at",
+    [lambda time: time >= 6.3 or time % 2 > 0.3, lambda time: time >= 6.3 or round(10 * time) % 2],
 )
 def test_a_board_that_alarms_blindly_catches_every_fault_and_fails(alarms_at):
     board = Blind(alarms_at=alarms_at, rate=100, window=10, period=10)

@@ -181,7 +181,13 @@ def _fit_severities(estimator: Estimator, train: Dictionary) -> dict[str, np.nda
     for fault in range(ESTIMATES):
         rows = train.labels == fault + 1
         x, severity = estimates[rows, fault], train.severities[rows]
-        cubics.append(np.polynomial.polynomial.polyfit(x, severity, compact.SEVERITY_POWERS - 1))
+        if SENSOR_BIAS <= fault < SENSOR_BIAS + AXES:
+            # It is linear. Fitted the other way round, the sensors' offsets would flatten it.
+            zero, slope = np.polynomial.polynomial.polyfit(severity, x, 1)
+            cubic = np.array([-zero / slope, 1 / slope, 0, 0])
+        else:
+            cubic = np.polynomial.polynomial.polyfit(x, severity, compact.SEVERITY_POWERS - 1)
+        cubics.append(cubic)
         ranges.append((x.min(), x.max()))
     return {
         "severity": np.array(cubics, np.float32),

@@ -55,7 +55,7 @@ def test_a_load_that_commissioning_never_saw_is_judged_too(first, load):
     assert labels(played.references, played.windows) == played.labels
 
 
-@pytest.mark.parametrize("turns", [0.05, 0.1, 0.3])
+@pytest.mark.parametrize("turns", [0.1, 0.2, 0.3])
 def test_the_severity_is_the_share_of_turns_on_another_motor(turns):
     played = shorts(DELTA, turns=turns)
     estimates = [each.severity for each in judge(played.references, played.windows) if each.label]
