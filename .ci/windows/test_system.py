@@ -18,7 +18,7 @@ from rotortwin.service.process import listen
 from rotortwin.system import win32
 from rotortwin.system.outputs import written_aside
 
-BRIEF = "machine: induction-1.1kw\nduration: 3 s\ntimeline: [{at: 0 s, commission: 2 s}]\n"
+BRIEF = "machine: induction-1.1kw\nduration: 4 s\ntimeline: [{at: 0 s, commission: 2 s}]\n"
 
 
 def with_a_board(scenario, options):
