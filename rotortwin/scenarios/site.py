@@ -60,11 +60,8 @@ class Site:
 
     def around(self, machine: Machine) -> "Site":
         """Return the part that bears on a machine, and that its own file leaves open."""
-        limits = {
-            name: parameter
-            for name, parameter in site_parameters(machine).items()
-            if name not in machine.fixed_by_file
-        }
+        parameters = site_parameters(machine)
+        limits = {name: parameters[name] for name in parameters.keys() - machine.fixed_by_file}
         if "voltage" not in limits:
             limits.pop(DIPS.name, None)
         bands = {
@@ -72,9 +69,7 @@ class Site:
             for name, band in self.bands.items()
             if (limit := limits.get(name))
         }
-        usual = (
-            name for name in SITES.get(self.name, LAB).bands if name in site_parameters(machine)
-        )
+        usual = (name for name in SITES.get(self.name, LAB).bands if name in parameters)
         return replace(self, bands=bands, steady=tuple(name for name in usual if name not in bands))
 
     def edge(self, kind: FaultKind, machine: Machine) -> float:
