@@ -16,8 +16,8 @@ from rotortwin.recordings.machine import Recording
 from rotortwin.scoring.labels import HEALTHY
 from rotortwin.system.progress import OnProgress, quiet
 from rotortwin.twin.induction import InductionMotor
-from rotortwin.twin.induction.circuit import LoadLaw
 from rotortwin.twin.machine import Floats
+from rotortwin.twin.motors import LoadLaw
 
 Mode = Literal["currents and voltages", "currents alone", "nameplate alone"]
 

@@ -13,9 +13,10 @@ from rotortwin.identify.measurement import BLOCKS_PER_CYCLE, Measurement, Steady
 from rotortwin.identify.phases import Vectors, means_between
 from rotortwin.identify.unknowns import Candidate, Known, Unknowns
 from rotortwin.twin.induction import Circuit, Nameplate, operating_point
-from rotortwin.twin.induction.circuit import Drive, LoadLaw, main_flux, saturated
+from rotortwin.twin.induction.circuit import LoadedMotor, main_flux, saturated
 from rotortwin.twin.induction.state import SATURATION_POWER
 from rotortwin.twin.machine import Floats
+from rotortwin.twin.motors import LoadLaw
 
 STEPS_PER_CYCLE = 48
 # A fit absorbs the smooth part of what the model leaves out, so no start is trusted beyond this.
@@ -216,7 +217,7 @@ class Misfit:
 
     def _slip(self, circuit: Circuit, load: float, voltage: float) -> float:
         try:
-            return Drive(self.plate, circuit, 1.0, self.load_law).slip(load, voltage)
+            return LoadedMotor(self.plate, circuit, 1.0, self.load_law).slip(load, voltage)
         except InputError:
             return 1.0  # it stalls
 

@@ -8,7 +8,8 @@ import numpy as np
 from rotortwin.errors import InputError
 from rotortwin.models.scope import Scope
 from rotortwin.twin.induction import InductionMotor, Nameplate, derive_circuit, typical_efficiency
-from rotortwin.twin.induction.nameplate import Connection, typical_inertia
+from rotortwin.twin.induction.nameplate import Connection
+from rotortwin.twin.three_phase.motor import typical_inertia
 from rotortwin.twin.vibration.mechanics import Fittings
 
 USUAL_VOLTAGE = 400.0

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from rotortwin.errors import InputError
+from rotortwin.files.document import read_flag
 from rotortwin.files.units import COUNT, parse, range_ends, show, show_range
 from rotortwin.twin.machine import STEPS_PER_SECOND, Parameter
 
@@ -50,6 +51,8 @@ def usual_spelling(value: object, parameter: Parameter) -> str:
 
 
 def _number(value: object, parameter: Parameter) -> float:
+    if (parameter.unit, parameter.low, parameter.high) == (COUNT, 0, 1):
+        return float(read_flag(value))
     try:
         return parse(value, parameter.unit)
     except InputError as as_a_share:

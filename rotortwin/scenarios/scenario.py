@@ -103,10 +103,7 @@ class Scenario:
         try:
             pinned = {name for e in self.entries if e.at.high == 0 for name in e.settings}
             kept = {name: timeline.settings[name] for name in pinned} | timeline.pins
-            seconds = max(
-                self.machine.startup_time(timeline.settings | corner | kept)
-                for corner in timeline.site.weakest(self.machine)
-            )
+            seconds = timeline.startup_time(kept)
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from None
         yield from timeline.start_up(seconds)

@@ -16,7 +16,7 @@ class Shaft:
     """A motor that a fault has stalled or slowed draws a large current until it has run up."""
 
     def __init__(self, twin: Twin, target: float | None) -> None:
-        """`target` is the speed that is set, for a machine with such a setting."""
+        """`target` is the speed that is set, in rad/s, or None where the twin alone knows it."""
         self.motion: Motion = "stopped" if target == 0 else "running"
         self.is_running_up = False
         self._twin = twin
@@ -47,8 +47,9 @@ class Shaft:
 
     def _follow_motion(self, has_faults: bool, target: float | None) -> None:
         is_set_anew, self._target = target != self._target, target
-        way_to_go = abs(self._last_speed - (target or 0)) > _AT_SPEED * (target or 1)
-        if is_set_anew or (self.motion == "changing speed" and way_to_go):
+        off = 0.0 if target is None else abs(self._last_speed - target) / (target or 1)
+        is_on_its_way = self.motion == "changing speed" and off > _AT_SPEED
+        if is_set_anew or is_on_its_way or self._twin.is_ramping():
             self.motion = "changing speed"
         elif has_faults and not self.is_running_up and self._twin.is_stalled():
             self.motion = "stalled"

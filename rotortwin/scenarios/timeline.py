@@ -13,6 +13,7 @@ from rotortwin.scenarios.site import LAB, SENSOR_DRIFT, Site
 from rotortwin.scenarios.watches import Watches
 from rotortwin.scoring.truth import Episode, Truth, Unscored
 from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, Machine, Twin
+from rotortwin.twin.motors import RUNNING
 
 Process = Generator[simpy.Event, Any, None]
 
@@ -91,6 +92,14 @@ class Timeline:
         """The step at which something next happens, or infinity."""
         return self.env.peek()
 
+    @property
+    def _is_stopped(self) -> bool:
+        return not self.settings.get(RUNNING.name, 1)
+
+    @property
+    def _target_speed(self) -> float | None:
+        return 0.0 if self._is_stopped else self.settings.get(self._speed)
+
     def wait(self, seconds: float) -> simpy.Timeout:
         return self.env.timeout(to_steps(seconds))
 
@@ -120,12 +129,14 @@ class Timeline:
 
     def watch(self, twin: Twin | None) -> None:
         """Follow the shaft of a twin, for as long as it keeps pace with this timeline."""
-        self._shaft = Shaft(twin, self.settings.get(self._speed)) if twin else None
+        self._shaft = Shaft(twin, self._target_speed) if twin else None
         self._write_truth()
 
     def set(self, name: str, value: float) -> None:
         if self.now and name in self._machine.fixed_at_start:
             raise InputError(f"this machine fixes its {name} as it starts, so set it at 0 s.")
+        if name == RUNNING.name and value and self._is_stopped:
+            self.env.process(self.start_up(self.startup_time(self.pins)))
         self._twin.set(name, value)
         self.settings[name] = self.pins[name] = value
 
@@ -169,11 +180,17 @@ class Timeline:
             if self._settle and self.site.bands.keys() - {SENSOR_DRIFT.name}:
                 self.env.process(self.unscored("new day", self._settle))
 
+    def startup_time(self, pins: Mapping[str, float]) -> float:
+        """Return what a start takes in the weakest corner that the pins leave to the site."""
+        settings, corners = self.settings, self.site.weakest(self._machine)
+        return max(self._machine.startup_time({**settings, **each, **pins}) for each in corners)
+
     def start_up(self, seconds: float) -> Process:
-        self._running_from = math.ceil(seconds * STEPS_PER_SECOND) / STEPS_PER_SECOND
+        steps = math.ceil(seconds * STEPS_PER_SECOND)
+        self._running_from = (self.env.now + steps) / STEPS_PER_SECOND
         for episode in self.faults.values():
             episode.established = max(episode.established, self._running_from)
-        yield from self.unscored("start-up", self._running_from)
+        yield from self.unscored("start-up", steps / STEPS_PER_SECOND)
 
     def unscored(self, why: Unscored, seconds: float) -> Process:
         self._unscored.append(why)
@@ -190,6 +207,8 @@ class Timeline:
     def _write_truth(self) -> None:
         # A fault's time runs from its onset, so a new day must not hide the answers to it.
         reasons = [why for why in self._unscored if why != "new day" or not self.faults]
+        # No board can see a fault of a motor that stands, so its time waits for the next start.
+        reasons += ["stopped"] * (self._is_stopped and bool(self.faults))
         unscored: Unscored | None = reasons[0] if reasons else None
         if self._shaft:
             self._look_at(self._shaft)
@@ -198,7 +217,7 @@ class Timeline:
         self.truth.append(self.now, list(self.faults.values()), why)
 
     def _look_at(self, shaft: Shaft) -> None:
-        again = shaft.look(self.now, bool(self.faults), self.settings.get(self._speed))
+        again = shaft.look(self.now, bool(self.faults), self._target_speed)
         if shaft.motion != self.truth.motion_before(math.inf)[1]:
             self.truth.motions.append((self.now, shaft.motion))
         if again and not self.env.now < self._next_look <= self.env.now + to_steps(again):

@@ -10,7 +10,7 @@ from typing import Literal
 
 from rotortwin.scoring.labels import HEALTHY, kind_of
 
-Unscored = Literal["commissioning", "start-up", "new day", "unlabelled"]
+Unscored = Literal["commissioning", "start-up", "new day", "stopped", "unlabelled"]
 Motion = Literal["running", "changing speed", "stopped", "stalled"]
 
 TICK = 1e-9

@@ -8,6 +8,7 @@ _CHANNELS = {
     **{name: (name, False, "") for name in ("current", "voltage", "speed", "torque")},
     **{f"i{x}": ("current", True, "line currents") for x in "abc"},
     **{f"v{x}": ("voltage", True, "line voltages") for x in "abc"},
+    "vdc": ("voltage", False, ""),
     **{f"accel_{x}": ("acceleration", True, "") for x in "hva"},
     **{f"x{n}": ("position", False, f"orbit at bearing {(n + 1) // 2}") for n in range(1, 5)},
     **{f"u{n}": ("control", False, f"control of bearing {(n + 1) // 2}") for n in range(1, 5)},
@@ -16,13 +17,14 @@ _CHANNELS = {
 FAULT_CATEGORIES: dict[str, Category] = {
     **dict.fromkeys(("undervoltage", "overvoltage", "voltage_unbalance", "voltage_sag"), "supply"),
     "overload": "load",
-    "open_phase": "failure",
+    **dict.fromkeys(("open_phase", "open_switch"), "failure"),
 }
 """Any other fault is a defect."""
 KNOWN_FAULTS = (
     *FAULT_CATEGORIES,
     *("broken_bar", "eccentricity", "high_resistance", "phase_short", "winding_short"),
     *("armature_short", "brush_wear"),
+    *("current_sensor", "dc_link_capacitor", "demagnetisation"),
     *("bearing", "bearing_wear", "looseness", "misalignment"),
     *("actuator_gain", "sensor_bias", "sensor_gain", "sensor_noise", "unbalance"),
 )

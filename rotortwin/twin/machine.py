@@ -198,6 +198,10 @@ class Twin(ABC):
         """Return the true speed in rad/s, or NaN for a machine that has none."""
         return math.nan
 
+    def is_ramping(self) -> bool:
+        """Return whether a drive is still on its way to the speed that was last set."""
+        return False
+
     def is_stalled(self) -> bool:
         """Return whether the machine would have to run up again, were its faults cleared."""
         return False

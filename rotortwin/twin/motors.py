@@ -1,7 +1,16 @@
 """What motors share: their sensors, their temperature, and a load that may swing."""
 
-from rotortwin.files.units import CELSIUS, SHARE
-from rotortwin.twin.machine import FaultKind, Parameter, SensorFlaws
+from collections.abc import Sequence
+from typing import Literal
+
+from rotortwin.files.units import CELSIUS, COUNT, SHARE
+from rotortwin.twin.machine import Fault, FaultKind, Parameter, SensorFlaws
+
+LoadLaw = Literal["constant", "fan"]
+ActiveFaults = Sequence[tuple[Fault, float]]
+"""Each with the share of its ramp that has passed."""
+
+PHASES = ("a", "b", "c")
 
 MOTOR_SENSORS = {
     "current": SensorFlaws(noise=0.002, gain=0.01, offset=0.005),
@@ -17,11 +26,17 @@ COPPER, ALUMINIUM = 235.0, 225.0
 """A resistance is in proportion to the temperature in °C, plus this."""
 CYCLE_RATE = 3.0
 
+RUNNING = Parameter("running", COUNT, "1 starts the motor, and 0 stops it", 0, 1, 1.0)
 TEMPERATURE = Parameter("temperature", CELSIUS, "of the windings", -40, 180, REFERENCE_TEMPERATURE)
 LOAD_CYCLE = Parameter("load_cycle", SHARE, "the load's swing, as a share of the load", 0, 1, 0.0)
 LOAD_CYCLE_RATE = Parameter(
     "load_cycle_rate", "Hz", "how often the load swings", 0.01, 100, CYCLE_RATE
 )
+
+
+def phase_of(fault: Fault) -> int:
+    """Return the first phase that a fault's place names."""
+    return PHASES.index(fault.place[0]) if fault.place else 0
 
 
 def warmed(metal: float, temperature: float) -> float:

@@ -1,14 +1,22 @@
 """Records of fixed size, for compiled kernels.
 
 With one record a call from Python unpacks one argument instead of fifty, and the compiler knows
-every stride.
+every stride. numba's cache of a kernel notices only changes to the kernel's own file, so delete it
+after a change to what the kernel calls in another.
 """
 
+import math
 from typing import Any
 
 import numpy as np
+from numba import njit
 
 KERNEL_OPTIONS = {"cache": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+
+
+@njit(**KERNEL_OPTIONS)
+def wrap(angle: float) -> float:
+    return angle if 0 <= angle < math.tau else angle % math.tau
 
 
 def fields(kind: type, shape: tuple[int, ...], names: str) -> list[tuple[Any, ...]]:

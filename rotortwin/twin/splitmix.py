@@ -1,7 +1,4 @@
-"""Random numbers for compiled kernels, from SplitMix64. NumPy's took a tenth of a motor's step.
-
-numba's cache does not notice a change to this file in those who use it: clear it after one.
-"""
+"""Random numbers for compiled kernels, from SplitMix64. NumPy's take a tenth of a step."""
 
 import math
 

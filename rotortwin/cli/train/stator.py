@@ -64,7 +64,7 @@ def stator(
     from rotortwin.models.stator.examples import TrainingMotors
     from rotortwin.models.stator.training import measure_recordings, train_stator
     from rotortwin.twin.induction import InductionMotor
-    from rotortwin.twin.induction.faults import MAX_SHORT
+    from rotortwin.twin.three_phase.faults import MAX_SHORT
 
     job.check_options(("recording_rate", "channels", "labels"))
     if recordings and not machine:

@@ -16,8 +16,8 @@ from rotortwin.models.stator.simulation import MotorRun
 from rotortwin.models.windows import LabelledRun
 from rotortwin.scoring.labels import HEALTHY, kind_of
 from rotortwin.twin.induction import PERFECT, InductionMotor
-from rotortwin.twin.induction.faults import MAX_SHORT
 from rotortwin.twin.machine import Floats
+from rotortwin.twin.three_phase.faults import MAX_SHORT
 
 _KNOTS = np.array([0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, MAX_SHORT])
 _KIND = "winding_short"

@@ -14,10 +14,11 @@ from rotortwin.scenarios.site_motion import DIP_STEPS
 from rotortwin.twin.adc import Adc
 from rotortwin.twin.adc_format import AdcFormat
 from rotortwin.twin.induction import InductionMotor, Nameplate
-from rotortwin.twin.induction.faults import MAX_SHORT, PHASES
 from rotortwin.twin.induction.nameplate import Connection
 from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, Floats
+from rotortwin.twin.motors import PHASES
 from rotortwin.twin.resampler import Resampler
+from rotortwin.twin.three_phase.faults import MAX_SHORT
 
 LEAST_TURNS = 0.02
 MOST_RESISTANCE = 0.15

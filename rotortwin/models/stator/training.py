@@ -45,7 +45,7 @@ from rotortwin.scenarios.scenario import Scenario
 from rotortwin.system.progress import OnProgress, quiet
 from rotortwin.system.workers import parallel_map
 from rotortwin.twin.induction import InductionMotor
-from rotortwin.twin.induction.faults import MAX_SHORT
+from rotortwin.twin.three_phase.faults import MAX_SHORT
 
 SAMPLING = Sampling(tuple(Input(name=f"i{line}") for line in "abc"), RATE, WINDOW, PERIOD)
 TYPICAL_MOTOR = "induction-2.2kw"

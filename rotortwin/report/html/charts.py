@@ -30,7 +30,7 @@ COLOURS = {
     "ball": "#8e55b5",
 }
 _MARKS = ("unscored", "excused", "transitional", "right", "wrong")
-_UNSCORED_TIME = ("commissioning", "start-up", "new day", "unlabelled")
+_UNSCORED_TIME = ("commissioning", "start-up", "new day", "stopped", "unlabelled")
 _MOST_PANELS = 6
 _MOST_IN_A_PANEL = 4
 

@@ -36,6 +36,7 @@ class Constants(NamedTuple):
     short_angle: float
     load_cycle: float
     load_cycle_rate: float
+    running: bool
     rate: int
     substeps: int
 
@@ -149,6 +150,8 @@ def advance(
             u_f = X_f * i_f - K_f * coast
             mean_i = (d * u_a - m * u_f) / (a * d - m * m)
             mean_f = (a * u_f - m * u_a) / (a * d - m * m)
+            if not c.running:  # the contactor is open
+                i, mean_i, mean_f = 0.0, 0.0, u_f / d
             mean_omega = coast + give * (K_a * mean_i + K_f * mean_f)
 
             i += (mean_i - i) / w_a

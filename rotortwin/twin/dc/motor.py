@@ -28,6 +28,7 @@ from rotortwin.twin.motors import (
     LOAD_CYCLE_RATE,
     MOTOR_SENSORS,
     REFERENCE_TEMPERATURE,
+    RUNNING,
     TEMPERATURE,
     load_setting,
     overload_fault,
@@ -110,7 +111,7 @@ class DcMotor(Machine):
             whole=(plate.voltage, "V"),
             advice="Inject 'undervoltage', or widen the machine's 'voltage_range'.",
         )
-        return load_setting(plate.torque, plate.service_factor), voltage
+        return load_setting(plate.torque, plate.service_factor), voltage, RUNNING
 
     @cached_property
     def site_settings(self) -> tuple[Parameter, ...]:
@@ -258,6 +259,7 @@ class DcTwin(MotorTwin):
             short_angle=short_angle,
             load_cycle=0.0,
             load_cycle_rate=CYCLE_RATE,
+            running=True,
             rate=motor.rate,
             substeps=min(max(math.ceil(per_sample), 2), 32) * motor.refinement,
         )
@@ -268,6 +270,7 @@ class DcTwin(MotorTwin):
         self._faulty: set[int] = set()
         self._state = np.zeros(kernel.WORK + 1)
         self._turning = False
+        standstill = standstill or not settings["running"]
         lead_in = 0 if standstill else round(min(motor.settling_time, 5.0) * self._rate)
         self._sample = -lead_in
         self._specimen = self._armature = replace(armature, R=R, K=K)
@@ -282,7 +285,7 @@ class DcTwin(MotorTwin):
     def turn(self, steps: int, shake: Floats, motion: Floats) -> Floats:
         first = self._sample
         block = self._run(steps * self._rows, shake, motion)
-        if len(block) and (not self._turning or block[:, 2].min() == 0):
+        if len(block) and self._constants.running and (not self._turning or block[:, 2].min() == 0):
             turning = np.append(self._turning, block[:, 2] > 0)
             for n in np.flatnonzero(turning[:-1] & ~turning[1:]):
                 time = float(first + n) / self._rate
@@ -301,6 +304,9 @@ class DcTwin(MotorTwin):
         if name == "temperature":
             self._armature = _at_temperature(self._specimen, {name: value})
             self._constants = self._constants._replace(R_w=self._armature.R - self._constants.R_b)
+        elif name == "running":
+            self._constants = self._constants._replace(running=bool(value))
+            self._turning = self._turning and bool(value)
         elif name == "load_cycle":
             self._constants = self._constants._replace(load_cycle=float(value))
         elif name == "load_cycle_rate":
@@ -339,7 +345,7 @@ class DcTwin(MotorTwin):
         return float(self._state[kernel.SPEED])
 
     def is_stalled(self) -> bool:
-        return self.shaft_speed() < _STALLED * self._settled[1]
+        return self._constants.running and self.shaft_speed() < _STALLED * self._settled[1]
 
     def has_run_up(self) -> bool:
         # By the current, since a run-up's last percent of speed still draws a large one.

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from rotortwin.errors import InputError
 from rotortwin.files.units import in_unit
 from rotortwin.twin.induction.nameplate import Nameplate
 from rotortwin.twin.induction.state import SATURATION_POWER
+from rotortwin.twin.motors import LoadLaw
 from rotortwin.twin.sections import FromFile
 
-LoadLaw = Literal["constant", "fan"]
 Ohms = Annotated[float, in_unit("ohm")]
 Henries = Annotated[float, in_unit("H")]
 
@@ -154,8 +154,8 @@ def _with_deep_bars(nameplate: Nameplate, circuit: Circuit) -> Circuit:
 
 
 @dataclass(frozen=True)
-class Drive:
-    """A motor on its load. `load` is a share of rated torque, `voltage` of rated voltage."""
+class LoadedMotor:
+    """On the mains. `load` is a share of rated torque, and `voltage` of rated voltage."""
 
     nameplate: Nameplate
     circuit: Circuit

@@ -4,11 +4,12 @@ from typing import Annotated
 
 from rotortwin.files.document import Document
 from rotortwin.files.units import Count, Share, in_unit
-from rotortwin.twin.induction.circuit import USUAL_SATURATION, Circuit, LoadLaw
+from rotortwin.twin.drive.drive import Drive
+from rotortwin.twin.induction.circuit import USUAL_SATURATION, Circuit
 from rotortwin.twin.induction.faults import Imperfections
 from rotortwin.twin.induction.motor import InductionMotor
 from rotortwin.twin.induction.nameplate_section import NameplateSection
-from rotortwin.twin.motors import MOTOR_SENSORS
+from rotortwin.twin.motors import MOTOR_SENSORS, LoadLaw
 from rotortwin.twin.sections import stated_keys, up_to
 from rotortwin.twin.vibration.mechanics import MotorFile
 
@@ -22,6 +23,7 @@ class InductionFile(MotorFile):
     load_law: LoadLaw = "constant"
     saturation: Annotated[Share, up_to(1.0)] = USUAL_SATURATION
     imperfections: Imperfections = Imperfections()
+    drive: Drive | None = None
 
 
 def read(document: Document) -> InductionMotor:
@@ -36,6 +38,8 @@ def read(document: Document) -> InductionMotor:
     with document.at("bars"):
         InductionMotor(nameplate, file.circuit, slots=file.slots, bars=file.bars)
     with document.at("inertia"):
+        InductionMotor(nameplate, file.circuit, file.inertia, file.slots, file.bars)
+    with document.at("drive"):
         return InductionMotor(
             nameplate,
             file.circuit,
@@ -48,4 +52,5 @@ def read(document: Document) -> InductionMotor:
             saturation=file.saturation,
             stated=stated_keys(document, "imperfections"),
             fittings=file.fittings,
+            drive=file.drive,
         )

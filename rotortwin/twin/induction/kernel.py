@@ -10,82 +10,74 @@ import math
 
 from numba import njit
 
+from rotortwin.twin.drive.power_stage import conduct
+from rotortwin.twin.drive.state import DriveState
+from rotortwin.twin.induction.solution import finish_loops, reduce_to_meshes, respond_to_lines
 from rotortwin.twin.induction.state import KNOTS, SATURATION_POWER, State
 from rotortwin.twin.induction.stress import FLUXES, ROTOR_ANGLE, STATIC
 from rotortwin.twin.machine import Floats
 from rotortwin.twin.records import KERNEL_OPTIONS
-from rotortwin.twin.splitmix import GAMMA, mixed, nearly_normal
+from rotortwin.twin.three_phase import state as column
+from rotortwin.twin.three_phase.kernel import begin_sample, begin_step, end_sample, step_shaft
+from rotortwin.twin.three_phase.state import Outside
 from rotortwin.twin.vibration.state import ANGLE, DRAG, OFFSET_H, OFFSET_V, SPEED, TORQUE
+
+_REMANENCE = 1e-30  # webers: it keeps a dying field out of the slow subnormal numbers
 
 
 @njit(**KERNEL_OPTIONS)
-def run(record: State, tables: Floats, shake: Floats, gap: Floats, out: Floats, first: int) -> int:
+def run(
+    record: State,
+    outside: Outside,
+    drive: DriveState,
+    tables: Floats,
+    shake: Floats,
+    gap: Floats,
+    out: Floats,
+    first: int,
+) -> int:
     """Write a sample and step on, for each row of `out` from `first`.
 
     `shake` and `gap` have as many rows, or none. Return -1 at the end, or the next row as soon as
     the rotor stalls.
     """
-    s = record[0]
-    s.shaken[0] = s.shaken[1] = s.drag = 0.0
+    s, o, d = record[0], outside[0], drive[0]
+    s.shaken[0] = s.shaken[1] = o.drag = 0.0
     for row in range(first, len(out)):
+        begin_sample(o, d, out, row)
         for line in range(3):
-            out[row, line] = s.line_current[0, line]
-            out[row, 5 + line] = s.voltage[line] - s.supply_drop[line]
-        out[row, 3] = s.speed
-        out[row, 4] = s.torque
-        s.drift = s.drift * s.drift_decay + s.drift_kick * _noise(s)
-        s.wander = s.wander * s.wander_decay + s.wander_kick * _noise(s)
-        for line in range(3):
-            s.noise[line] = s.supply_noise * _noise(s)
+            out[row, column.CURRENTS + line] = s.line_current[0, line]
+            out[row, column.VOLTAGES + line] -= s.supply_drop[line]
+        out[row, column.TORQUE] = s.torque
         if len(shake):
             s.shaken[0], s.shaken[1] = shake[row, OFFSET_H], shake[row, OFFSET_V]
-            s.drag = shake[row, DRAG]
-        for _ in range(s.substeps):
-            _step_supply(s)
-            s.angle[1] = s.angle[0]
-            turn = s.step * (s.speed + s.step * s.acceleration / 2)
-            s.angle[0] = _wrap(s.angle[0] + turn)
-            s.turned += abs(turn)
-            cos, sin = math.cos(s.angle[0]), math.sin(s.angle[0])
+            o.drag = shake[row, DRAG]
+        for _ in range(o.substeps):
+            begin_step(o, d)
+            cos, sin = math.cos(o.angle[0]), math.sin(o.angle[0])
+            _follow_supply(s, o, d)
             _shape_gap(s, cos, sin)
-            _look_up_couplings(s, tables)
-            _saturate(s)
+            _look_up_couplings(s, tables, o.angle[0])
+            _saturate(s, o.angle[0])
             _assemble(s)
-            _solve(s)
+            reduce_to_meshes(s)
+            if d.fitted:
+                _feed(s, o, d)
+            finish_loops(s)
             _update_fields(s)
             _update_lines(s)
             _update_main_field(s)
-            _step_shaft(s, cos, sin)
+            step_shaft(o, s.torque, cos, sin)
         if len(gap):
-            _write_gap(s, gap[row])
-        if _has_stalled(s):
+            _write_gap(s, o, gap[row])
+        if end_sample(o, d, out, row):
             return row + 1
     return -1
 
 
 @njit(**KERNEL_OPTIONS)
-def _has_stalled(s: State) -> bool:
-    """Return True once when a running rotor is pulled down, or a starting one stays at rest."""
-    if s.speed > s.rated_speed / 2:
-        s.running, s.longest_at_rest = 1, 0
-    elif s.running and s.speed < s.rated_speed / 3:
-        s.running = 0
-        return True
-    elif s.longest_at_rest and s.speed == 0:
-        s.longest_at_rest -= 1
-        return s.longest_at_rest == 0
-    return False
-
-
-@njit(**KERNEL_OPTIONS)
-def _noise(s: State) -> float:
-    s.random += GAMMA
-    return nearly_normal(mixed(s.random))
-
-
-@njit(**KERNEL_OPTIONS)
-def _write_gap(s: State, row: Floats) -> None:
-    row[ANGLE], row[SPEED], row[TORQUE], row[ROTOR_ANGLE] = s.turned, s.speed, s.torque, s.angle[0]
+def _write_gap(s: State, o: Outside, row: Floats) -> None:
+    row[ANGLE], row[SPEED], row[TORQUE], row[ROTOR_ANGLE] = o.turned, o.speed, s.torque, o.angle[0]
     row[STATIC], row[STATIC + 1] = s.static[0], s.static[1]
     potential, lost = s.solution[s.meshes], math.pi * s.lost_field[0] * s.rotor_turn.conjugate()
     for k in range(s.bars):
@@ -94,23 +86,43 @@ def _write_gap(s: State, row: Floats) -> None:
 
 
 @njit(**KERNEL_OPTIONS)
-def _wrap(angle: float) -> float:
-    return angle if 0 <= angle < math.tau else angle % math.tau
+def _follow_supply(s: State, o: Outside, d: DriveState) -> None:
+    """Set the voltage that is known so far, and what depends on the field's speed.
+
+    BDF2 takes the voltage at the end of a step. For one that is held over each step, it is exact
+    with 3/2 of the new value less half of the last. `_feed` adds the new one.
+    """
+    for line in range(3):
+        s.applied[line] = -d.terminal[line] / 2 if d.fitted else o.voltage[line]
+    rotor = s.pole_pairs * o.speed
+    if s.on_mains:
+        slip = max(1 - rotor / o.supply_speed, 0.0)
+    else:
+        field = d.frequency if d.fitted else rotor
+        slip, turn = abs(field - rotor) / s.slip_base, s.step * field
+        s.field_turn = complex(1 - turn * turn / 2, -turn)
+    s.bar_scale = 1 + s.bar_resistance_rise * min(slip, 1.0) ** 2
 
 
 @njit(**KERNEL_OPTIONS)
-def _step_supply(s: State) -> None:
-    s.supply_angle = _wrap(s.supply_angle + s.step * s.supply_speed * (1 + s.drift))
-    z = complex(math.cos(s.supply_angle), math.sin(s.supply_angle))
-    z2 = z * z
-    z5 = z2 * z2 * z
-    z6 = z5 * z
-    waves = z, z5, z6 * z, z6 * z5, z6 * z6 * z
+def _feed(s: State, o: Outside, d: DriveState) -> None:
+    """Let the drive find its legs' voltages, and add what they do to the meshes."""
+    respond_to_lines(s)
     for line in range(3):
-        voltage = s.noise[line]
-        for order in range(5):
-            voltage += (s.phasors[line, order] * waves[order]).real
-        s.voltage[line] = voltage
+        free = by_a = by_b = 0.0
+        for i in range(s.meshes):
+            free += s.lines[i, line] * s.solution[i]
+            by_a += s.lines[i, line] * s.response[0, i]
+            by_b += s.lines[i, line] * s.response[1, i]
+        d.free[line] = free
+        d.admittance[line, 0], d.admittance[line, 1] = by_a, by_b
+        d.admittance[line, 2] = -by_a - by_b
+    conduct(d, o.voltage)
+    a, b = d.terminal[0] - d.terminal[2], d.terminal[1] - d.terminal[2]
+    for i in range(s.meshes + 2):
+        s.solution[i] += a * s.response[0, i] + b * s.response[1, i]
+    for i in range(s.meshes):
+        s.mesh_flux[0, i] += s.step * (a * s.lines[i, 0] + b * s.lines[i, 1])
 
 
 @njit(**KERNEL_OPTIONS)
@@ -132,10 +144,10 @@ def _shape_gap(s: State, cos: float, sin: float) -> None:
 
 
 @njit(**KERNEL_OPTIONS)
-def _look_up_couplings(s: State, tables: Floats) -> None:
+def _look_up_couplings(s: State, tables: Floats, angle: float) -> None:
     """Set each mesh's mean turns over each loop, and the derivative, by cubic interpolation."""
     knots_per_radian = s.bars * KNOTS / math.tau
-    position = s.angle[0] * knots_per_radian
+    position = angle * knots_per_radian
     whole = int(position)
     first, knot, t = whole // KNOTS, whole % KNOTS, position - whole
     rise, rise_slope = t * t * (3 - 2 * t), 6 * t * (1 - t)
@@ -152,7 +164,7 @@ def _look_up_couplings(s: State, tables: Floats) -> None:
 
 
 @njit(**KERNEL_OPTIONS)
-def _saturate(s: State) -> None:
+def _saturate(s: State, angle: float) -> None:
     """Set the field that the iron will lose in the coming step.
 
     Taken from the last step it would come late, and feed the supply's harmonics. So the field that
@@ -173,8 +185,8 @@ def _saturate(s: State) -> None:
     s.free_field = free if s.free_field >= 0 else 0.0  # below zero, a jump is about to come
     s.weakening = weakening + slope * growth
     s.lost_field[1] = s.lost_field[0]
-    s.lost_field[0] = s.weakening * (1 + growth) * s.field * s.supply_turn
-    turn = -s.pole_pairs * s.angle[0]
+    s.lost_field[0] = s.weakening * (1 + growth) * s.field * s.field_turn
+    turn = -s.pole_pairs * angle
     s.rotor_turn = complex(math.cos(turn), math.sin(turn))
 
 
@@ -188,13 +200,11 @@ def _assemble(s: State) -> None:
     """
     n, m, β = s.bars, s.meshes, 2 * s.step / 3
     potential, last, rhs = m, m + 1, m + 2
-    slip = min(max(1 - s.speed * s.pole_pairs / s.supply_speed, 0.0), 1.0)
-    s.bar_scale = 1 + s.bar_resistance_rise * slip * slip
     ring, mean = s.ring_leakage + β * s.ring_resistance, s.mean_permeance[0]
     lost = math.pi * s.lost_field[0] * s.rotor_turn.conjugate()
     for k in range(n):  # bar k lies between loops k and k + 1
         s.link[k] = s.bar_leakage + β * s.bar_scale * s.bar_resistance[k]
-        flux = (4 * s.loop_flux[0, k] - s.loop_flux[1, k]) / 3
+        flux = (4 * s.loop_flux[0, k] - s.loop_flux[1, k]) / 3 + _REMANENCE
         s.loop_flux[1, k] = s.loop_flux[0, k]
         s.loop_flux[0, k] = flux
         s.border[rhs, k] = flux + lost.real * s.loop_wave[0, k] + lost.imag * s.loop_wave[1, k]
@@ -223,7 +233,7 @@ def _assemble(s: State) -> None:
             s.corner[i, j] = even + uneven + β * s.mesh_resistance[i, j]
         flux = (4 * s.mesh_flux[0, i] - s.mesh_flux[1, i]) / 3
         for line in range(3):
-            flux += β * s.lines[i, line] * s.voltage[line]
+            flux += β * s.lines[i, line] * s.applied[line]
         s.mesh_flux[1, i] = s.mesh_flux[0, i]
         s.mesh_flux[0, i] = flux
         s.corner[rhs, i] = flux + math.pi * (s.lost_field[0] * s.mesh_wave[i].conjugate()).real
@@ -232,52 +242,6 @@ def _assemble(s: State) -> None:
     for i in range(last + 1):
         s.corner[last, i] = s.border[i, n - 1]
     s.corner[rhs, last] = s.border[rhs, n - 1]
-
-
-@njit(**KERNEL_OPTIONS)
-def _solve(s: State) -> None:
-    """Factor the bordered system as L D Lᵀ, and set `solution` and `loop_current`."""
-    inner, size = s.bars - 1, s.meshes + 2
-    inverse = 1 / s.diagonal[0]
-    s.inverse_pivot[0] = inverse
-    for k in range(inner - 1):
-        multiplier = s.link[k] * inverse
-        inverse = 1 / (s.diagonal[k + 1] - multiplier * s.link[k])
-        s.multiplier[k], s.inverse_pivot[k + 1] = multiplier, inverse
-        for i in range(size + 1):
-            s.border[i, k + 1] += multiplier * s.border[i, k]
-    for j in range(size):
-        for k in range(inner):
-            s.weighted[k] = s.border[j, k] * s.inverse_pivot[k]
-        for i in range(j, size + 1):
-            total = 0.0
-            for k in range(inner):
-                total += s.border[i, k] * s.weighted[k]
-            s.corner[i, j] -= total
-
-    for j in range(size):
-        inverse = 1 / s.corner[j, j]
-        for i in range(j + 1, size + 1):
-            s.corner[j, i] = s.corner[i, j] * inverse  # Lᵀ, in the upper half
-            for column in range(j + 1, i + 1):
-                s.corner[i, column] -= s.corner[j, column] * s.corner[i, j]
-    for j in range(size - 1, -1, -1):
-        s.solution[j] = s.corner[j, size]
-        for i in range(j):
-            s.corner[i, size] -= s.corner[i, j] * s.solution[j]
-
-    for k in range(inner):
-        s.weighted[k] = s.border[size, k]
-    for j in range(size):
-        value = s.solution[j]
-        for k in range(inner):
-            s.weighted[k] -= value * s.border[j, k]
-    s.loop_current[inner] = s.solution[size - 1]
-    current = s.weighted[inner - 1] * s.inverse_pivot[inner - 1]
-    s.loop_current[inner - 1] = current
-    for k in range(inner - 2, -1, -1):
-        current = s.weighted[k] * s.inverse_pivot[k] + s.multiplier[k] * current
-        s.loop_current[k] = current
 
 
 @njit(**KERNEL_OPTIONS)
@@ -344,25 +308,3 @@ def _update_main_field(s: State) -> None:
             mmf += s.solution[i] * s.mesh_wave[i]
         s.field = s.permeance * mmf - s.lost_field[0]
         s.torque += math.pi * s.pole_pairs * (s.lost_field[0] * rotor.conjugate()).imag
-
-
-@njit(**KERNEL_OPTIONS)
-def _step_shaft(s: State, cos: float, sin: float) -> None:
-    """Finish a step of Verlet's method. The load only ever resists, like dry friction."""
-    expected = s.speed + s.step * s.acceleration
-    load = s.load * max(1 + s.wander + s.load_ripple[0] * cos + s.load_ripple[1] * sin, 0.0)
-    if s.cycle:
-        s.cycle_angle = _wrap(s.cycle_angle + s.cycle_step)
-        load *= 1 + s.cycle * math.sin(s.cycle_angle)
-    if s.fan:
-        load *= (expected / s.rated_speed) ** 2
-    drive = s.torque - s.friction * expected - s.drag * (s.speed != 0)
-    if s.speed == 0 and abs(drive) <= load:
-        s.acceleration = 0.0
-        return
-    direction = math.copysign(1.0, drive if s.speed == 0 else s.speed)
-    acceleration = (drive - direction * load) / s.inertia
-    s.speed += s.step * (s.acceleration + acceleration) / 2
-    s.acceleration = acceleration
-    if s.speed * direction < 0 and abs(drive) <= load:
-        s.speed = s.acceleration = 0.0

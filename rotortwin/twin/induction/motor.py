@@ -2,56 +2,39 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
-from rotortwin.errors import InputError
 from rotortwin.files.units import COUNT, SHARE
+from rotortwin.twin.drive.drive import Drive, TunedDrive
+from rotortwin.twin.drive.model import MotorModel
+from rotortwin.twin.induction.cage_motor import CageMotor
 from rotortwin.twin.induction.circuit import (
     USUAL_SATURATION,
     Circuit,
-    Drive,
-    LoadLaw,
+    LoadedMotor,
     check_circuit,
     derive_circuit,
     operating_point,
 )
-from rotortwin.twin.induction.faults import (
-    PHASES,
-    Imperfections,
-    check_faults,
-    fault_kinds,
-)
-from rotortwin.twin.induction.nameplate import Nameplate, typical_inertia
-from rotortwin.twin.induction.surroundings import SETTING_OF_FLAW, Surroundings, site_settings
+from rotortwin.twin.induction.faults import Imperfections, check_faults, fault_kinds
+from rotortwin.twin.induction.nameplate import Nameplate
 from rotortwin.twin.induction.twin import InductionTwin
 from rotortwin.twin.induction.windings import choose_windings
-from rotortwin.twin.machine import (
-    Channel,
-    Fault,
-    FaultKind,
-    Machine,
-    Parameter,
-    SensorFlaws,
-)
-from rotortwin.twin.motors import MOTOR_SENSORS, load_setting
+from rotortwin.twin.machine import Fault, FaultKind, SensorFlaws
+from rotortwin.twin.motors import MOTOR_SENSORS, LoadLaw
 from rotortwin.twin.sections import changed_fields
-from rotortwin.twin.vibration.mechanics import VIBRATION_SETTINGS, Fittings, Mechanics
+from rotortwin.twin.three_phase.mains import Mains
+from rotortwin.twin.three_phase.motor import check_inertia, mains_ahead_of, typical_inertia
+from rotortwin.twin.vibration.mechanics import Fittings, Mechanics
 
-# Rated torque takes this long to bring the lightest rotor that the step can follow up to speed.
-_LEAST_RUN_UP = 0.005
 
-
-class InductionMotor(Machine):
-    """A three-phase cage motor on the mains. What is left out follows from the nameplate.
+class InductionMotor(CageMotor):
+    """A cage motor, on the mains or on a `drive`. What is left out follows from the nameplate.
 
     Without `space_harmonics` the windings are sinusoidal, and the motor is its T circuit.
-    `substeps` divides the integration step, to test convergence. `stated` names the
-    imperfections that outrank the site, besides those that differ from their defaults.
+    Besides the `stated` imperfections, those that differ from their defaults outrank the site.
     """
 
     kind = "induction"
-    rate: int = 10_000
-    """A whole number of samples in each step."""
 
     def __init__(
         self,
@@ -68,6 +51,7 @@ class InductionMotor(Machine):
         saturation: float = USUAL_SATURATION,
         stated: Collection[str] = (),
         fittings: Fittings = Fittings(),  # noqa: B008
+        drive: Drive | None = None,
     ) -> None:
         self.nameplate, self.load_law, self.saturation = nameplate, load_law, saturation
         self.stated = frozenset(stated) | changed_fields(imperfections)
@@ -75,63 +59,23 @@ class InductionMotor(Machine):
         if circuit is not None:
             check_circuit(nameplate, circuit)
         self.circuit = circuit or derive_circuit(nameplate)
+        if inertia is not None:
+            check_inertia(inertia, nameplate)
         self.inertia = typical_inertia(nameplate) if inertia is None else inertia
-        least = _LEAST_RUN_UP * nameplate.torque / nameplate.speed
-        if inertia is not None and not inertia >= least:
-            raise InputError(
-                f"an inertia of {inertia:g} kg m^2 is less than any rotor of this torque has. "
-                f"Give at least {least * 1.05:.2g} kg m^2, or leave it out."
-            )
+        self.friction = self.circuit.friction
         self.windings = choose_windings(self.circuit, nameplate, slots, bars, space_harmonics)
         self.slots, self.bars = self.windings.layout.slots, self.windings.layout.bars
-        self.drive = Drive(nameplate, self.circuit, self.inertia, load_law)
+        self.loaded = LoadedMotor(nameplate, self.circuit, self.inertia, load_law)
         self.mechanics = Mechanics(
             nameplate.torque, nameplate.speed, nameplate.pole_pairs, self.bars, fittings
         )
+        plate, hertz = nameplate, 60 if nameplate.frequency == 60 else 50
+        self.drive = TunedDrive(drive, self._model(), hertz) if drive else None
+        direct = Mains(plate.voltage, plate.frequency, plate.current, plate.power_factor)
+        self.mains = mains_ahead_of(self.drive, plate) if self.drive else direct
 
-    @property
-    def channels(self) -> tuple[Channel, ...]:
-        plate = self.nameplate
-        current, voltage = math.sqrt(2) * plate.current, math.sqrt(2 / 3) * plate.voltage
-
-        def phases(
-            symbol: str, quantity: str, unit: str, meaning: str, peak: float, top: float
-        ) -> list[Channel]:
-            flaws, group = self.sensors[quantity], f"line {quantity}s"
-            return [
-                Channel(symbol + x, unit, meaning % x, peak, top, flaws, quantity, True, group)
-                for x in PHASES
-            ]
-
-        def steady(quantity: str, unit: str, meaning: str, rated: float, top: float) -> Channel:
-            return Channel(quantity, unit, meaning, rated, top, self.sensors[quantity], quantity)
-
-        return (
-            *phases("i", "current", "A", "current in line %s", current, 10 * current),
-            steady("speed", "rad/s", "speed of the shaft", plate.speed, 1.5 * plate.speed),
-            steady("torque", "N m", "torque in the air gap", plate.torque, 10 * plate.torque),
-            *phases("v", "voltage", "V", "line %s to neutral", voltage, 2 * voltage),
-        )
-
-    @property
-    def vibration_channels(self) -> tuple[Channel, ...]:
-        return self.mechanics.channels(self.sensors["acceleration"])
-
-    @property
-    def settings(self) -> tuple[Parameter, ...]:
-        return (load_setting(self.nameplate.torque, self.nameplate.service_factor),)
-
-    @property
-    def site_settings(self) -> tuple[Parameter, ...]:
-        return *site_settings(self.nameplate), *VIBRATION_SETTINGS
-
-    @property
-    def fixed_by_file(self) -> frozenset[str]:
-        return frozenset(name for flaw, name in SETTING_OF_FLAW.items() if flaw in self.stated)
-
-    @property
-    def faults(self) -> tuple[FaultKind, ...]:
-        return *fault_kinds(self.nameplate, self.bars, self.imperfections), *self.mechanics.faults()
+    def own_faults(self) -> tuple[FaultKind, ...]:
+        return fault_kinds(self.nameplate, self.bars, self.imperfections)
 
     def facts(self) -> dict[str, tuple[float | str, str]]:
         plate, circuit = self.nameplate, self.circuit
@@ -163,6 +107,7 @@ class InductionMotor(Machine):
             "friction": (circuit.friction, "N m s"),
             "starting_current": (abs(locked.current) / plate.winding_current, SHARE),
             "starting_torque": (locked.torque / plate.torque, SHARE),
+            **(self.drive.facts() if self.drive else {}),
             **self.mechanics.bearing.facts(),
         }
 
@@ -172,23 +117,42 @@ class InductionMotor(Machine):
         return InductionTwin(self, seed, self.default_settings() | dict(settings or {}), standstill)
 
     def startup_time(self, settings: Mapping[str, float]) -> float:
-        drive, load, voltage = self._at_its_weakest(settings)
-        run_up = drive.run_up_time(load, voltage)
+        if self.drive:
+            return super().startup_time(settings)
+        loaded, load, voltage = self._at_its_weakest(settings)
+        run_up = loaded.run_up_time(load, voltage)
         # The margins cover the harmonics' drag, and the swing past synchronous speed.
-        return float(1.2 * run_up + 1.5 * drive.settling_time(drive.slip(load)))
+        return float(1.2 * run_up + 1.5 * loaded.settling_time(loaded.slip(load)))
 
     def check(self, settings: Mapping[str, float], faults: Sequence[Fault]) -> None:
+        super().check(settings, faults)
         check_faults(faults, self.nameplate, self.imperfections)
-        drive, load, voltage = self._at_its_weakest(settings)
-        # Each raises if the healthy motor has no steady state at this load.
-        drive.settling_time(drive.slip(load, voltage))
+        if not self.drive:
+            loaded, load, voltage = self._at_its_weakest(settings)
+            # Each raises if the healthy motor has no steady state at this load.
+            loaded.settling_time(loaded.slip(load, voltage))
 
-    def drive_in(self, surroundings: Surroundings) -> Drive:
-        return replace(self.drive, circuit=surroundings.circuit(self.nameplate, self.circuit))
-
-    def _at_its_weakest(self, settings: Mapping[str, float]) -> tuple[Drive, float, float]:
-        """Return the drive, its load, and the lowest voltage that its source can have."""
-        around = Surroundings.of(settings, self.imperfections)
+    def _at_its_weakest(self, settings: Mapping[str, float]) -> tuple[LoadedMotor, float, float]:
+        """Return the motor on the mains, its load, and the lowest voltage of its source."""
+        around = self.surroundings(settings)
         voltage = settings.get("voltage", 1 - self.imperfections.supply_tolerance)
         load = {**self.default_settings(), **settings}["load"]
-        return self.drive_in(around), load, voltage * around.source_voltage(self.nameplate)
+        return self.loaded_in(around), load, voltage * self.mains.source_voltage(around.impedance)
+
+    def _model(self) -> MotorModel:
+        plate, circuit = self.nameplate, self.circuit
+        to_star = 1 / 3 if plate.connection == "delta" else 1.0
+        referral = circuit.magnetizing_inductance / circuit.rotor_inductance
+        point = operating_point(plate, circuit, plate.slip)
+        flux_current = abs(point.current + point.rotor_current / referral)
+        leakage = to_star * circuit.leakage_factor * circuit.stator_inductance
+        return MotorModel(
+            *(plate.power, plate.voltage, plate.current, plate.speed, plate.pole_pairs),
+            *(self.inertia, self.friction, self.load_law),
+            resistance=to_star * circuit.stator_resistance,
+            d_inductance=leakage,
+            q_inductance=leakage,
+            rotor_resistance=to_star * referral**2 * circuit.rotor_resistance,
+            magnetizing=to_star * referral * circuit.magnetizing_inductance,
+            flux_current=math.sqrt(2 / to_star) * flux_current,
+        )

@@ -157,8 +157,3 @@ class Nameplate:
 def typical_efficiency(power: float) -> float:
     """Return a guess for a plate that gives neither efficiency nor power factor."""
     return 1 - min(0.45, 0.21 * (power / 1000) ** -0.27)
-
-
-def typical_inertia(nameplate: Nameplate) -> float:
-    """Return a guess at rotor and load together, in kg m²: three times a typical rotor's."""
-    return 7.5e-4 * nameplate.torque**1.3

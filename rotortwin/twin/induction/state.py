@@ -10,8 +10,6 @@ MAX_BARS = 120
 MAX_SLOTS = 144
 MAX_MESHES = 9  # three through the windings, and six shorts
 KNOTS = 16  # of the coupling table, per bar pitch
-SUPPLY_ORDERS = (1, 5, 7, 11, 13)
-CHANNELS = 8
 SATURATION_POWER = 7
 
 State = Any
@@ -19,18 +17,17 @@ State = Any
 
 _BORDER = MAX_MESHES + 3
 
-# All that the kernel reads and writes.
 STATE = np.dtype(
     # The machine.
-    fields(np.int64, (), "bars meshes substeps fan running longest_at_rest")
-    + fields(float, (), "step pole_pairs inertia friction rated_speed permeance")
+    fields(np.int64, (), "bars meshes on_mains")
+    + fields(float, (), "step pole_pairs permeance")
     + fields(float, (), "bar_leakage ring_leakage ring_resistance bar_resistance_rise")
     + fields(float, (MAX_BARS,), "loop_cos loop_sin bar_resistance")
     # Saturation. A wave is the phasor of the part around the gap that has the motor's pole pairs.
     + fields(float, (), "saturation rated_field weakening leakage_share free_field")
     + fields(float, (2, MAX_BARS), "loop_wave")
     + fields(complex, (MAX_MESHES,), "mesh_wave")
-    + fields(complex, (), "field rotor_turn supply_turn")
+    + fields(complex, (), "field rotor_turn field_turn")
     + fields(complex, (2,), "lost_field")
     # The rotor's offset as a share of the gap: x and y, in the stator's frame and in its own.
     + fields(float, (2,), "static dynamic shaken")
@@ -38,18 +35,13 @@ STATE = np.dtype(
     + fields(float, (MAX_MESHES, MAX_SLOTS), "turns linked")
     + fields(float, (MAX_MESHES, 3), "lines")
     + fields(float, (MAX_MESHES, MAX_MESHES), "gap_products mesh_leakage mesh_resistance")
-    # Supply and load.
-    + fields(np.uint64, (), "random")
-    + fields(complex, (3, len(SUPPLY_ORDERS)), "phasors")
-    + fields(float, (), "supply_speed supply_angle supply_noise")
-    + fields(float, (), "supply_resistance supply_inductance cycle cycle_angle cycle_step")
-    + fields(float, (), "drift drift_decay drift_kick wander wander_decay wander_kick load drag")
-    + fields(float, (2,), "load_ripple")
-    # The motion, and the last two samples of the circuits: index 0 is now, 1 the one before.
-    + fields(float, (), "turned speed acceleration torque bar_scale")
-    + fields(float, (3,), "noise voltage supply_drop")
+    # The supply. `applied` is the voltage that is known before a step is solved.
+    + fields(float, (), "supply_resistance supply_inductance slip_base")
+    + fields(float, (3,), "applied supply_drop")
+    # The last two samples of the circuits: index 0 is now, 1 the one before.
+    + fields(float, (), "torque bar_scale")
     + fields(float, (2, 3), "line_current")
-    + fields(float, (2,), "angle mean_permeance")
+    + fields(float, (2,), "mean_permeance")
     + fields(float, (2, MAX_MESHES), "mesh_flux mesh_current")
     + fields(float, (2, MAX_BARS), "loop_flux loop_field")
     + fields(float, (MAX_BARS,), "loop_current")
@@ -59,6 +51,7 @@ STATE = np.dtype(
     + fields(float, (MAX_MESHES, MAX_BARS), "coupling coupling_slope")
     + fields(float, (_BORDER, MAX_BARS), "border")
     + fields(float, (_BORDER, _BORDER), "corner")
+    + fields(float, (2, _BORDER), "response")
     + fields(float, (_BORDER,), "solution"),
     align=True,
 )

@@ -50,10 +50,12 @@ def rewire(
     coil_products: Floats,
     coil_waves: Floats,
     supply_inductance: float,
+    angles: Floats,
 ) -> None:
     """Connect the stator as `meshes`, which are rows of `Mesh`. Every coil keeps its flux.
 
-    The fluxes follow from the last step's currents, so a step must come between two calls.
+    The fluxes follow from the currents and the rotor's `angles` of the last two steps, so a step
+    must come between two calls.
     """
     s = record[0]
     coils, count = len(coil_table), len(meshes)
@@ -82,7 +84,7 @@ def rewire(
         s.mesh_wave[i] = complex(_dot(turns, coil_waves[0]), _dot(turns, coil_waves[1]))
         for age in range(2):
             s.mesh_flux[age, i] = (
-                _flux_from_loops(s, tables[i], age)
+                _flux_from_loops(s, tables[i], angles[age], age)
                 + s.mean_permeance[age] * s.bars / math.tau * _dot(linked, coil_current[age])
                 + coil_leakage * _dot(turns, coil_current[age])
                 + supply_inductance * _dot(s.lines[i], s.line_current[age])
@@ -107,9 +109,9 @@ def rewire(
 
 
 @njit(cache=True)
-def _flux_from_loops(s: State, table: Floats, age: int) -> float:
+def _flux_from_loops(s: State, table: Floats, angle: float, age: int) -> float:
     """Return a mesh's share of the field over the loops, interpolated as in the kernel."""
-    position = s.angle[age] * s.bars * KNOTS / math.tau
+    position = angle * s.bars * KNOTS / math.tau
     whole = int(position)
     first, knot, t = whole // KNOTS, whole % KNOTS, position - whole
     rise, flux = t * t * (3 - 2 * t), 0.0

@@ -1,0 +1,1 @@
+"""A variable-speed drive for any three-phase motor. See docs/drives.md."""
