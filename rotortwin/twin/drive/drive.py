@@ -18,6 +18,8 @@ from rotortwin.twin.sections import FromFile
 SWITCHES = tuple(f"{phase}_{side}" for phase in PHASES for side in ("high", "low"))
 _CONTROLS = {"v/f": "vf", "u/f": "vf", "v/hz": "vf", "scalar": "vf", "foc": "vector"}
 _LINK_ENERGY = 0.017  # joules for each watt of the motor: 235 µF for 2.2 kW at 560 V
+_FASTEST_CONTROL = 10e3
+_PERIODS_IN_A_CYCLE = 16  # at least
 _MOST_DEAD = 0.1  # of a switching period
 _LOADED_LINK = 0.95  # of its idle voltage: a bridge's mean is 3/π of the peak, less the drops
 _LOW_MAINS = 0.95
@@ -75,6 +77,18 @@ class TunedDrive:
             raise InputError("a motor with no cage needs 'control: vector' to stay in step.")
         self.current_limit = drive.current_limit * math.sqrt(2) * motor.current
         """A peak."""
+        self.period = max(round(_FASTEST_CONTROL / drive.switching), 1) / _FASTEST_CONTROL
+        """Of the controller."""
+        self.top_speed = min(2.0, self._share_at(1 / (_PERIODS_IN_A_CYCLE * self.period)))
+        if self.top_speed < 1:
+            raise InputError(
+                f"switching at {show(drive.switching, 'Hz')} is too slow for this motor's "
+                f"{show(1 / self._share_at(1), 'Hz')}. The controller needs "
+                f"{_PERIODS_IN_A_CYCLE} periods in a cycle."
+            )
+
+    def _share_at(self, frequency: float) -> float:
+        return math.tau * frequency / (self.motor.pole_pairs * self.motor.speed)
 
     def speed_setting(self) -> Parameter:
         return Parameter(
@@ -82,7 +96,7 @@ class TunedDrive:
             SHARE,
             "what the drive is set to, as a share of rated speed",
             low=0.05 if self.given.control == "vector" else 0.1,
-            high=2.0,
+            high=math.floor(100 * self.top_speed) / 100,
             default=1.0,
             whole=(self.motor.speed, "rad/s"),
             advice="To stop the motor, write 'running: false'.",

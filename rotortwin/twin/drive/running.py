@@ -21,7 +21,6 @@ from rotortwin.twin.records import Record
 
 NO_DRIVE = Record(DRIVE)
 
-_FASTEST_CONTROL = 10e3
 _CURRENT_BANDWIDTH = 0.02  # of the controller's rate
 _SPEED_BANDWIDTH = math.tau * 4
 _WEAKENING_BANDWIDTH = 100.0
@@ -45,7 +44,7 @@ class RunningDrive:
         self._drive, motor = drive, drive.motor
         self._gain = 1 + sensor_tolerance * random.uniform(-1, 1, 3)
         self._base = drive.dc_link**2 / motor.power
-        period = max(round(_FASTEST_CONTROL / drive.given.switching), 1) / _FASTEST_CONTROL
+        period = drive.period
         bandwidth = math.tau * _CURRENT_BANDWIDTH / period
         error = sensor_tolerance * math.sqrt(2) * motor.current
         self.state = Record(DRIVE)

@@ -1,0 +1,100 @@
+"""The PMSM as a `Machine`."""
+
+import math
+from collections.abc import Collection, Mapping
+
+from rotortwin.files.units import COUNT, SHARE
+from rotortwin.twin.drive.drive import Drive, TunedDrive
+from rotortwin.twin.drive.model import MotorModel
+from rotortwin.twin.machine import FaultKind, Parameter, SensorFlaws
+from rotortwin.twin.motors import MOTOR_SENSORS, REFERENCE_TEMPERATURE, LoadLaw
+from rotortwin.twin.pmsm.parameters import (
+    PmsmCircuit,
+    PmsmImperfections,
+    PmsmNameplate,
+    usual_friction,
+)
+from rotortwin.twin.pmsm.twin import MagnetMotor, PmsmTwin
+from rotortwin.twin.sections import changed_fields
+from rotortwin.twin.three_phase.faults import high_resistance, winding_short
+from rotortwin.twin.three_phase.motor import check_inertia, mains_ahead_of, typical_inertia
+from rotortwin.twin.vibration.mechanics import Fittings, Mechanics
+
+_SLOTS_PER_POLE_PAIR = 6
+
+
+class Pmsm(MagnetMotor):
+    """A motor in star with a sinusoidal winding, and magnets on or in its rotor."""
+
+    kind = "pmsm"
+    drive: TunedDrive
+
+    def __init__(
+        self,
+        nameplate: PmsmNameplate,
+        circuit: PmsmCircuit,
+        drive: Drive = Drive(),  # noqa: B008
+        inertia: float | None = None,
+        friction: float | None = None,
+        load_law: LoadLaw = "constant",
+        imperfections: PmsmImperfections = PmsmImperfections(),  # noqa: B008
+        sensors: Mapping[str, SensorFlaws] = MOTOR_SENSORS,
+        substeps: int = 1,
+        stated: Collection[str] = (),
+        fittings: Fittings = Fittings(),  # noqa: B008
+    ) -> None:
+        circuit.check(nameplate)
+        if inertia is not None:
+            check_inertia(inertia, nameplate)
+        plate, warm = self.nameplate, self.circuit = nameplate, circuit.at(REFERENCE_TEMPERATURE)
+        self.inertia = typical_inertia(plate) if inertia is None else inertia
+        self.friction = usual_friction(plate) if friction is None else friction
+        self.load_law, self.sensors, self.substeps = load_law, dict(sensors), substeps
+        self.imperfections = imperfections
+        self.stated = frozenset(stated) | changed_fields(imperfections)
+        slots = _SLOTS_PER_POLE_PAIR * plate.pole_pairs
+        self.mechanics = Mechanics(plate.torque, plate.speed, plate.pole_pairs, slots, fittings)
+        model = MotorModel(
+            *(plate.power, plate.voltage, plate.current, plate.speed, plate.pole_pairs),
+            *(self.inertia, self.friction, load_law),
+            *(warm.resistance, warm.d_inductance, warm.q_inductance, warm.magnet_flux),
+        )
+        self.drive = TunedDrive(drive, model)
+        self.mains = mains_ahead_of(self.drive, plate)
+
+    def own_faults(self) -> tuple[FaultKind, ...]:
+        lost = Parameter("severity", SHARE, "the flux that is lost", 0, 0.9, None, (0, 0))
+        weakened = "all magnets weakened alike"
+        return (
+            winding_short(self.nameplate.impedance),
+            high_resistance(self.imperfections),
+            FaultKind("demagnetisation", weakened, (), lost, usual=(0.02, 0.4)),
+        )
+
+    def facts(self) -> dict[str, tuple[float | str, str]]:
+        plate, circuit = self.nameplate, self.circuit
+        return {
+            "power": (plate.power, "W"),
+            "voltage": (plate.voltage, "V"),
+            "current": (plate.current, "A"),
+            "speed": (plate.speed, "rad/s"),
+            "frequency": (plate.frequency, "Hz"),
+            "service_factor": (plate.service_factor, COUNT),
+            "torque": (plate.torque, "N m"),
+            "poles": (plate.poles, COUNT),
+            "inertia": (self.inertia, "kg m^2"),
+            "load_law": (self.load_law, ""),
+            "phase_resistance": (circuit.resistance, "ohm"),
+            "d_inductance": (circuit.d_inductance, "H"),
+            "q_inductance": (circuit.q_inductance, "H"),
+            "magnet_flux": (circuit.magnet_flux, "Wb"),
+            "torque_constant": (3 / math.sqrt(2) * plate.pole_pairs * circuit.magnet_flux, "N m/A"),
+            "friction": (self.friction, "N m s"),
+            **self.drive.facts(),
+            **self.mechanics.bearing.facts(),
+        }
+
+    def start(
+        self, seed: int, settings: Mapping[str, float] | None = None, standstill: bool = False
+    ) -> PmsmTwin:
+        return PmsmTwin(self, seed, self.default_settings() | dict(settings or {}), standstill)
