@@ -9,7 +9,7 @@ from typing import Any
 
 from rotortwin.campaign.disturbances import disturbed, show_size
 from rotortwin.scenarios.entries import read_entry
-from rotortwin.scenarios.ranges import Range
+from rotortwin.scenarios.ranges import Range, read_range
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.site import LAB, PLANT, Site
 from rotortwin.scoring.expect import Expect
@@ -40,6 +40,17 @@ class SweepPoint:
         settings = (f"{key} {value}" for key, value in self.settings.items())
         steps = (f"then {key} {value}" for key, value in self.steps.items())
         return ", ".join([self.machine_name, *settings, *steps])
+
+    @property
+    def ramp_time(self) -> float:
+        """The longest that a drive's ramp takes to a step's speed."""
+        ramp, _ = self.machine.facts().get("ramp", (0.0, ""))
+        if not ramp or "speed" not in self.steps:
+            return 0.0
+        speed = self.machine.setting("speed")
+        before = read_range(self.settings.get("speed", "100 %"), speed)
+        after = read_range(self.steps["speed"], speed)
+        return round(float(ramp) * max(before.high - after.low, after.high - before.low), 3)
 
 
 @dataclass(frozen=True)
@@ -191,10 +202,10 @@ class Campaign:
         # Long enough to be judged on any allowed window, and for an identification to hold.
         holding = expect.within + max(1, expect.max_period)
         hold = max(holding, expect.settle + expect.max_window + expect.max_period)
-        return self.lead[1] + subject.ramp + hold
+        return subject.condition.ramp_time + self.lead[1] + subject.ramp + hold
 
     def fault_trial(self, subject: Subject, severity: str | None, name: str, seed: int) -> Trial:
-        first, last = (self.commission + lead for lead in self.lead)
+        first, last = (self.commission + subject.condition.ramp_time + lead for lead in self.lead)
         keys = {"at": f"{first:g}..{last:g} s", **subject.keys}
         keys |= {} if severity is None else {"severity": severity}
         key = f"{subject.condition.name} | {subject.fault} | {severity or ''} | {name}"

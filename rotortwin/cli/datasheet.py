@@ -27,6 +27,9 @@ def datasheet(
     load: Annotated[
         str | None, typer.Option(help="A motor's working range.", show_default="60..100 %")
     ] = None,
+    speed: Annotated[
+        str | None, typer.Option(help="A drive's working range.", show_default="30..100 %")
+    ] = None,
     within: Annotated[
         str | None,
         typer.Option(help="The time to name a fault.", show_default="2 s, or two windows"),
@@ -57,6 +60,7 @@ def datasheet(
             load,
             None if within is None else quantity("--within", within, "s"),
             None if commission is None else quantity("--commission", commission, "s", (0.1, 3600)),
+            speed,
         )
         out = out or new_folder_name("datasheet")
         with progress_bars() as progress:

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from rotortwin.campaign.disturbances import disturbances_of
 from rotortwin.errors import InputError
-from rotortwin.files.units import show, show_range
+from rotortwin.files.units import SHARE, show, show_range
 from rotortwin.hil.link.messages import Identity
 from rotortwin.scenarios.site import Site
 from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.labels import is_alarm, kind_of
 from rotortwin.twin.machine import FaultKind, Machine
 
-USUAL_LOAD = "60..100 %"
+USUAL_LOAD, USUAL_SPEED = "60..100 %", "30..100 %"
 _HEALTHY_MINUTES = 200
 """With no false alarm, these prove less than one an hour."""
 _RUN_LENGTHS = (20.0, 300.0)
@@ -32,6 +32,7 @@ class Terms:
     load: str | None = None
     within: float | None = None
     commission: float | None = None
+    speed: str | None = None
 
 
 def expect_for(identity: Identity, terms: Terms) -> Expect:
@@ -57,11 +58,17 @@ def commission_for(expect: Expect, terms: Terms) -> float:
 
 
 def settings_for(terms: Terms) -> dict[str, str]:
-    if any(setting.name == "load" for setting in terms.machine.settings):
-        return {"load": terms.load or USUAL_LOAD}
-    if terms.load:
+    own = {setting.name: setting for setting in terms.machine.settings}
+    if terms.load and "load" not in own:
         raise InputError(f"--load: this {terms.machine.kind} machine has no load. Leave it out.")
-    return {}
+    if terms.speed and "speed" not in own:
+        raise InputError("--speed: this machine's speed is no setting. Leave it out.")
+    is_on_a_drive = "speed" in own and own["speed"].unit == SHARE
+    chosen = {
+        "load": terms.load or (USUAL_LOAD if "load" in own else None),
+        "speed": terms.speed or (USUAL_SPEED if is_on_a_drive else None),
+    }
+    return {name: value for name, value in chosen.items() if value}
 
 
 def labels_left_out(identity: Identity, machine: Machine) -> list[str]:

@@ -58,7 +58,7 @@ def make_datasheet(
     plan, machine = plan_board(board, baud), terms.machine
     check_free(out)
     settings = settings_for(terms)
-    read_entry({"at": 0, "commission": "1 s", **settings}, machine, 1.0, "--load", nullcontext)
+    read_entry({"at": 0, "commission": "1 s", **settings}, machine, 1.0, "", nullcontext)
     clock = fastest_clock(plan.board)
     identity = identity_of(plan, machine, stop)
     campaign = read_campaign(_keep(campaign_text(identity, terms), out / CAMPAIGN))
