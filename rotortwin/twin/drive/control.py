@@ -17,6 +17,7 @@ MOST_D_CURRENT = 0.95
 
 _HALF_ROOT_3 = math.sqrt(3) / 2
 _SPEED_FILTER, _LINK_FILTER = 1000.0, 20.0  # rad/s
+_INTEGRAL_TIME = 0.02  # of the current loops, in seconds
 _RESTART = 1.2  # of the lockout's voltage
 _AT_REST = 0.005  # of rated speed
 _CRAWL = 0.15  # of rated speed: below it, a rotor on its ramp may still stick
@@ -99,28 +100,28 @@ def _follow_ramp(d: DriveState) -> float:
 
 @njit(**KERNEL_OPTIONS)
 def _control_vector(d: DriveState, measured: complex, angle: float) -> None:
-    """The d axis lies on the rotor's flux, whose slip follows from the currents."""
+    """The d axis lies on the rotor's flux, whose slip follows from the wanted currents."""
     current = measured * _turn(-angle)
     rated_flux = d.magnet + d.magnetizing * d.flux_current
     flux = max(d.flux, _LEAST_FLUX * rated_flux)
-    slip = d.rotor_resistance * current.imag / flux
+    slip = d.rotor_resistance * d.active / flux
     d.frequency = d.pole_pairs * d.speed + slip
     most_voltage = VOLTAGE_MARGIN * d.link_voltage / math.sqrt(3)
     most_flux = most_voltage / max(abs(d.frequency), 1e-3)
     wanted = _current_for_speed(d, flux, most_flux)
 
-    α = d.current_bandwidth
+    error = d.current_bandwidth * (wanted - current)
+    proportional = complex(d.d_inductance * error.real, d.q_inductance * error.imag)
     linked = complex(d.d_inductance * current.real, d.q_inductance * current.imag)
-    error = complex(d.d_inductance * wanted.real, d.q_inductance * wanted.imag) - linked
-    induced = 1j * d.frequency * (linked + d.flux) + d.resistance * current
-    voltage = α * (error - linked) + d.voltage_integral + induced
+    induced = 1j * (d.frequency * linked + d.pole_pairs * d.speed * d.flux)
+    voltage = proportional + d.voltage_integral + induced
     share = _modulate(d, voltage * _turn(angle + 1.5 * d.period * d.frequency))
-    d.voltage_integral += d.period * α * (α * error + (share - 1) * voltage)
+    d.voltage_integral += d.period / _INTEGRAL_TIME * (proportional - (1 - share) * voltage)
 
     base = max(abs(d.frequency), d.pole_pairs * d.rated_speed)
     spare = max(most_voltage - _size(voltage), -0.2 * most_voltage)
     d.weakening += d.period * d.weakening_bandwidth * spare / (base * d.d_inductance)
-    d.flux += d.period * (d.rotor_resistance * current.real - d.rotor_rate * d.flux)
+    d.flux += d.period * (d.rotor_resistance * wanted.real - d.rotor_rate * d.flux)
     d.frame = wrap(d.frame + d.period * slip)
 
 

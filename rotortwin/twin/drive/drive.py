@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
@@ -20,6 +20,8 @@ _CONTROLS = {"v/f": "vf", "u/f": "vf", "v/hz": "vf", "scalar": "vf", "foc": "vec
 _LINK_ENERGY = 0.017  # joules for each watt of the motor: 235 µF for 2.2 kW at 560 V
 _FASTEST_CONTROL = 10e3
 _PERIODS_IN_A_CYCLE = 16  # at least
+_CURRENT_LOOP, _FASTEST_LOOP = 0.04, 0.08  # of the controller's rate
+_LOOPS_APART = 5
 _MOST_DEAD = 0.1  # of a switching period
 _LOADED_LINK = 0.95  # of its idle voltage: a bridge's mean is 3/π of the peak, less the drops
 _LOW_MAINS = 0.95
@@ -42,6 +44,9 @@ class Drive(FromFile):
     dead_time: Annotated[float, within(0, 20e-6, "s")] = 2e-6
     ramp: Annotated[float, within(0.01, 600, "s")] = 2.0
     current_limit: Annotated[float, within(1.0, 4.0, SHARE)] = 1.6
+    current_loop: Annotated[float, within(50, 800, "Hz")] | None = None
+    speed_loop: Annotated[float, within(0.5, 25, "Hz")] = 4.0
+    flux: Annotated[float, within(0.5, 1.1, SHARE)] = 1.0
     capacitance: Annotated[float, in_unit("F")] | None = None
     mains_frequency: Annotated[float, within(45, 65, "Hz")] | None = None
 
@@ -50,6 +55,9 @@ class TunedDrive:
     """Raises InputError if the drive does not suit the motor."""
 
     def __init__(self, drive: Drive, motor: MotorModel, mains_frequency: float = 50.0) -> None:
+        if not motor.magnetizing and drive.flux != 1:
+            raise InputError("the magnets set this motor's flux, so leave 'flux' out.")
+        motor = replace(motor, flux_current=drive.flux * motor.flux_current)
         self.given, self.motor, self.ramp = drive, motor, drive.ramp
         self.mains_frequency = drive.mains_frequency or mains_frequency
         peak = math.sqrt(2) * motor.voltage
@@ -79,6 +87,17 @@ class TunedDrive:
         """A peak."""
         self.period = max(round(_FASTEST_CONTROL / drive.switching), 1) / _FASTEST_CONTROL
         """Of the controller."""
+        self.current_loop = drive.current_loop or _CURRENT_LOOP / self.period
+        if self.current_loop * self.period > _FASTEST_LOOP:
+            raise InputError(
+                f"at this switching frequency, a current_loop of more than "
+                f"{show(_FASTEST_LOOP / self.period, 'Hz')} would ring."
+            )
+        if drive.speed_loop > self.current_loop / _LOOPS_APART:
+            raise InputError(
+                f"the speed_loop can be {show(self.current_loop / _LOOPS_APART, 'Hz')} at most, "
+                f"with a current_loop of {show(self.current_loop, 'Hz')}."
+            )
         self.top_speed = min(2.0, self._share_at(1 / (_PERIODS_IN_A_CYCLE * self.period)))
         if self.top_speed < 1:
             raise InputError(

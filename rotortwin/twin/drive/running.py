@@ -21,8 +21,6 @@ from rotortwin.twin.records import Record
 
 NO_DRIVE = Record(DRIVE)
 
-_CURRENT_BANDWIDTH = 0.02  # of the controller's rate
-_SPEED_BANDWIDTH = math.tau * 4
 _WEAKENING_BANDWIDTH = 100.0
 _SWING_DAMPING, _PULL_BACK, _ACTIVE_FILTER = 60.0, 400.0, 10.0  # of V/f, in 1/s
 _TRIP = 1.5  # of the current limit
@@ -45,7 +43,7 @@ class RunningDrive:
         self._gain = 1 + sensor_tolerance * random.uniform(-1, 1, 3)
         self._base = drive.dc_link**2 / motor.power
         period = drive.period
-        bandwidth = math.tau * _CURRENT_BANDWIDTH / period
+        bandwidth = math.tau * drive.current_loop
         error = sensor_tolerance * math.sqrt(2) * motor.current
         self.state = Record(DRIVE)
         self.state.put(
@@ -56,7 +54,7 @@ class RunningDrive:
             period=period,
             **{name: getattr(motor, name) for name in _OF_THE_MOTOR},
             current_bandwidth=bandwidth,
-            speed_bandwidth=_SPEED_BANDWIDTH,
+            speed_bandwidth=math.tau * drive.given.speed_loop,
             weakening_bandwidth=min(_WEAKENING_BANDWIDTH, bandwidth / 10),
             active_filter=_active_filter(motor),
             swing_damping=_SWING_DAMPING,
@@ -143,7 +141,7 @@ class RunningDrive:
             active=current.imag,
             weakening=min(current.real - motor.flux_current, 0.0) * bool(motor.magnetizing),
             torque_integral=motor.load_torque(speed, given["load"]),
-            voltage_integral=s["current_bandwidth"] * (steady.stator_flux - steady.rotor_flux),
+            voltage_integral=s["resistance"] * current + 1j * s["rotor_resistance"] * current.imag,
         )
         if not s["vector"]:
             s.put(frame=motor.pole_pairs * angle + cmath.phase(steady.stator_flux))
