@@ -7,6 +7,7 @@ import numpy as np
 
 from rotortwin.errors import InputError
 from rotortwin.models.scope import Scope
+from rotortwin.twin.drive.drive import Drive
 from rotortwin.twin.induction import InductionMotor, Nameplate, derive_circuit, typical_efficiency
 from rotortwin.twin.induction.nameplate import Connection
 from rotortwin.twin.three_phase.motor import typical_inertia
@@ -58,6 +59,24 @@ def draw_motor(
         except InputError:
             continue
         return motor
+
+
+def on_any_drive(motor: InductionMotor, random: np.random.Generator) -> InductionMotor:
+    """Return a drawn motor on a general-purpose drive, with a conveyor's load or a fan's."""
+    drive = Drive(
+        control="vector" if random.random() < 0.5 else "vf",
+        switching=float(random.choice([4e3, 8e3, 10e3, 16e3])),
+        dead_time=log_uniform(random, 0.5e-6, 3e-6),
+        ramp=log_uniform(random, 1, 3),
+    )
+    return InductionMotor(
+        motor.nameplate,
+        motor.circuit,
+        motor.inertia,
+        load_law="fan" if random.random() < 0.2 else "constant",
+        saturation=motor.saturation,
+        drive=drive,
+    )
 
 
 def check_loads(motor: InductionMotor) -> None:

@@ -43,25 +43,24 @@ _WAVES -= _MEANS * _WAVES.sum(axis=2, keepdims=True)
 _WEIGHTS = np.array([_MEANS, _WAVES.real, _WAVES.imag])
 
 
-class CageMeter:
+class LineSearch:
+    """Follows the line of a history that grows by `NEW_BLOCKS` with each window."""
+
     def __init__(self) -> None:
         self.level = 0.0
         """The line over the gap's active current. A broken bar adds about 0.6 / bars."""
         self.is_settled = False
         """The level is of the latest blocks, and they are enough for any likely slip."""
         self._clear_windows, self._held, self._line, self._calm_blocks = 0, 0.0, 0, 0
-        self._admittances, self._voltages = np.empty(0, complex), np.empty(0)
 
-    def add(self, reading: Reading, impedance: Impedance) -> None:
-        old, admittance = slice(NEW_BLOCKS - HISTORY, None), reading.admittance
-        self._admittances = np.r_[self._admittances[old], reading.block_admittances[-NEW_BLOCKS:]]
-        self._voltages = np.r_[self._voltages[old], reading.block_voltages[-NEW_BLOCKS:]]
-        self._calm_blocks = min(self._calm_blocks + NEW_BLOCKS, HISTORY) if reading.is_steady else 0
-        least, count = _LEAST_POWER_FACTOR * abs(admittance), len(self._voltages)
+    def search(self, both: Floats, reading: Reading, impedance: Impedance, is_calm: bool) -> None:
+        """`both` has the unexplained susceptance and the conductance, oldest first."""
+        self._calm_blocks = min(self._calm_blocks + NEW_BLOCKS, HISTORY) if is_calm else 0
+        admittance, count = reading.admittance, len(both)
+        least = _LEAST_POWER_FACTOR * abs(admittance)
         crossing = admittance.real - STATOR_SHARE * impedance.resistance * abs(admittance) ** 2
         fastest = impedance.fastest_line(admittance) * reading.frequency
         tried = max(int(np.searchsorted(LINES, fastest, "right")), self._line + 1)
-        both = np.column_stack([self._unexplained(reading, impedance), self._admittances.real])
         both = (both - both[-1])[::-1] / max(crossing, least)
         excess, beside, variance = _trials(both, tried, count, _leak(admittance, impedance))
         clear = (2 * HALVES[:tried] <= self._calm_blocks) & (LINES[:tried] <= fastest)
@@ -78,6 +77,21 @@ class CageMeter:
             self.level = self._held = min(self._held, math.sqrt(2 * variance[self._line]))
         is_long = self._calm_blocks * fastest >= _SETTLED_CYCLES * _BLOCK_RATE
         self.is_settled = is_long and self._clear_windows == _WINDOWS_TO_HOLD
+
+
+class CageMeter(LineSearch):
+    """For a motor on the mains."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._admittances, self._voltages = np.empty(0, complex), np.empty(0)
+
+    def add(self, reading: Reading, impedance: Impedance) -> None:
+        old = slice(NEW_BLOCKS - HISTORY, None)
+        self._admittances = np.r_[self._admittances[old], reading.block_admittances[-NEW_BLOCKS:]]
+        self._voltages = np.r_[self._voltages[old], reading.block_voltages[-NEW_BLOCKS:]]
+        both = np.column_stack([self._unexplained(reading, impedance), self._admittances.real])
+        self.search(both, reading, impedance, reading.is_steady)
 
     def _unexplained(self, reading: Reading, impedance: Impedance) -> Floats:
         """Return the susceptance, less what the load and the voltage do to a sound motor's."""

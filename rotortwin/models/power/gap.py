@@ -39,9 +39,9 @@ def gap_ripple(reading: Reading, impedance: Impedance) -> float:
     ripples = np.where(
         turns > _ONE_SIDED, np.abs(fluxes[0]), (np.abs(moved) - leak * np.abs(across)) / 2
     )
-    ripples -= _RIPPLE_OVERTONE * np.abs(across[turns <= _ONE_SIDED]).max()
+    ripples -= _RIPPLE_OVERTONE * np.abs(across[turns <= _ONE_SIDED]).max(initial=0.0)
     is_near_cage = turns < impedance.fastest_line(admittance) * _LIKELY_LINE + _LINE_WIDTH
     ripples -= is_near_cage * _SOUND_CAGE * admittance.real
     magnetizing = max((admittance * back).real, _LEAST_MAGNETIZING * abs(admittance))
     searched = (turns >= SLOWEST_TURN) & (turns <= _FASTEST_TURN)
-    return max(float(ripples[searched].max()), 0.0) / magnetizing
+    return float(ripples[searched].max(initial=0.0)) / magnetizing

@@ -44,6 +44,11 @@ class Impedance(NamedTuple):
         r_variance += (_RESISTANCE_BY_DAY * r) ** 2
         return Impedance(r, x, r_variance, x_variance + (_REACTANCE_BY_DAY * x) ** 2)
 
+    def faster(self, ratio: float) -> "Impedance":
+        """Return it at `ratio` times the frequency."""
+        r, x, r_variance, x_variance = self
+        return Impedance(r, ratio * x, r_variance, ratio**2 * x_variance)
+
     @property
     def negative(self) -> complex:
         """For the negative sequence, at whose slip of two the rotor's resistance counts half."""
@@ -65,7 +70,8 @@ class ImpedanceMeter:
     def __init__(self) -> None:
         self._windows, self._mean, self._scatter = 0.0, 0j, 0.0
 
-    def add(self, reading: Reading, weight: float = 1.0) -> None:
+    def add(self, reading: Reading, weight: float = 1.0, ratio: float = 1.0) -> None:
+        """`ratio` is the reading's frequency, over that at which the reactance is kept."""
         voltages, currents = reading.harmonics.T
         squares = np.abs(currents) ** 2
         if np.linalg.norm(voltages) < _LEAST_DISTORTION or not squares.any():
@@ -73,7 +79,7 @@ class ImpedanceMeter:
         # Saturation passes power from one order to the other. Divided by the orders, it cancels.
         powers, orders = voltages * currents.conj(), np.abs(HARMONICS)
         resistance = np.sum(powers.real / orders) / np.sum(squares / orders)
-        ohms = complex(resistance, np.sum(powers.imag / HARMONICS) / squares.sum())
+        ohms = complex(resistance, np.sum(powers.imag / HARMONICS) / squares.sum() / ratio)
         self._windows += weight * (1 - (1 - _MEMORY) * self._windows)
         share, error = weight / self._windows, ohms - self._mean
         self._mean += share * error

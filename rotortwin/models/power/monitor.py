@@ -14,7 +14,7 @@ SOUND, STATOR, CAGE, GAP, UNDERVOLTAGE, OVERVOLTAGE, UNBALANCE, OPEN_LINE = rang
 
 ADOPTED_WINDOWS = 5
 """With no commissioning, the first so many windows that seem sound stand in for one."""
-_STRADDLING_WINDOWS = 3
+STRADDLING_WINDOWS = 3
 _LOWEST = 0.875  # of the commissioned voltage, which may itself have been 5 % off
 _HIGHEST = 1.135
 _LOWEST_OF_RATED = 0.925
@@ -25,21 +25,22 @@ _STOPPED = 0.025  # of the commissioned admittance
 _RUNNING_UP = 0.5  # admittance times leakage reactance: about 0.2 at full load, and 0.9 at rest
 _SURGE = 2.0  # of the greatest current in a window over the least
 _RUN_UP_EXCESS = 8.0  # a stator's fault of this size is no error of the sensors, even then
-_UNKNOWN_CAGE = 0.018
-_CAGE_MARGIN = 0.0045
+UNKNOWN_CAGE = 0.018
+CAGE_MARGIN = 0.0045
 _CAGE_GROWTH = 1.35
 _UNKNOWN_GAP = 0.005
 _GAP_MARGIN = 0.0022
 _GAP_PER_VOLTAGE = 0.6  # a small dip rings in the flux
 _GAP_GROWTH = 1.5
-_PLAIN_EXCESS = 3.0  # a stator's fault of this size outranks a ripple, which it may magnify
-_PACE_IN_A_FAULT = 0.03
+PLAIN_EXCESS = 3.0  # a stator's fault of this size outranks a ripple, which it may magnify
+PACE_IN_A_FAULT = 0.03
 _LINE_AXES = np.exp(2j * np.pi / 3 * np.arange(3))
 
 
 class Finding(NamedTuple):
     part: int
-    asymmetry: Asymmetry
+    asymmetry: Asymmetry | None
+    """None for an open line on a drive."""
     line: int = 0
     """The one that carries least."""
 
@@ -49,7 +50,7 @@ class Monitor:
         """`rated_voltage` is a line's peak to neutral. At zero, commissioning stands in for it."""
         self._rated = rated_voltage
         self._cage, self._meter = CageMeter(), ImpedanceMeter()
-        self._since_commissioning = self._since_surge = _STRADDLING_WINDOWS
+        self._since_commissioning = self._since_surge = STRADDLING_WINDOWS
         self._before, self._suspect, self._faulty_windows = 0j, False, 0
         self._forget()
 
@@ -80,12 +81,12 @@ class Monitor:
 
     def examine(self, reading: Reading) -> Finding | None:
         """Return None if the window is too disturbed to tell."""
-        if self._since_commissioning < _STRADDLING_WINDOWS:
+        if self._since_commissioning < STRADDLING_WINDOWS:
             self._since_commissioning += 1
             # The motor may be warmer or colder from here on.
             self._cage, self._meter = CageMeter(), ImpedanceMeter()
         if reading.is_steady:
-            self._meter.add(reading, _PACE_IN_A_FAULT if self._suspect else 1.0)
+            self._meter.add(reading, PACE_IN_A_FAULT if self._suspect else 1.0)
         prior = self._then.on_another_day() if self._then else Impedance.usual(reading.admittance)
         now = self._meter.refine(prior)
         is_calm, then = self._follow_surges(reading, now), self._then
@@ -100,7 +101,7 @@ class Monitor:
         if is_running_up and not is_plain and asymmetry.excess < _RUN_UP_EXCESS:
             return None
         self._suspect = part in (STATOR, CAGE, GAP, OPEN_LINE)
-        if part == SOUND and self._faulty_windows >= _STRADDLING_WINDOWS:
+        if part == SOUND and self._faulty_windows >= STRADDLING_WINDOWS:
             self._cage = CageMeter()  # or a fault that comes and goes would pass for its line
         self._faulty_windows = 0 if part in (SOUND, CAGE) else self._faulty_windows + 1
         if part == SOUND:
@@ -123,7 +124,7 @@ class Monitor:
         sizes = np.abs(reading.block_admittances)
         if sizes.max() > _SURGE * sizes.min() or sizes.max() * impedance.reactance > _RUNNING_UP:
             self._since_surge = 0
-        if self._since_surge >= _STRADDLING_WINDOWS:
+        if self._since_surge >= STRADDLING_WINDOWS:
             return True
         self._since_surge += 1
         self._cage = CageMeter()
@@ -134,16 +135,16 @@ class Monitor:
         low, high = _LOWEST * self._voltage, _HIGHEST * self._voltage if known else np.inf
         if self._rated:
             low, high = _LOWEST_OF_RATED * self._rated, _HIGHEST_OF_RATED * self._rated
-        cage = _UNKNOWN_CAGE
+        cage = UNKNOWN_CAGE
         if self._sound_cage is not None:
-            cage = _CAGE_GROWTH * self._sound_cage + _CAGE_MARGIN
+            cage = _CAGE_GROWTH * self._sound_cage + CAGE_MARGIN
         gap = _GAP_GROWTH * min(self._gap, _UNKNOWN_GAP) + _GAP_MARGIN if known else _UNKNOWN_GAP
         gap += _GAP_PER_VOLTAGE * reading.voltage_change
         is_unbalanced = abs(reading.negative[0]) > _MOST_UNBALANCE
         # A fault of the rotor disturbs the stator's figure more than the other way round.
         signs = (
             (CAGE, self._cage.level > cage),
-            (GAP, gap_ripple(reading, now) > gap and asymmetry.excess < _PLAIN_EXCESS),
+            (GAP, gap_ripple(reading, now) > gap and asymmetry.excess < PLAIN_EXCESS),
             (STATOR, asymmetry.excess > 1),
             (UNBALANCE, is_unbalanced),
             (UNDERVOLTAGE, reading.block_voltages.max() < low),

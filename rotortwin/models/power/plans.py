@@ -7,7 +7,7 @@ import numpy as np
 
 from rotortwin.models.motors import log_uniform
 from rotortwin.models.places import draw_place
-from rotortwin.models.power.detector import STATOR_KINDS
+from rotortwin.models.power.networks import STATOR_KINDS
 from rotortwin.models.windows import Stage, staged
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.site import Site
@@ -44,7 +44,7 @@ def to_learn_from(motor: InductionMotor, site: Site, random: np.random.Generator
     for index in range(_STATOR_FAULTS):
         if index % 4 == 0:
             stages += [Stage(0.2, any_load(), new_day=True), Stage(1.2)]
-        fault = _draw_fault(str(random.choice(STATOR_KINDS, p=[0.4, 0.3, 0.3])), motor, random)
+        fault = draw_fault(str(random.choice(STATOR_KINDS, p=[0.4, 0.3, 0.3])), motor, random)
         step = any_load() if random.random() < 0.2 else {}
         stages += [Stage(0.8, step, fault), Stage(0.8)]
     return staged(motor, stages, site=replace(site, dip_interval=_DIP_INTERVAL))
@@ -58,7 +58,7 @@ def to_test_on(motor: InductionMotor, site: Site, random: np.random.Generator) -
     slow = round(min(max(2.5 / (0.9 * plate.slip * plate.frequency), 1.2), 10), 1)
     stages = [Stage(slow, {"load": loads[0]}, commission=True), Stage(2.0, {"load": loads[1]})]
     for kind in SEVERITIES:
-        stages += [Stage(1.6, fault=_draw_fault(kind, motor, random)), Stage(1.4)]
+        stages += [Stage(1.6, fault=draw_fault(kind, motor, random)), Stage(1.4)]
     swing = {
         "load_cycle": random.uniform(0.05, 0.3),
         "load_cycle_rate": log_uniform(random, 0.5, 10),
@@ -70,7 +70,7 @@ def to_test_on(motor: InductionMotor, site: Site, random: np.random.Generator) -
     return staged(motor, stages, site=site, settle=SETTLE)
 
 
-def _draw_fault(kind: str, motor: InductionMotor, random: np.random.Generator) -> Fault:
+def draw_fault(kind: str, motor: InductionMotor, random: np.random.Generator) -> Fault:
     low, high = SEVERITIES[kind]
     severity, options = low * (high / low) ** (random.random() ** 1.4), {}
     if kind == "voltage_unbalance":

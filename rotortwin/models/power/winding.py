@@ -42,7 +42,7 @@ class Symmetry:
     def learn(self, reading: Reading, impedance: Impedance) -> None:
         self._windows += 1
         self._negative += (reading.negative - self._negative) / self._windows
-        self._mirrored += (_mirrored(reading, impedance) - self._mirrored) / self._windows
+        self._mirrored += (mirrored_power(reading, impedance) - self._mirrored) / self._windows
         self._strength += (np.abs(reading.harmonics[:, 0]) ** 2 - self._strength) / self._windows
 
     def compare(
@@ -55,7 +55,7 @@ class Symmetry:
         driven = min(abs(current), (abs(voltage) + _VOLTAGE_SENSORS) / abs(now.negative))
         allowed = _LEAST_ASYMMETRY + _DOUBTS * now.doubt * driven
         strength = np.abs(reading.harmonics[:, 0]) ** 2
-        mirrored = _mirrored(reading, now)
+        mirrored = mirrored_power(reading, now)
         if then is None:
             allowed += _UNKNOWN_SENSORS + _CIRCUIT_ERROR * abs(now.negative * current)
         else:
@@ -64,29 +64,42 @@ class Symmetry:
             allowed += _DOUBTS * then.doubt * abs(first_current)
             allowed += _CIRCUIT_ERROR * abs(now.negative * (current - first_current))
             mirrored -= self._mirrored * strength / (self._strength + _MIRROR_NOISE**2)
-        size, angle = cmath.polar(left / now.negative)
-        size, sector = max(size, _LEAST_SIZE / now.reactance), math.floor(angle / _SECTOR + 0.5)
-        fault = cmath.rect(size, angle)
-        # A short draws as much positive sequence as negative, and as much at a harmonic.
-        noise = _MIRROR_NOISE / (size * now.reactance)
-        phasors = [
-            cmath.rect(1, angle - sector * _SECTOR),
-            _squeezed((reading.admittance - before) / size),
-            *(_squeezed(each) for each in (mirrored / fault / (strength + (0.1 * noise) ** 2))),
-            reading.admittance * now.reactance,
-        ]
-        features = [part for each in phasors for part in (each.real, each.imag)] + [
-            math.log(size * now.reactance),
-            math.atan2(now.resistance, now.reactance),
-            cmath.phase(reading.admittance),
-            *np.log1p(np.sqrt(strength) / noise),
-            math.log(allowed),
-            float(then is not None),
-        ]
-        return Asymmetry(abs(left) / allowed, features, -sector % 3)
+        return describe(reading, now, left, allowed, mirrored, before, then is not None)
 
 
-def _mirrored(reading: Reading, impedance: Impedance) -> Complexes:
+def describe(
+    reading: Reading,
+    now: Impedance,
+    left: complex,
+    allowed: float,
+    mirrored: Complexes,
+    before: complex,
+    is_known: bool,
+) -> Asymmetry:
+    """`left` is the negative-sequence voltage that nothing explains, and `allowed` its limit."""
+    size, angle = cmath.polar(left / now.negative)
+    size, sector = max(size, _LEAST_SIZE / now.reactance), math.floor(angle / _SECTOR + 0.5)
+    fault, strength = cmath.rect(size, angle), np.abs(reading.harmonics[:, 0]) ** 2
+    # A short draws as much positive sequence as negative, and as much at a harmonic.
+    noise = _MIRROR_NOISE / (size * now.reactance)
+    phasors = [
+        cmath.rect(1, angle - sector * _SECTOR),
+        _squeezed((reading.admittance - before) / size),
+        *(_squeezed(each) for each in (mirrored / fault / (strength + (0.1 * noise) ** 2))),
+        reading.admittance * now.reactance,
+    ]
+    features = [part for each in phasors for part in (each.real, each.imag)] + [
+        math.log(size * now.reactance),
+        math.atan2(now.resistance, now.reactance),
+        cmath.phase(reading.admittance),
+        *np.log1p(np.sqrt(strength) / noise),
+        math.log(allowed),
+        float(is_known),
+    ]
+    return Asymmetry(abs(left) / allowed, features, -sector % 3)
+
+
+def mirrored_power(reading: Reading, impedance: Impedance) -> Complexes:
     """Return each harmonic's voltage, times the current that it drives the other way round."""
     voltages, currents = reading.mirrored.T
     ohms = impedance.resistance - 1j * HARMONICS * impedance.reactance

@@ -1,7 +1,6 @@
 """The power model's meters against the motor's own circuit, and its verdicts in the plant."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import pytest
@@ -10,57 +9,21 @@ from pytest import approx
 from benchmarks.campaigns import MOTORS
 from rotortwin.errors import InputError
 from rotortwin.models.card import render_card
-from rotortwin.models.catalogue import load_model, make_detector
+from rotortwin.models.catalogue import make_detector
 from rotortwin.models.power.detector import SAMPLING
+from rotortwin.models.power.examples import TrainingMotors
 from rotortwin.models.power.impedance import Impedance, ImpedanceMeter
 from rotortwin.models.power.reading import read
-from rotortwin.models.power.training import TrainingMotors, train_power
+from rotortwin.models.power.training import train_power
 from rotortwin.models.scope import scope_of
 from rotortwin.models.windows import Stage, play, staged
-from rotortwin.scenarios.machines import load_machine
-from rotortwin.scenarios.site import LAB, PLANT
+from rotortwin.scenarios.site import LAB
 from rotortwin.twin.induction import PERFECT, InductionMotor
 from rotortwin.twin.machine import Fault
+from tests.models.power.judging import MODEL, motor, verdicts
 
-MODEL = load_model("power")
 COMMISSION = Stage(2, {"load": 0.9}, commission=True)
 EVERY_MOTOR = ["1.1kw", *sorted(MOTORS)]
-
-
-@cache
-def motor(name="1.1kw"):
-    return load_machine(MOTORS.get(name, f"induction-{name}"))
-
-
-def verdicts(
-    stages,
-    machine=None,
-    seed=1,
-    site=PLANT,
-    model=MODEL,
-    change=lambda window: window,
-    standstill=False,
-):
-    """Return the labels that were said in each stage, after its first second."""
-    run = play(
-        replace(staged(machine or motor(), stages, site=site), standstill=standstill),
-        SAMPLING,
-        seed,
-    )
-    detector, said = make_detector(model), [[] for _ in stages]
-    ends = np.cumsum([stage.duration for stage in stages])
-    for start in range(0, len(run.values) - SAMPLING.window + 1, SAMPLING.period):
-        window, end = change(run.values[start : start + SAMPLING.window]), start / 2000 + 0.4
-        if start in run.reference_starts:
-            detector.commission(window)
-            continue
-        label, index = (
-            detector.labels[detector.judge(window).label],
-            np.searchsorted(ends, end - 1e-6),
-        )
-        if end > ends[index] - stages[index].duration + 1:
-            said[index].append(label)
-    return said
 
 
 @pytest.mark.parametrize("name", EVERY_MOTOR)
@@ -146,6 +109,21 @@ def test_a_run_up_is_neither_learnt_nor_alarmed_at(name, load, commission):
     stages.append(Stage(2, fault=Fault("winding_short", "a", 0.05)))
     first, later, short = verdicts(stages, motor(name), seed=3, standstill=True)
     assert (set(first + later), short[-1]) == ({"healthy"}, "winding_short/a")
+
+
+@pytest.mark.parametrize("name", ["1.1kw", "55kw"])
+def test_a_stop_and_a_restart_raise_no_alarm_and_leave_it_sensitive(name):
+    stages = [COMMISSION, Stage(2), Stage(3, {"running": 0}), Stage(5, {"running": 1})]
+    stages.append(Stage(2, fault=Fault("winding_short", "a", 0.04)))
+    _, _, stopped, again, short = verdicts(stages, motor(name))
+    assert (set(stopped), set(again), short[-1]) == ({"unknown"}, {"healthy"}, "winding_short/a")
+
+
+@pytest.mark.parametrize("frequency", [0.95, 1.05])
+def test_mains_at_the_edge_of_their_frequency_are_not_taken_for_a_drive(frequency):
+    stages = [COMMISSION, Stage(3, {"frequency": frequency})]
+    stages.append(Stage(2, fault=Fault("voltage_unbalance", None, 0.04)))
+    assert set(verdicts(stages)[2]) == {"voltage_unbalance"}
 
 
 def test_a_motor_that_turns_backwards_is_named_by_its_channels_and_a_stopped_one_is_unknown():

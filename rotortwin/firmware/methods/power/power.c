@@ -1,177 +1,59 @@
-/* The power model. It follows rotortwin.models.power.monitor and .detector. */
+/* The power model. It follows rotortwin.models.power.detector. */
 #include "power.h"
 
-#define DISTURBED (-1)
+static const model_judgement healthy = {0, 1.0f, 0, 0.0f}, blind = {MODEL_UNKNOWN, 0.0f, 0, 0.0f};
 
 static power_reading reading;
-
-static int commissioned, since_commissioning, since_surge, is_suspect, faulty_windows, knows_cage;
-static float windows, first_voltage, first_admittance, first_gap, sound_cage;
-static power_impedance first_impedance;
-static phasor before;
-
-static int last_part, streak, sector;
+static int on_drive, last_part, streak;
 static float shares[POWER_STATOR_LABELS];
 static model_judgement verdict;
 
-static void say_healthy(void)
+static void start_again(model_judgement with)
 {
     last_part = POWER_SOUND;
     streak = 0;
-    verdict.label = 0;
-    verdict.confidence = 1.0f;
-}
-
-static void forget(void)
-{
-    windows = first_voltage = first_admittance = first_gap = 0.0f;
-    commissioned = knows_cage = 0;
-    winding_forget();
+    verdict = with;
 }
 
 void model_reset(void)
 {
-    is_suspect = faulty_windows = 0;
-    since_commissioning = since_surge = POWER_STRADDLING_WINDOWS;
-    before = rectangular(0.0f, 0.0f);
-    cage_restart();
-    impedance_restart();
-    forget();
-    say_healthy();
+    on_drive = !POWER_FOR_MAINS;
+    mains_reset();
+    drive_reset();
+    supply_reset();
+    start_again(healthy);
 }
 
-static float line_current(int line)
+/* Returns whether there is a reading. */
+static int read_window(void)
 {
-    phasor negative =
-        times(conjugate(reading.negative.current), turn_of(2.0f * TAU / 3.0f * (float)line));
-    return size_of(plus(reading.admittance, negative)) / size_of(reading.admittance);
-}
-
-static int weakest_line(void)
-{
-    int line = line_current(1) < line_current(0);
-    return line_current(2) < line_current(line) ? 2 : line;
-}
-
-static void learn(const power_impedance *impedance)
-{
-    windows += 1.0f;
-    first_voltage += (reading.voltage - first_voltage) / windows;
-    first_admittance += (size_of(reading.admittance) - first_admittance) / windows;
-    first_gap += (gap_ripple(&reading, impedance) - first_gap) / windows;
-    first_impedance = *impedance;
-    winding_learn(&reading, impedance);
-}
-
-static int is_known(void) { return commissioned || windows >= POWER_ADOPTED_WINDOWS; }
-
-/* Returns whether the last run-up or great step is over. */
-static int follow_surges(const power_impedance *impedance)
-{
-    float most = 0.0f, least = INFINITY;
-    int k;
-    if (first_admittance * impedance->reactance > POWER_RUNNING_UP) forget();
-    for (k = 0; k < POWER_BLOCKS; k++) {
-        most = fmaxf(most, size_of(reading.block_admittances[k]));
-        least = fminf(least, size_of(reading.block_admittances[k]));
+    int is_read = !on_drive && power_read(&reading);
+    if (!POWER_FOR_DRIVES) return is_read;
+    if (!is_read && !power_read_drive(&reading)) return 0;
+    lines_follow(&reading);
+    if (!on_drive && supply_proves_a_drive(&reading)) {
+        on_drive = 1;
+        drive_interrupt();
     }
-    if (most > POWER_SURGE * least || most * impedance->reactance > POWER_RUNNING_UP)
-        since_surge = 0;
-    if (since_surge >= POWER_STRADDLING_WINDOWS) return 1;
-    since_surge++;
-    cage_restart();
-    return 0;
+    return 1;
 }
 
 int model_commission(void)
 {
-    power_impedance impedance;
-    int is_calm;
-    say_healthy();
-    if (!power_read(&reading)) return 0;
-    since_commissioning = 0;
-    impedance_add(&reading, 1.0f);
-    impedance = impedance_refine(impedance_usual(reading.admittance));
-    is_calm = follow_surges(&impedance);
-    cage_add(&reading, &impedance);
-    if (!(is_calm && reading.is_steady && line_current(weakest_line()) > 3.0f * POWER_OPEN)) return 0;
-    if (!commissioned) forget();
-    commissioned = 1;
-    if (cage_is_settled()) {
-        sound_cage = fmaxf(knows_cage ? sound_cage : 0.0f, cage_level());
-        knows_cage = 1;
+    int suits_a_drive;
+    start_again(healthy);
+    if (!read_window()) {
+        drive_interrupt();
+        return 0;
     }
-    learn(&impedance);
-    return 1;
-}
-
-static int part_at_fault(const power_impedance *now, int known, float excess)
-{
-    float low = POWER_LOWEST * first_voltage,
-          high = known ? POWER_HIGHEST * first_voltage : INFINITY;
-    float cage =
-        knows_cage ? POWER_CAGE_GROWTH * sound_cage + POWER_CAGE_MARGIN : POWER_UNKNOWN_CAGE;
-    float gap = POWER_GAP_GROWTH * fminf(first_gap, POWER_UNKNOWN_GAP) + POWER_GAP_MARGIN;
-    gap = (known ? gap : POWER_UNKNOWN_GAP) + POWER_GAP_PER_VOLTAGE * reading.voltage_change;
-    if (POWER_RATED_PEAK > 0.0f) {
-        low = POWER_LOWEST_OF_RATED * POWER_RATED_PEAK;
-        high = POWER_HIGHEST_OF_RATED * POWER_RATED_PEAK;
-    }
-    if (line_current(weakest_line()) < POWER_OPEN) return POWER_OPEN_LINE;
-    if (cage_level() > cage) return POWER_CAGE;
-    if (excess < POWER_PLAIN_EXCESS &&
-        gap_ripple(&reading, now) > gap)
-        return POWER_GAP;
-    if (excess > 1.0f) return POWER_STATOR;
-    if (size_of(reading.negative.voltage) > POWER_MOST_UNBALANCE) return POWER_UNBALANCE;
-    if (reading.most_voltage < low) return POWER_UNDERVOLTAGE;
-    return reading.least_voltage > high ? POWER_OVERVOLTAGE : POWER_SOUND;
-}
-
-/* Returns the part that has changed, or DISTURBED. */
-static int examine(void)
-{
-    int known, is_calm, is_plain, part;
-    power_impedance now;
-    float excess;
-    if (since_commissioning < POWER_STRADDLING_WINDOWS) {
-        since_commissioning++;
-        cage_restart();
-        impedance_restart();
-    }
-    if (reading.is_steady) impedance_add(&reading, is_suspect ? POWER_PACE_IN_A_FAULT : 1.0f);
-    now = impedance_refine(is_known() ? impedance_on_another_day(first_impedance)
-                                      : impedance_usual(reading.admittance));
-    is_calm = follow_surges(&now);
-    known = is_known();
-    cage_add(&reading, &now);
-    excess = winding_compare(&reading, &now, known ? &first_impedance : 0,
-                             power_of(before) > 0.0f ? before : reading.admittance, &sector);
-    part = part_at_fault(&now, known, excess);
-    is_plain = part == POWER_OPEN_LINE || part == POWER_UNDERVOLTAGE || part == POWER_OVERVOLTAGE;
-    if (!(is_plain || reading.is_steady)) return DISTURBED;
-    if (size_of(reading.admittance) * now.reactance > POWER_RUNNING_UP && !is_plain &&
-        excess < POWER_RUN_UP_EXCESS)
-        return DISTURBED;
-    is_suspect =
-        part == POWER_STATOR || part == POWER_CAGE || part == POWER_GAP || part == POWER_OPEN_LINE;
-    if (part == POWER_SOUND && faulty_windows >= POWER_STRADDLING_WINDOWS) cage_restart();
-    if (part == POWER_SOUND || part == POWER_CAGE) faulty_windows = 0;
-    else if (faulty_windows < POWER_STRADDLING_WINDOWS) faulty_windows++;
-    if (part != POWER_SOUND) return part;
-    before = reading.block_admittances[0];
-    if (!knows_cage && cage_is_settled()) {
-        sound_cage = cage_level();
-        knows_cage = 1;
-    }
-    if (is_calm && !known) learn(&now);
-    return part;
+    suits_a_drive = POWER_FOR_DRIVES && drive_commission(&reading, on_drive);
+    return !on_drive && power_suits_mains(&reading) ? mains_commission(&reading) : suits_a_drive;
 }
 
 /* Returns the likeliest place of the likeliest kind, among the stator's labels. */
-static int name_stator_fault(void)
+static int name_stator_fault(int sector)
 {
-    const float *latest = dense_classify();
+    const float *latest = on_drive ? drive_classify() : dense_classify();
     float kinds[POWER_STATOR_LABELS / 3] = {0.0f};
     int label, first;
     for (label = 0; label < POWER_STATOR_LABELS; label++) {
@@ -183,27 +65,47 @@ static int name_stator_fault(void)
     return first + dense_best(shares + first, 3);
 }
 
-static void count(int part)
+static void count(power_finding found, int mirror)
 {
-    int place = part == POWER_OPEN_LINE ? weakest_line() : 0;
+    int part = found.part, place = part == POWER_OPEN_LINE ? found.line : 0, label;
     streak = part != last_part ? 1 : streak + (streak < POWER_NAMING_MEMORY);
     last_part = part;
-    if (part == POWER_STATOR) place = name_stator_fault();
+    if (part == POWER_STATOR) place = name_stator_fault(found.sector);
     if (streak < (part == POWER_SOUND ? POWER_WINDOWS_TO_CLEAR : POWER_WINDOWS_TO_ALARM)) return;
-    verdict.label = (uint16_t)(power_first_labels[part] + place);
+    label = power_first_labels[part] + place;
+    verdict.label = (uint16_t)(mirror ? power_mirror[label] : label);
     verdict.confidence = part == POWER_STATOR ? fminf(shares[place], 1.0f) : 1.0f;
+}
+
+static model_judgement judge_mains(int is_read)
+{
+    model_judgement judgement;
+    power_finding found;
+    if (!(is_read && power_suits_mains(&reading)) || mains_is_stopped(&reading)) {
+        start_again(healthy);
+        return blind;
+    }
+    found = mains_examine(&reading);
+    if (found.part != POWER_DISTURBED) count(found, 0);
+    judgement = verdict;
+    if (reading.backward) judgement.label = (uint16_t)power_mirror[verdict.label];
+    return judgement;
+}
+
+static model_judgement judge_drive(int is_read)
+{
+    power_finding found = {POWER_DISTURBED, 0, 0};
+    found.line = lines_open();
+    if (found.line >= 0 || !is_read) drive_interrupt();
+    if (found.line >= 0) found.part = POWER_OPEN_LINE;
+    else if (is_read) found = drive_examine(&reading);
+    if (found.part == POWER_DISTURBED) start_again(blind);
+    else count(found, found.part != POWER_OPEN_LINE && reading.backward);
+    return verdict;
 }
 
 model_judgement model_judge(void)
 {
-    model_judgement judgement = {MODEL_UNKNOWN, 0.0f, 0, 0.0f};
-    int part;
-    if (!power_read(&reading) || size_of(reading.admittance) < POWER_STOPPED * first_admittance) {
-        say_healthy();
-        return judgement;
-    }
-    if ((part = examine()) != DISTURBED) count(part);
-    judgement = verdict;
-    if (reading.backward) judgement.label = (uint16_t)power_mirror[verdict.label];
-    return judgement;
+    int is_read = read_window();
+    return POWER_FOR_DRIVES && on_drive ? judge_drive(is_read) : judge_mains(is_read);
 }

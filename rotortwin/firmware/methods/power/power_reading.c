@@ -2,6 +2,7 @@
 #include "power.h"
 
 static terminal blocks[POWER_BLOCKS];
+static float direct_current;
 
 /* Fills power_vectors, less their means. Returns whether the phases came in the order a, c, b. */
 static int take_vectors(void)
@@ -21,6 +22,7 @@ static int take_vectors(void)
         for (k = 0; k < 2; k++) power_vectors[n][k] = minus(power_vectors[n][k], means[k]);
         if (n) turning += times(conjugate(power_vectors[n - 1][0]), power_vectors[n][0]).im;
     }
+    direct_current = size_of(means[1]);
     for (n = 0; turning < 0.0f && n < POWER_WINDOW; n++)
         for (k = 0; k < 2; k++) power_vectors[n][k] = conjugate(power_vectors[n][k]);
     return turning < 0.0f;
@@ -79,33 +81,15 @@ static int stands_out(terminal positive, terminal negative)
            power_of(positive.voltage) > 0.0f && power_of(positive.current) > 0.0f;
 }
 
-int power_read(power_reading *found)
+int power_suits_mains(const power_reading *reading)
 {
-    const phasor one = {1.0f, 0.0f};
-    terminal positive;
-    float step, angle, share;
+    return fabsf(reading->frequency - POWER_MID_FREQUENCY) <= POWER_FREQUENCY_REACH;
+}
+
+static void read_blocks(power_reading *found, float step)
+{
+    float least = INFINITY, most = -INFINITY, sum = 0.0f;
     int k;
-    found->backward = take_vectors();
-    step = refine_step(refine_step(TAU * POWER_MID_FREQUENCY / POWER_RATE));
-    found->frequency = step * POWER_RATE / TAU;
-    positive = line_at(step, one);
-    if (!stands_out(positive, line_at(-step, one))) return 0;
-    if (fabsf(found->frequency - POWER_MID_FREQUENCY) > POWER_FREQUENCY_REACH) return 0;
-    found->voltage = size_of(positive.voltage);
-    found->admittance = over(positive.current, positive.voltage);
-    angle = angle_of(positive.voltage);
-    share = 1.0f / found->voltage;
-    found->negative = line_at(-step, scaled(turn_of(angle), share));
-    for (k = 0; k < POWER_HARMONICS; k++) {
-        float order = (float)power_orders[k];
-        found->harmonics[k] = line_at(order * step, scaled(turn_of(-order * angle), share));
-        found->mirrored[k] = line_at(-order * step, scaled(turn_of(order * angle), share));
-    }
-    for (k = 0; k < POWER_RIPPLES; k++) {
-        float beside = TAU / POWER_WINDOW * (float)(POWER_FIRST_RIPPLE + k);
-        found->above[k] = line_at(step + beside, scaled(turn_of(-angle), share));
-        found->below[k] = line_at(step - beside, scaled(turn_of(-angle), share));
-    }
     found->least_voltage = INFINITY;
     found->most_voltage = 0.0f;
     for (k = 0; k < POWER_BLOCKS; k++) {
@@ -116,5 +100,71 @@ int power_read(power_reading *found)
     }
     found->voltage_change = found->most_voltage / found->least_voltage - 1.0f;
     found->is_steady = found->voltage_change < POWER_STEADY_VOLTAGE;
+    for (k = 0; k < POWER_BLOCKS - 1; k++) {
+        phasor advance = over(blocks[k + 1].voltage, blocks[k].voltage);
+        float turn = step * POWER_HOP + angle_of(times(advance, turn_of(-step * POWER_HOP)));
+        found->block_turns[k] = turn;
+        least = fminf(least, turn);
+        most = fmaxf(most, turn);
+        sum += turn;
+    }
+    found->frequency_change = (most - least) / sum * (POWER_BLOCKS - 1);
+}
+
+/* `step` is a guess. Returns 0 unless a supply of `low` to `high` hertz stands out. */
+static int read_near(power_reading *found, float step, float low, float high)
+{
+    const phasor one = {1.0f, 0.0f};
+    terminal positive;
+    float angle, share;
+    int k;
+    step = refine_step(refine_step(step));
+    found->frequency = step * POWER_RATE / TAU;
+    if (!(found->frequency >= low && found->frequency <= high)) return 0;
+    positive = line_at(step, one);
+    if (!stands_out(positive, line_at(-step, one))) return 0;
+    found->direct_current = direct_current / size_of(positive.current);
+    found->voltage = size_of(positive.voltage);
+    found->admittance = over(positive.current, positive.voltage);
+    angle = angle_of(positive.voltage);
+    share = 1.0f / found->voltage;
+    found->negative = line_at(-step, scaled(turn_of(angle), share));
+    for (k = 0; k < POWER_HARMONICS; k++) {
+        float order = (float)power_orders[k];
+        found->harmonics[k] = line_at(order * step, scaled(turn_of(-order * angle), share));
+        found->mirrored[k] = line_at(-order * step, scaled(turn_of(order * angle), share));
+    }
+    for (k = 0; POWER_FOR_DRIVES && k < POWER_EXTRAS; k++) {
+        float order = (float)power_extra_orders[k];
+        found->extras[k] = line_at(order * step, scaled(turn_of(-order * angle), share));
+    }
+    for (k = 0; k < POWER_RIPPLES; k++) {
+        float beside = TAU / POWER_WINDOW * (float)(POWER_FIRST_RIPPLE + k);
+        found->above[k] = line_at(step + beside, scaled(turn_of(-angle), share));
+        found->below[k] = line_at(step - beside, scaled(turn_of(-angle), share));
+    }
+    read_blocks(found, step);
     return 1;
+}
+
+int power_read(power_reading *found)
+{
+    found->backward = take_vectors();
+    return read_near(found, TAU * POWER_MID_FREQUENCY / POWER_RATE,
+                     POWER_MID_FREQUENCY - POWER_FREQUENCY_REACH,
+                     POWER_MID_FREQUENCY + POWER_FREQUENCY_REACH);
+}
+
+int power_read_drive(power_reading *found)
+{
+    float power = 0.0f, moved = 0.0f;
+    int n;
+    found->backward = take_vectors();
+    for (n = 0; n < POWER_WINDOW; n++) power += power_taper[n] * power_of(power_vectors[n][0]);
+    if (!(power > 0.0f)) return 0;
+    for (n = POWER_LAG; n < POWER_WINDOW; n++)
+        moved += power_taper[n - POWER_LAG / 2] *
+                 power_of(minus(power_vectors[n][0], power_vectors[n - POWER_LAG][0]));
+    return read_near(found, 2.0f * asinf(fminf(sqrtf(moved / power) / 2.0f, 1.0f)) / POWER_LAG,
+                     POWER_LEAST_FREQUENCY, POWER_MOST_FREQUENCY);
 }

@@ -1,44 +1,37 @@
-/* The cage and the air gap. It follows rotortwin.models.power.cage and .gap. */
+/* The cage and the air gap. It follows rotortwin.models.power.cage, .drive_cage and .gap. */
 #include "power.h"
 
 typedef struct {
     float excess, beside, variance;
 } trial;
 
-static int count, calm_blocks, clear_windows, held_line, is_settled;
-static float level, held;
+/* The blocks in the history, which is kept newest first. */
+static int count;
 
-void cage_restart(void)
+void cage_restart(power_cage *cage)
 {
-    count = calm_blocks = clear_windows = held_line = is_settled = 0;
-    level = held = 0.0f;
+    cage->count = cage->calm_blocks = cage->clear_windows = cage->held_line = cage->is_settled = 0;
+    cage->level = cage->held = 0.0f;
 }
 
-float cage_level(void) { return level; }
-int cage_is_settled(void) { return is_settled; }
-
-/* The history is kept newest first. */
-static void remember(const power_reading *reading)
+static void make_room(power_cage *cage)
 {
     int age;
-    count = count + POWER_NEW_BLOCKS < POWER_HISTORY ? count + POWER_NEW_BLOCKS : POWER_HISTORY;
+    count = cage->count + POWER_NEW_BLOCKS;
+    cage->count = count = count < POWER_HISTORY ? count : POWER_HISTORY;
     for (age = count - 1; age >= POWER_NEW_BLOCKS; age--) {
         power_admittances[age] = power_admittances[age - POWER_NEW_BLOCKS];
         power_voltages[age] = power_voltages[age - POWER_NEW_BLOCKS];
     }
-    for (; age >= 0; age--) {
-        power_admittances[age] = reading->block_admittances[POWER_BLOCKS - 1 - age];
-        power_voltages[age] = reading->block_voltages[POWER_BLOCKS - 1 - age];
-    }
 }
 
 /* Fills power_swings: the susceptance that nothing explains, and the conductance. */
-static void find_swings(const power_reading *reading, const power_impedance *impedance, float base)
+static void find_swings(const power_reading *reading, const power_impedance *impedance)
 {
     float r = impedance->resistance, x = impedance->reactance, passing = 0.0f, last_drop = 0.0f;
     float pace =
         (1.0f - POWER_STATOR_SHARE) * r / x * TAU / 2.0f * reading->frequency / POWER_BLOCK_RATE;
-    int age, k;
+    int age;
     for (age = count - 1; age >= 0; age--) {
         float active = power_admittances[age].re, stator = POWER_STATOR_SHARE * r * active;
         float steady =
@@ -50,9 +43,6 @@ static void find_swings(const power_reading *reading, const power_impedance *imp
         power_swings[age][0] = -power_admittances[age].im - steady + passing / x;
         power_swings[age][1] = active;
     }
-    for (age = count - 1; age >= 0; age--)
-        for (k = 0; k < 2; k++)
-            power_swings[age][k] = (power_swings[age][k] - power_swings[0][k]) / base;
 }
 
 /* The two columns of power_swings over one half of a trial. */
@@ -109,7 +99,9 @@ static trial try_line(int index, float leak)
     return found;
 }
 
-void cage_add(const power_reading *reading, const power_impedance *impedance)
+/* Searches power_swings for the line. */
+static void search(power_cage *cage, const power_reading *reading, const power_impedance *impedance,
+                   int is_calm)
 {
     phasor admittance = reading->admittance;
     float r = impedance->resistance, least = POWER_LEAST_POWER_FACTOR * size_of(admittance);
@@ -117,14 +109,16 @@ void cage_add(const power_reading *reading, const power_impedance *impedance)
                  (POWER_LOAD_LEAK_PER_LOSS * r + impedance_doubt(impedance)) / impedance->reactance;
     float crossing = admittance.re - POWER_STATOR_SHARE * r * power_of(admittance), most = 0.0f;
     float fastest = impedance_fastest_line(impedance, admittance) * reading->frequency;
-    int line, best = 0;
-    remember(reading);
-    if (!reading->is_steady) calm_blocks = 0;
-    else if (calm_blocks < POWER_HISTORY) calm_blocks += POWER_NEW_BLOCKS;
-    find_swings(reading, impedance, fmaxf(crossing, least));
+    float base = fmaxf(crossing, least);
+    int line, best = 0, age, k;
+    if (!is_calm) cage->calm_blocks = 0;
+    else if (cage->calm_blocks < POWER_HISTORY) cage->calm_blocks += POWER_NEW_BLOCKS;
+    for (age = count - 1; age >= 0; age--)
+        for (k = 0; k < 2; k++)
+            power_swings[age][k] = (power_swings[age][k] - power_swings[0][k]) / base;
     for (line = 0; crossing > least && line < POWER_LINES && power_lines[line] <= fastest; line++) {
         trial found;
-        if (2 * power_halves[line] > calm_blocks) continue;
+        if (2 * power_halves[line] > cage->calm_blocks) continue;
         found = try_line(line, leak);
         if (found.excess > most && found.beside < POWER_CLEAR * found.excess) {
             most = found.excess;
@@ -132,18 +126,84 @@ void cage_add(const power_reading *reading, const power_impedance *impedance)
         }
     }
     if (most > 0.0f && power_lines[best] < POWER_SLOWEST_TURN * reading->frequency) {
-        if (clear_windows < POWER_WINDOWS_TO_HOLD) clear_windows++;
-        level = most;
-        if (clear_windows == POWER_WINDOWS_TO_HOLD) {
-            held_line = best;
-            held = level;
+        if (cage->clear_windows < POWER_WINDOWS_TO_HOLD) cage->clear_windows++;
+        cage->level = most;
+        if (cage->clear_windows == POWER_WINDOWS_TO_HOLD) {
+            cage->held_line = best;
+            cage->held = cage->level;
         }
     } else {
-        clear_windows = 0;
-        level = held = fminf(held, sqrtf(2.0f * try_line(held_line, leak).variance));
+        cage->clear_windows = 0;
+        cage->held = fminf(cage->held, sqrtf(2.0f * try_line(cage->held_line, leak).variance));
+        cage->level = cage->held;
     }
-    is_settled = clear_windows == POWER_WINDOWS_TO_HOLD &&
-                 (float)calm_blocks * fastest >= POWER_SETTLED_CYCLES * POWER_BLOCK_RATE;
+    cage->is_settled =
+        cage->clear_windows == POWER_WINDOWS_TO_HOLD &&
+        (float)cage->calm_blocks * fastest >= POWER_SETTLED_CYCLES * POWER_BLOCK_RATE;
+}
+
+void cage_add(power_cage *cage, const power_reading *reading, const power_impedance *impedance)
+{
+    int age;
+    make_room(cage);
+    for (age = 0; age < POWER_NEW_BLOCKS; age++) {
+        power_admittances[age] = reading->block_admittances[POWER_BLOCKS - 1 - age];
+        power_voltages[age] = reading->block_voltages[POWER_BLOCKS - 1 - age];
+    }
+    find_swings(reading, impedance);
+    search(cage, reading, impedance, reading->is_steady);
+}
+
+/* Fills all but the outer two blocks at each end: the unexplained current, and the torque's. */
+static void drive_currents(const power_reading *reading, const power_impedance *impedance,
+                           phasor *currents)
+{
+    float r = impedance->resistance, x = impedance->reactance, sizes[POWER_BLOCKS], holding = 0.0f;
+    float rotor = fmaxf((1.0f - POWER_STATOR_SHARE) * r, POWER_LEAST_ROTOR_RESISTANCE * x);
+    float turn = TAU * reading->frequency * POWER_HOP / POWER_RATE;
+    phasor induced[POWER_BLOCKS];
+    int k;
+    for (k = 0; k < POWER_BLOCKS; k++) {
+        currents[k] = scaled(reading->block_admittances[k], reading->block_voltages[k]);
+        induced[k] = scaled(currents[k], -POWER_STATOR_SHARE * r);
+        induced[k].re += reading->block_voltages[k];
+    }
+    for (k = 1; k < POWER_BLOCKS - 1; k++) {
+        phasor growth = over(induced[k + 1], induced[k - 1]);
+        float turning = reading->block_turns[k - 1] + reading->block_turns[k] + angle_of(growth);
+        phasor rate = rectangular(logf(size_of(growth)) / 2.0f, turning / 2.0f);
+        phasor flux = minus(over(scaled(induced[k], turn), rate), scaled(currents[k], x));
+        sizes[k] = size_of(flux);
+        currents[k] = scaled(times(currents[k], conjugate(flux)), 1.0f / sizes[k]);
+    }
+    for (k = 2; k < POWER_BLOCKS - 2; k++)
+        holding += POWER_FLUX_SLOPE * currents[k].re / (POWER_BLOCKS - 4);
+    for (k = 2; k < POWER_BLOCKS - 2; k++)
+        currents[k].re -= holding * logf(sizes[k] / sizes[1]) +
+                          (sizes[k + 1] - sizes[k - 1]) / (2.0f * turn * rotor);
+}
+
+/* Here power_admittances holds currents. */
+void drive_cage_add(power_cage *cage, const power_reading *reading,
+                    const power_impedance *impedance)
+{
+    const int newest = POWER_BLOCKS - 3;
+    phasor currents[POWER_BLOCKS], joint;
+    int age;
+    if (!cage->count) {
+        cage->count = 1;
+        power_admittances[0] = rectangular(0.0f, 0.0f);
+    }
+    drive_currents(reading, impedance, currents);
+    joint = minus(power_admittances[0], currents[newest - POWER_NEW_BLOCKS]);
+    make_room(cage);
+    for (age = 0; age < POWER_NEW_BLOCKS; age++)
+        power_admittances[age] = plus(joint, currents[newest - age]);
+    for (age = 0; age < count; age++) {
+        power_swings[age][0] = power_admittances[age].re / reading->voltage;
+        power_swings[age][1] = power_admittances[age].im / reading->voltage;
+    }
+    search(cage, reading, impedance, 1);
 }
 
 /* One sideband of the rotor's flux, over the leakage reactance. */

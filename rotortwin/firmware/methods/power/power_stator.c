@@ -2,9 +2,6 @@
  * and .winding. */
 #include "power.h"
 
-static float windows, scatter;
-static phasor mean;
-
 static float learnt, first_strength[POWER_HARMONICS];
 static terminal first_negative;
 static phasor first_mirrored[POWER_HARMONICS];
@@ -41,18 +38,25 @@ float impedance_fastest_line(const power_impedance *of, phasor admittance)
     return POWER_SLIP_MARGIN * 2.0f * (1.0f - POWER_STATOR_SHARE) * resistance * admittance.re;
 }
 
-static phasor negative_of(const power_impedance *of)
+power_impedance impedance_faster(power_impedance slow, float ratio)
+{
+    slow.reactance *= ratio;
+    slow.reactance_variance *= squared(ratio);
+    return slow;
+}
+
+phasor impedance_negative(const power_impedance *of)
 {
     return rectangular((1.0f + POWER_STATOR_SHARE) / 2.0f * of->resistance, -of->reactance);
 }
 
-void impedance_restart(void)
+void impedance_restart(power_meter *meter)
 {
-    windows = scatter = 0.0f;
-    mean = rectangular(0.0f, 0.0f);
+    meter->windows = meter->scatter = 0.0f;
+    meter->mean = rectangular(0.0f, 0.0f);
 }
 
-void impedance_add(const power_reading *reading, float weight)
+void impedance_add(power_meter *meter, const power_reading *reading, float weight, float ratio)
 {
     float distortion = 0.0f, squares = 0.0f, weighed_squares = 0.0f, share;
     phasor sum = {0.0f, 0.0f}, error;
@@ -67,11 +71,11 @@ void impedance_add(const power_reading *reading, float weight)
         sum = plus(sum, rectangular(power.re / fabsf(order), power.im / order));
     }
     if (sqrtf(distortion) < POWER_LEAST_DISTORTION || !(weighed_squares > 0.0f)) return;
-    windows += weight * (1.0f - (1.0f - POWER_MEMORY) * windows);
-    share = weight / windows;
-    error = minus(rectangular(sum.re / weighed_squares, sum.im / squares), mean);
-    mean = plus(mean, scaled(error, share));
-    scatter = (1.0f - share) * (scatter + share * power_of(error));
+    meter->windows += weight * (1.0f - (1.0f - POWER_MEMORY) * meter->windows);
+    share = weight / meter->windows;
+    error = minus(rectangular(sum.re / weighed_squares, sum.im / squares / ratio), meter->mean);
+    meter->mean = plus(meter->mean, scaled(error, share));
+    meter->scatter = (1.0f - share) * (meter->scatter + share * power_of(error));
 }
 
 static void weigh(float *value, float *doubt, float measured, float variance)
@@ -81,18 +85,19 @@ static void weigh(float *value, float *doubt, float measured, float variance)
     *doubt = share * variance;
 }
 
-power_impedance impedance_refine(power_impedance prior)
+power_impedance impedance_refine(const power_meter *meter, power_impedance prior)
 {
+    phasor mean = meter->mean;
     float variance;
-    if (windows < POWER_LEAST_WINDOWS || mean.im <= 0.0f) return prior;
-    variance = (scatter + squared(POWER_LEAST_SCATTER * mean.im)) / (windows - 2.0f);
+    if (meter->windows < POWER_LEAST_WINDOWS || mean.im <= 0.0f) return prior;
+    variance = (meter->scatter + squared(POWER_LEAST_SCATTER * mean.im)) / (meter->windows - 2.0f);
     weigh(&prior.resistance, &prior.resistance_variance, mean.re > 0.0f ? mean.re : 0.0f, variance);
     weigh(&prior.reactance, &prior.reactance_variance, mean.im,
           variance / squared((float)power_orders[0]));
     return prior;
 }
 
-static phasor mirrored(const power_reading *reading, const power_impedance *impedance, int k)
+phasor winding_mirrored(const power_reading *reading, const power_impedance *impedance, int k)
 {
     const terminal *line = &reading->mirrored[k];
     phasor ohms =
@@ -109,7 +114,8 @@ void winding_learn(const power_reading *reading, const power_impedance *impedanc
     first_negative.voltage = towards(first_negative.voltage, reading->negative.voltage, share);
     first_negative.current = towards(first_negative.current, reading->negative.current, share);
     for (k = 0; k < POWER_HARMONICS; k++) {
-        first_mirrored[k] = towards(first_mirrored[k], mirrored(reading, impedance, k), share);
+        first_mirrored[k] =
+            towards(first_mirrored[k], winding_mirrored(reading, impedance, k), share);
         first_strength[k] += share * (power_of(reading->harmonics[k].voltage) - first_strength[k]);
     }
 }
@@ -130,41 +136,25 @@ static void put_squeezed(phasor z)
 /* The voltage that the negative sequence's current takes, beyond the supply's own. */
 static phasor left_over(const terminal *negative, const power_impedance *impedance)
 {
-    return minus(times(negative_of(impedance), negative->current), negative->voltage);
+    return minus(times(impedance_negative(impedance), negative->current), negative->voltage);
 }
 
-float winding_compare(const power_reading *reading, const power_impedance *now,
-                      const power_impedance *then, phasor before, int *sector)
+int winding_describe(const power_reading *reading, const power_impedance *now,
+                     const power_asymmetry *found, float *features)
 {
-    phasor current = reading->negative.current, left = left_over(&reading->negative, now), fault;
-    float unbalance = size_of(reading->negative.voltage) + POWER_VOLTAGE_SENSORS;
-    float driven = fminf(size_of(current), unbalance / size_of(negative_of(now)));
-    float allowed = POWER_LEAST_ASYMMETRY + POWER_DOUBTS * impedance_doubt(now) * driven;
-    float size, angle, turns, noise;
+    phasor fault = over(found->left, impedance_negative(now));
+    float angle = power_of(fault) > 0.0f ? angle_of(fault) : 0.0f;
+    float size = fmaxf(size_of(fault), POWER_LEAST_SIZE / now->reactance);
+    float turns = floorf(angle / POWER_SECTOR + 0.5f);
+    float noise = POWER_MIRROR_NOISE / (size * now->reactance);
     int k;
-    if (then) {
-        left = minus(left, left_over(&first_negative, then));
-        allowed += POWER_DOUBTS * impedance_doubt(then) * size_of(first_negative.current);
-        current = minus(current, first_negative.current);
-    } else {
-        allowed += POWER_UNKNOWN_SENSORS;
-    }
-    allowed += POWER_CIRCUIT_ERROR * size_of(times(negative_of(now), current));
-    fault = over(left, negative_of(now));
-    angle = power_of(fault) > 0.0f ? angle_of(fault) : 0.0f;
-    size = fmaxf(size_of(fault), POWER_LEAST_SIZE / now->reactance);
-    turns = floorf(angle / POWER_SECTOR + 0.5f);
     fault = scaled(turn_of(angle), size);
-    noise = POWER_MIRROR_NOISE / (size * now->reactance);
-    next_input = model_inputs;
+    next_input = features;
     put_phasor(turn_of(angle - turns * POWER_SECTOR));
-    put_squeezed(scaled(minus(reading->admittance, before), 1.0f / size));
+    put_squeezed(scaled(minus(reading->admittance, found->before), 1.0f / size));
     for (k = 0; k < POWER_HARMONICS; k++) {
-        float strength = power_of(reading->harmonics[k].voltage);
-        float share = strength / (first_strength[k] + squared(POWER_MIRROR_NOISE));
-        phasor change =
-            minus(mirrored(reading, now, k), scaled(first_mirrored[k], then ? share : 0.0f));
-        put_squeezed(scaled(over(change, fault), 1.0f / (strength + squared(0.1f * noise))));
+        float strength = power_of(reading->harmonics[k].voltage) + squared(0.1f * noise);
+        put_squeezed(scaled(over(found->mirrored[k], fault), 1.0f / strength));
     }
     put_phasor(scaled(reading->admittance, now->reactance));
     put(logf(size * now->reactance));
@@ -172,8 +162,37 @@ float winding_compare(const power_reading *reading, const power_impedance *now,
     put(angle_of(reading->admittance));
     for (k = 0; k < POWER_HARMONICS; k++)
         put(log1pf(size_of(reading->harmonics[k].voltage) / noise));
-    put(logf(allowed));
-    put(then ? 1.0f : 0.0f);
-    *sector = (3 - (int)turns) % 3;
-    return size_of(left) / allowed;
+    put(logf(found->allowed));
+    put(found->is_known ? 1.0f : 0.0f);
+    return (3 - (int)turns) % 3;
+}
+
+float winding_compare(const power_reading *reading, const power_impedance *now,
+                      const power_impedance *then, phasor before, int *sector)
+{
+    phasor current = reading->negative.current;
+    float unbalance = size_of(reading->negative.voltage) + POWER_VOLTAGE_SENSORS;
+    float driven = fminf(size_of(current), unbalance / size_of(impedance_negative(now)));
+    power_asymmetry found;
+    int k;
+    found.left = left_over(&reading->negative, now);
+    found.allowed = POWER_LEAST_ASYMMETRY + POWER_DOUBTS * impedance_doubt(now) * driven;
+    found.before = before;
+    found.is_known = then != 0;
+    if (then) {
+        found.left = minus(found.left, left_over(&first_negative, then));
+        found.allowed += POWER_DOUBTS * impedance_doubt(then) * size_of(first_negative.current);
+        current = minus(current, first_negative.current);
+    } else {
+        found.allowed += POWER_UNKNOWN_SENSORS;
+    }
+    found.allowed += POWER_CIRCUIT_ERROR * size_of(times(impedance_negative(now), current));
+    for (k = 0; k < POWER_HARMONICS; k++) {
+        float strength = power_of(reading->harmonics[k].voltage);
+        float share = strength / (first_strength[k] + squared(POWER_MIRROR_NOISE));
+        found.mirrored[k] = minus(winding_mirrored(reading, now, k),
+                                  scaled(first_mirrored[k], then ? share : 0.0f));
+    }
+    *sector = winding_describe(reading, now, &found, model_inputs);
+    return size_of(found.left) / found.allowed;
 }
