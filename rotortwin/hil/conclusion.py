@@ -82,7 +82,7 @@ def _given_more_time(score: Score) -> Iterator[str]:
         first, more = helped[0], f" So were {len(helped) - 1} more." if helped[1:] else ""
         yield (
             f"{first.label} at {first.onset:g} s was identified after {first.delay:.4g} s: in time "
-            f"only because link faults or a start stopped the clock for "
+            f"only because link faults, a stop or a start held the clock for "
             f"{first.excused_time:.4g} s.{more}"
         )
 

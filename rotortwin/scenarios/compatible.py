@@ -9,12 +9,14 @@ from rotortwin.twin.machine import Machine
 
 
 def compatible_scenarios(machine: Machine) -> tuple[str, ...]:
-    """Return the names of those written for a machine of this kind."""
-    kinds = {name: Document(path).data["kind"] for name, path in builtin_machines().items()}
+    """Return the names of those written for a machine of this kind, with or without a drive."""
+    files = {name: Document(path).data for name, path in builtin_machines().items()}
+    sorts = {name: (keys["kind"], "drive" in keys) for name, keys in files.items()}
+    own = machine.kind, "dc_link" in machine.facts()
     return tuple(
         name
         for name, path in builtin_scenarios().items()
-        if kinds.get(Document(path).data.get("machine", "")) == machine.kind
+        if sorts.get(Document(path).data.get("machine", "")) == own
     )
 
 

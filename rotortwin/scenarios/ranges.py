@@ -51,7 +51,7 @@ def usual_spelling(value: object, parameter: Parameter) -> str:
 
 
 def _number(value: object, parameter: Parameter) -> float:
-    if (parameter.unit, parameter.low, parameter.high) == (COUNT, 0, 1):
+    if (parameter.unit, parameter.low, parameter.high) == (COUNT, 0, 1) and str(value).isalpha():
         return float(read_flag(value))
     try:
         return parse(value, parameter.unit)

@@ -24,7 +24,8 @@ def fit_site(
         site = site.clear_of(machine.fault_kind(fault.kind), fault.severity.low, machine)
     if site.weakest(machine) == [{}]:
         return site
-    standstill = standstill or any(RUNNING.name in entry.settings for entry in entries)
+    if RUNNING in machine.settings:
+        standstill = standstill or any(RUNNING.name in entry.settings for entry in entries)
     first = machine.default_settings()
     hardest: dict[str, float] = {}
     for entry in entries:
@@ -32,6 +33,9 @@ def fit_site(
             if name == "load":
                 hardest[name] = max(span.high, hardest.get(name, 0.0))
                 first |= {name: span.high} if entry.at.low == 0 else {}
+    # A high speed and a high load need not come together, so only the lowest speed is certain.
+    if speeds := [entry.settings["speed"].low for entry in entries if "speed" in entry.settings]:
+        first["speed"] = min(speeds)
     choices = [site, *(site.gentler(machine, share) for share in (0.5, 0.25, 0.0))]
     bearable = (
         each for each in choices if _is_borne(each, machine, first, first | hardest, standstill)

@@ -66,7 +66,10 @@ class Timeline:
         self._settle = settle
         self._unscored: list[Unscored] = []
         self._running_from = 0.0
+        self._restarted_at: float = 0
+        """The step at which the last restart is over."""
         self._speed = next((s.name for s in machine.settings if s.unit == "rad/s"), "")
+        self._can_stop = RUNNING in machine.settings
         self._shaft: Shaft | None = None
         self._next_look = 0
 
@@ -81,7 +84,8 @@ class Timeline:
     @property
     def is_supervised(self) -> bool:
         """Whether the machine is being commissioned or started, for which the neighbours wait."""
-        return self.commissioning or self.now < self._running_from
+        is_starting = self.now < self._running_from or self.env.now < self._restarted_at
+        return self.commissioning or is_starting
 
     @property
     def injected(self) -> list[Fault]:
@@ -94,7 +98,7 @@ class Timeline:
 
     @property
     def _is_stopped(self) -> bool:
-        return not self.settings.get(RUNNING.name, 1)
+        return self._can_stop and not self.settings[RUNNING.name]
 
     @property
     def _target_speed(self) -> float | None:
@@ -136,7 +140,7 @@ class Timeline:
         if self.now and name in self._machine.fixed_at_start:
             raise InputError(f"this machine fixes its {name} as it starts, so set it at 0 s.")
         if name == RUNNING.name and value and self._is_stopped:
-            self.env.process(self.start_up(self.startup_time(self.pins)))
+            self.env.process(self._restart(self.startup_time(self.pins)))
         self._twin.set(name, value)
         self.settings[name] = self.pins[name] = value
 
@@ -186,11 +190,14 @@ class Timeline:
         return max(self._machine.startup_time({**settings, **each, **pins}) for each in corners)
 
     def start_up(self, seconds: float) -> Process:
-        steps = math.ceil(seconds * STEPS_PER_SECOND)
-        self._running_from = (self.env.now + steps) / STEPS_PER_SECOND
+        self._running_from = math.ceil(seconds * STEPS_PER_SECOND) / STEPS_PER_SECOND
         for episode in self.faults.values():
             episode.established = max(episode.established, self._running_from)
-        yield from self.unscored("start-up", steps / STEPS_PER_SECOND)
+        yield from self.unscored("start-up", self._running_from)
+
+    def _restart(self, seconds: float) -> Process:
+        self._restarted_at = self.env.now + to_steps(seconds)
+        yield from self.unscored("start-up", seconds)
 
     def unscored(self, why: Unscored, seconds: float) -> Process:
         self._unscored.append(why)
@@ -207,12 +214,13 @@ class Timeline:
     def _write_truth(self) -> None:
         # A fault's time runs from its onset, so a new day must not hide the answers to it.
         reasons = [why for why in self._unscored if why != "new day" or not self.faults]
-        # No board can see a fault of a motor that stands, so its time waits for the next start.
-        reasons += ["stopped"] * (self._is_stopped and bool(self.faults))
         unscored: Unscored | None = reasons[0] if reasons else None
         if self._shaft:
             self._look_at(self._shaft)
             unscored = "start-up" if self._shaft.is_running_up else unscored
+        # No board can see a fault of a motor that stands, so its clock waits until it runs again.
+        if self.faults and (self._is_stopped or self.env.now < self._restarted_at):
+            unscored = "stopped"
         why = "commissioning" if self.commissioning else unscored
         self.truth.append(self.now, list(self.faults.values()), why)
 

@@ -132,7 +132,7 @@ def check_passable(scenario: Scenario, seed: int | None = None, latches: bool = 
             )
         rooms = truth.rooms(settle, scenario.duration)
         for episode, room in rooms.items():
-            _check_episode(scenario, episode, room)
+            _check_episode(scenario, truth, episode, room)
         tightest = min([tightest, *rooms.values()])
         sought = (episode for episode in rooms if not episode.decoy)
         shortest = min([shortest, *(min(e.end, scenario.duration) - e.established for e in sought)])
@@ -176,9 +176,14 @@ def _name(episode: Episode, scenario: Scenario) -> str:
     return f"{episode.label} at {episode.onset - scenario.zero:g} s"
 
 
-def _check_episode(scenario: Scenario, episode: Episode, room: float) -> None:
+def _check_episode(scenario: Scenario, truth: Truth, episode: Episode, room: float) -> None:
     which, expect = f"{scenario.path}: {_name(episode, scenario)}", scenario.expect
     if not room:
+        if any(span.unscored == "stopped" and episode in span.episodes for span in truth.spans):
+            raise InputError(
+                f"{which} is on only while the motor is stopped or starting, so no board could "
+                "pass. Move it, or lengthen it."
+            )
         raise InputError(
             f"{which} ends before its ramp and 'settle' ({expect.settle:g} s) do, so no board "
             "could pass. Lengthen it, or shorten 'settle'."

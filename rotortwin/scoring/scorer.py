@@ -157,11 +157,12 @@ class Scorer:
 
         # A fault just after commissioning or start-up has its time from the first clean window.
         blinded = bool(unscored - {"unlabelled"})
-        if not latched and not (blinded and span.unscored):
+        is_free = self._abstains_freely(window, span)
+        if not latched and not (blinded and span.unscored not in (None, "stopped")):
             for tracker in self._trackers():
                 if harmed or blinded:
                     tracker.excuse(window, self.grid.period / self.grid.rate)
-                else:
+                elif not is_free:
                     alarm = self._alarm(verdict, tracker.episode)
                     tracker.add(window, span, alarm, said, self._last_answered)
         if verdict:
@@ -214,6 +215,11 @@ class Scorer:
             return "transitional"
         self._judge(window, span, said, label if answered else NO_ANSWER)
         return "right" if said.right else "wrong"
+
+    def _abstains_freely(self, window: Window, span: Span) -> bool:
+        """That does not stop a fault's clock, but neither does it take back its name."""
+        abstains = window.verdict is not None and window.verdict.label == UNKNOWN
+        return abstains and self._is_too_soon(UNKNOWN, window.end, span)
 
     def _is_answered(self, window: Window, span: Span) -> bool:
         if window.verdict is None:

@@ -56,7 +56,7 @@ class Span:
     changed: float
     """When the label last changed."""
     running_since: float = 0.0
-    """The end of the last commissioning, new day or start-up."""
+    """The end of the last commissioning, new day, start-up or stop."""
 
     @property
     def label(self) -> str:
@@ -109,6 +109,7 @@ class Truth:
         self._follow_episodes(start, faults, last)
         labels = frozenset(fault.label for fault in faults)
         is_change = labels != self._scored_labels or (faults and not last.faults)
+        is_change = is_change or last.unscored == "stopped" != unscored
         if last.unscored == "start-up" != unscored:
             is_change = is_change or self._changed > -math.inf  # it has run up after a fault
             for fault in faults:

@@ -102,7 +102,7 @@ def test_a_pass_that_is_owed_to_the_stopped_clock_says_so(tmp_path):
         assert result.outcome == "pass"
         return " ".join(api.rescore(tmp_path / f"{length}", {"within": "0.35 s"}).notes)
 
-    assert "in time only because link faults or a start stopped the clock for 0.3 s" in notes(0.3)
+    assert "only because link faults, a stop or a start held the clock for 0.3 s" in notes(0.3)
     assert "in time only" not in notes(0.1)
 
 

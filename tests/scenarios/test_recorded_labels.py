@@ -35,5 +35,5 @@ def test_a_declared_word_has_its_meaning(tmp_path, word, meaning, label):
 
 
 def test_the_known_faults_are_those_of_the_built_in_machines():
-    machines = map(api.load_machine, ("induction-1.1kw", "dc-motor", "amb-compressor"))
+    machines = map(api.load_machine, ("drive-2.2kw", "pmsm-2.2kw", "dc-motor", "amb-compressor"))
     assert {kind.name for machine in machines for kind in machine.faults} == set(KNOWN_FAULTS)

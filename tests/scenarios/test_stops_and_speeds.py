@@ -1,0 +1,130 @@
+"""A stop, a start and a change of speed: what the truth makes of them, and who passes."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from rotortwin import api
+from rotortwin.campaign.campaign_file import read_campaign
+from rotortwin.errors import InputError
+from rotortwin.scenarios.compatible import compatible_scenarios
+from rotortwin.scenarios.machines import load_machine
+from rotortwin.scenarios.player import Player
+from rotortwin.scenarios.scenario_file import load_scenario
+from rotortwin.scenarios.validation import check_passable
+from rotortwin.scoring.reasons import Code
+from rotortwin.scoring.rules import failures
+from tests.hil.exam import write
+from tests.scoring.paper_run import saying, sit
+
+MOTORS = ["induction-1.1kw", "dc-motor", "drive-2.2kw", "pmsm-2.2kw"]
+
+
+def scenario_of(folder, machine, *entries, seconds=16):
+    timeline = "".join(f"  - {{{entry}}}\n" for entry in entries)
+    text = f"machine: {machine}\nduration: {seconds} s\ntimeline:\n{timeline}"
+    return load_scenario(write(folder, text + "expect: {within: 1 s, identify: kind}\n"))
+
+
+def played(scenario):
+    player = Player(scenario, 1)
+    signals = np.vstack([block for block, _ in player.blocks(scenario.steps)])
+    return signals, player
+
+
+def broken_rules(scenario, truth, *said):
+    scorer = sit(truth, saying((0, "healthy"), *said), scenario.duration, scenario.expect)
+    return {reason.code for reason in failures(scorer, scenario.steps, finished=True)}
+
+
+@pytest.mark.parametrize("machine", MOTORS)
+@pytest.mark.parametrize("off", ["false", "off", "0"])
+def test_any_motor_stops_and_starts_and_is_healthy_throughout(tmp_path, machine, off):
+    entries = f"at: 1 s, running: {off}", "at: 5 s, running: true"
+    scenario = scenario_of(tmp_path, machine, *entries, seconds=9)
+    signals, player = played(scenario)
+    names = [channel.name for channel in scenario.machine.channels]
+    shares = signals / [channel.rated for channel in scenario.machine.channels]
+    speed, truth = shares[:, names.index("speed")], player.truth
+    assert np.abs(shares[45_000:50_000, 0]).max() < 0.02 and abs(speed[49_999]) < 0.01
+    assert speed[-1] == approx(speed[0], abs=0.02) and speed[0] > 0.9
+    assert not truth.episodes and not player.twin.take_events()
+    assert [truth.motion_before(t)[1] for t in (1.02, 4.9, 8.9)] == [
+        *("changing speed", "stopped", "running")
+    ]
+    assert [(span.start, span.unscored) for span in truth.spans[:2]] == [(0, None), (5, "start-up")]
+    assert speed[round(10_000 * truth.spans[2].start)] == approx(speed[-1], abs=0.02)
+
+
+def test_the_inertia_and_the_load_alone_stop_a_motor_on_the_mains():
+    motor = load_machine("induction-1.1kw")
+    twin = motor.start(0, {"load": 0.5})
+    twin.set("running", 0)
+    speed = twin.advance(100)[:, 3]
+    braking = 0.5 * motor.nameplate.torque + motor.friction * speed.mean()
+    assert (speed[100] - speed[900]) / 0.08 == approx(braking / motor.inertia, rel=0.02)
+
+
+def test_unknown_is_free_in_a_ramp_and_a_stop_but_an_alarm_is_not(tmp_path):
+    entries = "at: 2 s, speed: 600 rpm", "at: 8 s, running: no", "at: 11 s, running: yes"
+    scenario = scenario_of(tmp_path, "drive-2.2kw", *entries)
+    truth = played(scenario)[1].truth
+    assert truth.motions[:2] == [(2, "changing speed"), (approx(3.2, abs=0.06), "running")]
+    abstaining = (2, "unknown"), (4.1, "healthy"), (8, "unknown"), (13, "healthy")
+    assert not broken_rules(scenario, truth, *abstaining)
+    assert Code.NO_ANSWER in broken_rules(scenario, truth, (2, "unknown"), (7, "healthy"))
+    for start in (2.5, 9.5):
+        alarm = (start, "open_phase/a"), (start + 0.3, "healthy")
+        assert Code.FALSE_ALARMS in broken_rules(scenario, truth, *alarm)
+
+
+def test_a_faults_clock_waits_while_the_motor_stands_and_no_longer(tmp_path):
+    def rules(onset, named):
+        entries = "at: 4 s, running: false", "at: 8 s, running: true", "at: 0 s, speed: 50 %"
+        fault = f"at: {onset} s, inject: current_sensor/a, severity: 20 %"
+        scenario = scenario_of(tmp_path, "pmsm-2.2kw", *entries, fault, seconds=40)
+        truth = played(scenario)[1].truth
+        running = next(span.start for span in truth.spans if span.start > 8)
+        return broken_rules(scenario, truth, (4, "unknown"), (running + named, "current_sensor/a"))
+
+    assert not rules(6, 0.8) and not rules(3.5, 0.3)
+    assert Code.IDENTIFIED_LATE in rules(6, 1.3) & rules(3.5, 0.8) & rules(1, 0.1)
+
+
+def test_a_fault_that_was_named_stays_so_through_a_ramp_of_unknown(tmp_path):
+    entries = "at: 1 s, inject: current_sensor/a, severity: 20 %, for: 6 s", "at: 3 s, speed: 30 %"
+    scenario = scenario_of(tmp_path, "pmsm-2.2kw", *entries)
+    truth, label = played(scenario)[1].truth, "current_sensor/a"
+    through_the_ramp = (3, "unknown"), (5, label), (7, "healthy")
+    assert not broken_rules(scenario, truth, (1.2, label), *through_the_ramp)
+    assert Code.IDENTIFIED_LATE in broken_rules(scenario, truth, *through_the_ramp)
+
+
+def test_a_fault_that_no_running_motor_shows_is_refused(tmp_path):
+    entries = "at: 2 s, running: false", "at: 4 s, inject: open_phase/a, for: 5 s"
+    with pytest.raises(InputError, match="on only while the motor is stopped"):
+        check_passable(scenario_of(tmp_path, "induction-1.1kw", *entries))
+
+
+def test_a_motor_that_begins_stopped_stands_until_it_is_started(tmp_path):
+    entries = "at: 0 s, running: false, speed: 50 %", "at: 1 s, running: true"
+    speed = api.simulate(scenario_of(tmp_path, "drive-2.2kw", *entries, seconds=4), seed=1)["speed"]
+    assert np.abs(speed[:10_000]).max() < 0.5 and speed[-1] == approx(76.7, abs=0.5)
+
+
+def test_a_campaigns_faults_wait_for_the_ramp_of_its_step(tmp_path):
+    text = """
+        machine: drive-2.2kw
+        commission: 2 s
+        settings: {speed: 30..50 %, load: 50 %}
+        steps: {speed: 60..100 %}
+        faults: [{inject: open_switch/a_high..c_low, runs: 3}]
+    """
+    campaign = read_campaign(write(tmp_path, text))
+    trial = campaign.fault_trial(campaign.studies[0].subject, None, "", 0)
+    assert trial.scenario.entries[-1].at.low == approx(2 + 0.7 * 2 + campaign.lead[0])
+
+
+def test_a_served_machine_is_offered_the_scenarios_of_its_own_supply():
+    mains, drive = (set(compatible_scenarios(load_machine(name))) for name in MOTORS[::2])
+    assert "power-tour" in mains - drive and "drive-tour" in drive - mains
