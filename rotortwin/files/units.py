@@ -35,7 +35,9 @@ _SPELLINGS = {
     "Kg": "kg", "KG": "kg", "r/min": "rpm", "rev/min": "rpm", "U/min": "rpm", "tr/min": "rpm",
     "HP": "hp", "Ohm": "ohm", "Ohms": "ohm", "VAC": "V", "VDC": "V", "Vrms": "V", "Arms": "A",
     "mOhm": "mohm", "kOhm": "kohm", "mil": "thou", "mils": "thou", "Min": "min",
+    "Vs": "V s", "mVs": "mV s", "Nms": "N m s", "kRPM": "krpm", "kgcm": "kg cm", "gcm": "g cm",
 }  # fmt: skip
+_PER_THOUSAND_RPM = re.compile(r" ?/ ?1000 ?(rpm|RPM|r/min|min\^?-1|min⁻¹)$")
 # Only where a power is asked for: in a recording they are picoseconds, channels and peaks.
 _METRIC_HORSEPOWER = ("ps", "cv", "ch", "pk")
 _METRIC_HORSEPOWER_WATTS = 75 * 9.80665
@@ -91,6 +93,7 @@ def _factor(written: str, unit: str) -> float | None:
         return 1.0 if written.lower().replace(" ", "") in _CELSIUS else None
     if unit == "m/s^2" and written in _GRAVITIES:
         return GRAVITY * _GRAVITIES[written]
+    written = _PER_THOUSAND_RPM.sub("/krpm", written)
     written = _ANY_CASE.get(written.casefold(), written)
     return 1.0 if written == unit else _USUAL.get((written, unit)) or _ask_pint(written, unit)
 

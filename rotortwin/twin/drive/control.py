@@ -169,7 +169,7 @@ def _control_frequency(d: DriveState, measured: complex) -> None:
     _follow_ramp(d)
     flux = (d.magnetizing + d.d_inductance) * d.flux_current
     per_ampere = d.d_inductance / flux  # the angle by which the flux leads the rotor's
-    pulled = d.pull_back * per_ampere * excess
+    pulled = min(d.pull_back * per_ampere * excess, d.pole_pairs * d.reference)
     folded = d.period * _FOLDBACK * d.pull_back * pulled / d.pole_pairs
     d.reference = max(d.reference - folded, 0.0)
 
@@ -190,6 +190,8 @@ def _control_frequency(d: DriveState, measured: complex) -> None:
     damping = d.d_inductance * (_FLUX_DAMPING[0] + _FLUX_DAMPING[1] * abs(d.frequency))
     voltage = 1j * d.frequency * flux + rise + d.resistance * current
     voltage += damping * (along - current.real)
+    if d.reference < _CRAWL * d.rated_speed:  # too little frequency is left to pull back
+        voltage -= d.pull_back * d.d_inductance * abs(excess) * current / d.current_limit
     voltage *= most_voltage / max(_size(voltage), most_voltage)
     ahead = _turn(d.frame + 1.5 * d.period * d.frequency)
     _modulate(d, voltage * ahead)

@@ -22,6 +22,8 @@ _FASTEST_CONTROL = 10e3
 _PERIODS_IN_A_CYCLE = 16  # at least
 _CURRENT_LOOP, _FASTEST_LOOP = 0.04, 0.08  # of the controller's rate
 _LOOPS_APART = 5
+_SPEED_LOOPS = (4.0, 25.0)  # hertz: the usual one, and the fastest, which a light rotor gets
+_MOST_DROOP = 0.12  # of rated speed, at a step of rated torque
 _MOST_DEAD = 0.1  # of a switching period
 _LOADED_LINK = 0.95  # of its idle voltage: a bridge's mean is 3/π of the peak, less the drops
 _LOW_MAINS = 0.95
@@ -45,7 +47,7 @@ class Drive(FromFile):
     ramp: Annotated[float, within(0.01, 600, "s")] = 2.0
     current_limit: Annotated[float, within(1.0, 4.0, SHARE)] = 1.6
     current_loop: Annotated[float, within(50, 800, "Hz")] | None = None
-    speed_loop: Annotated[float, within(0.5, 25, "Hz")] = 4.0
+    speed_loop: Annotated[float, within(0.5, _SPEED_LOOPS[1], "Hz")] | None = None
     flux: Annotated[float, within(0.5, 1.1, SHARE)] = 1.0
     capacitance: Annotated[float, in_unit("F")] | None = None
     mains_frequency: Annotated[float, within(45, 65, "Hz")] | None = None
@@ -55,59 +57,26 @@ class TunedDrive:
     """Raises InputError if the drive does not suit the motor."""
 
     def __init__(self, drive: Drive, motor: MotorModel, mains_frequency: float = 50.0) -> None:
+        if not motor.magnetizing and drive.control == "vf":
+            raise InputError("a motor with no cage needs 'control: vector' to stay in step.")
         if not motor.magnetizing and drive.flux != 1:
             raise InputError("the magnets set this motor's flux, so leave 'flux' out.")
-        motor = replace(motor, flux_current=drive.flux * motor.flux_current)
-        self.given, self.motor, self.ramp = drive, motor, drive.ramp
+        self.given, self.ramp = drive, drive.ramp
+        self.motor = replace(motor, flux_current=drive.flux * motor.flux_current)
         self.mains_frequency = drive.mains_frequency or mains_frequency
-        peak = math.sqrt(2) * motor.voltage
-        self.dc_link = peak if drive.dc_link is None else drive.dc_link
-        if not 0.8 * peak <= self.dc_link <= 3 * peak:
-            raise InputError(
-                f"a dc_link of {show(self.dc_link, 'V')} does not suit a motor of "
-                f"{show(motor.voltage, 'V')}, which takes {0.8 * peak:.3g} to {3 * peak:.4g} V. "
-                "Give the peak of the mains, such as 560 V for 400 V."
-            )
-        self.usual_capacitance = usual = 2 * _LINK_ENERGY * motor.power / self.dc_link**2
-        self.capacitance = usual if drive.capacitance is None else drive.capacitance
-        if not usual / 5 <= self.capacitance <= 50 * usual:
-            raise InputError(
-                f"a capacitance of {1e6 * self.capacitance:.4g} µF is outside the "
-                f"{2e5 * usual:.0f} to {5e7 * usual:.0f} µF that the twin takes for this drive."
-            )
+        self.current_limit = drive.current_limit * math.sqrt(2) * motor.current
+        """A peak."""
+        self.dc_link, self.capacitance = _link(drive, motor)
         self.dead = drive.dead_time * drive.switching
         if self.dead > _MOST_DEAD:
             raise InputError(
                 f"a dead_time of {show(drive.dead_time, 's')} is {100 * self.dead:.3g} % of the "
                 f"switching period. It can be {100 * _MOST_DEAD:g} % at most."
             )
-        if drive.control == "vf" and not motor.magnetizing:
-            raise InputError("a motor with no cage needs 'control: vector' to stay in step.")
-        self.current_limit = drive.current_limit * math.sqrt(2) * motor.current
-        """A peak."""
         self.period = max(round(_FASTEST_CONTROL / drive.switching), 1) / _FASTEST_CONTROL
         """Of the controller."""
-        self.current_loop = drive.current_loop or _CURRENT_LOOP / self.period
-        if self.current_loop * self.period > _FASTEST_LOOP:
-            raise InputError(
-                f"at this switching frequency, a current_loop of more than "
-                f"{show(_FASTEST_LOOP / self.period, 'Hz')} would ring."
-            )
-        if drive.speed_loop > self.current_loop / _LOOPS_APART:
-            raise InputError(
-                f"the speed_loop can be {show(self.current_loop / _LOOPS_APART, 'Hz')} at most, "
-                f"with a current_loop of {show(self.current_loop, 'Hz')}."
-            )
-        self.top_speed = min(2.0, self._share_at(1 / (_PERIODS_IN_A_CYCLE * self.period)))
-        if self.top_speed < 1:
-            raise InputError(
-                f"switching at {show(drive.switching, 'Hz')} is too slow for this motor's "
-                f"{show(1 / self._share_at(1), 'Hz')}. The controller needs "
-                f"{_PERIODS_IN_A_CYCLE} periods in a cycle."
-            )
-
-    def _share_at(self, frequency: float) -> float:
-        return math.tau * frequency / (self.motor.pole_pairs * self.motor.speed)
+        self.top_speed = _top_speed(drive, motor, self.period)
+        self.current_loop, self.speed_loop = _loops(drive, motor, self.period)
 
     def speed_setting(self) -> Parameter:
         return Parameter(
@@ -115,7 +84,7 @@ class TunedDrive:
             SHARE,
             "what the drive is set to, as a share of rated speed",
             low=0.05 if self.given.control == "vector" else 0.1,
-            high=math.floor(100 * self.top_speed) / 100,
+            high=self.top_speed,
             default=1.0,
             whole=(self.motor.speed, "rad/s"),
             advice="To stop the motor, write 'running: false'.",
@@ -192,3 +161,53 @@ class TunedDrive:
         spares = (s for s in _SPARE_TORQUES if self.steady_state(settings, s * rated))
         at_the_limit = motor.inertia * motor.speed / (next(spares, _SPARE_TORQUES[-1]) * rated)
         return motor.magnetizing_time + settings["speed"] * max(self.ramp, at_the_limit) + _SETTLING
+
+
+def _link(drive: Drive, motor: MotorModel) -> tuple[float, float]:
+    """Return the DC link's voltage and its capacitance."""
+    peak = math.sqrt(2) * motor.voltage
+    voltage = peak if drive.dc_link is None else drive.dc_link
+    if not 0.8 * peak <= voltage <= 3 * peak:
+        raise InputError(
+            f"a dc_link of {show(voltage, 'V')} does not suit a motor of "
+            f"{show(motor.voltage, 'V')}, which takes {0.8 * peak:.3g} to {3 * peak:.4g} V. "
+            "Give the peak of the mains, such as 560 V for 400 V."
+        )
+    usual = 2 * _LINK_ENERGY * motor.power / voltage**2
+    capacitance = usual if drive.capacitance is None else drive.capacitance
+    if not usual / 5 <= capacitance <= 50 * usual:
+        raise InputError(
+            f"a capacitance of {1e6 * capacitance:.4g} µF is outside the "
+            f"{2e5 * usual:.0f} to {5e7 * usual:.0f} µF that the twin takes for this drive."
+        )
+    return voltage, capacitance
+
+
+def _top_speed(drive: Drive, motor: MotorModel, period: float) -> float:
+    """Return a share of rated speed."""
+    rated = motor.pole_pairs * motor.speed / math.tau
+    if (most := 1 / (_PERIODS_IN_A_CYCLE * period * rated)) < 1:
+        raise InputError(
+            f"switching at {show(drive.switching, 'Hz')} is too slow for this motor's "
+            f"{show(rated, 'Hz')}. The controller needs {_PERIODS_IN_A_CYCLE} periods in a cycle."
+        )
+    return min(math.floor(100 * most) / 100, 2.0)
+
+
+def _loops(drive: Drive, motor: MotorModel, period: float) -> tuple[float, float]:
+    """Return the bandwidths of the current loops and of the speed loop, in hertz."""
+    current = drive.current_loop or _CURRENT_LOOP / period
+    if current * period > _FASTEST_LOOP * (1 + 1e-9):
+        raise InputError(
+            "at this switching frequency, a current_loop of more than "
+            f"{show(_FASTEST_LOOP / period, 'Hz')} would ring."
+        )
+    fastest = min(current / _LOOPS_APART, _SPEED_LOOPS[1])
+    if drive.speed_loop and drive.speed_loop > fastest:
+        raise InputError(
+            f"the speed_loop can be {show(fastest, 'Hz')} at most, with a current_loop of "
+            f"{show(current, 'Hz')}."
+        )
+    run_up = motor.inertia * motor.speed**2 / motor.power
+    stiff_enough = 1 / (math.tau * math.e * _MOST_DROOP * run_up)
+    return current, drive.speed_loop or min(max(stiff_enough, _SPEED_LOOPS[0]), fastest)

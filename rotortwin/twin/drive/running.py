@@ -54,7 +54,7 @@ class RunningDrive:
             period=period,
             **{name: getattr(motor, name) for name in _OF_THE_MOTOR},
             current_bandwidth=bandwidth,
-            speed_bandwidth=math.tau * drive.given.speed_loop,
+            speed_bandwidth=math.tau * drive.speed_loop,
             weakening_bandwidth=min(_WEAKENING_BANDWIDTH, bandwidth / 10),
             active_filter=_active_filter(motor),
             swing_damping=_SWING_DAMPING,

@@ -41,7 +41,7 @@ class PmsmNameplate:
                 f"a motor has an even number of poles, from 2 to {_MOST_POLES} here, not "
                 f"{self.poles}. If the data sheet gives pole pairs, double them."
             )
-        if not _FREQUENCIES[0] <= self.frequency <= _FREQUENCIES[1]:
+        if not _FREQUENCIES[0] <= round(self.frequency, 6) <= _FREQUENCIES[1]:
             raise InputError(
                 f"{show(self.speed, 'rad/s')} with {self.poles} poles is {self.frequency:.4g} Hz, "
                 f"outside the twin's {_FREQUENCIES[0]:g} to {_FREQUENCIES[1]:g} Hz."
