@@ -1,7 +1,7 @@
 """A measured drive with open switches, and the twin set up like it.
 
 It was measured and labelled by Venghi and co-authors, and is not part of rotortwin.
-ROTORTWIN_OPEN_SWITCH names a folder with e11.csv and e15.csv. The onsets are model-labelled.
+ROTORTWIN_OPEN_SWITCH names a folder with its four CSV files. The onsets are model-labelled.
 """
 
 import math
@@ -19,8 +19,6 @@ MISSING = "ROTORTWIN_OPEN_SWITCH does not name a folder with the measured drive'
 RATE = 5000
 SYNCHRONOUS = 50 * math.pi
 CIRCUIT = Circuit(0.0697, 0.0347, 0.11e-3, 0.11e-3, 2.66e-3)
-INERTIA, SPEED_LOOP = 0.0435, 1.25
-"""Of the whole rig, from its healthy steps: of speed in e33, and of load in e34."""
 FAULTS = {"e11": {"b_high": 384, "c_low": 726}, "e15": {"b_high": 300, "b_low": 300}}
 """The sample from which each switch shows. Each is opened there in the twin."""
 _LOST = 0.1  # of the healthy peak
@@ -38,6 +36,31 @@ def nameplate():
     point = operating_point(guess, CIRCUIT, guess.slip)
     power = point.torque * guess.speed
     return replace(guess, power=power, current=abs(point.current), power_factor=point.power_factor)
+
+
+def _rows(name):
+    return np.loadtxt(folder() / f"{name}.csv", delimiter=",", skiprows=1)
+
+
+def _torque(along, across):
+    return 3 * CIRCUIT.magnetizing_inductance**2 / CIRCUIT.rotor_inductance * along * across
+
+
+def rig():
+    """Return the whole rig's inertia and its speed loop in hertz, from the healthy recordings."""
+
+    def fit(target, *terms):
+        return np.linalg.lstsq(np.column_stack([*terms, np.ones(len(target))]), target)[0][0]
+
+    def integral(values):
+        return np.cumsum(values) / 1000
+
+    step, load = _rows("e33"), _rows("e34")
+    speed, time = SYNCHRONOUS * step[:, 3], np.arange(len(step))
+    inertia = fit(integral(_torque(*step[:, 4:].T)), speed, time, integral(speed))
+    error = SYNCHRONOUS * (load[:50, 3].mean() - load[:, 3])
+    gain = fit(_torque(*load[:, 4:].T), error, integral(error), np.arange(len(load)))
+    return {"inertia": inertia, "speed_loop": gain / (2 * inertia * math.tau)}
 
 
 @dataclass(frozen=True)
@@ -84,15 +107,16 @@ class Pair:
         ]
 
 
-def beside_the_twin(name, seed=0, inertia=INERTIA, speed_loop=SPEED_LOOP, **drive):
+def beside_the_twin(name, seed=0, **changes):
     """Speed, flux and load are those of the recording's healthy first cycles."""
-    rows = np.loadtxt(folder() / f"{name}.csv", delimiter=",", skiprows=1)
+    rows, drive = _rows(name), rig() | changes
+    inertia = drive.pop("inertia")
     onsets, plate = sorted(set(FAULTS[name].values())), nameplate()
     speed, along, across = rows[: onsets[0], 3:].mean(axis=0)
     rated = InductionMotor(plate, CIRCUIT, inertia, drive=Drive()).drive.motor
-    drive = Drive(flux=along / rated.flux_current, speed_loop=speed_loop, **drive)
+    drive = Drive(flux=along / rated.flux_current, **drive)
     motor = InductionMotor(plate, CIRCUIT, inertia, saturation=0, drive=drive)
-    torque = 1.5 * plate.pole_pairs * rated.magnetizing * along * across
+    torque = _torque(along, across)
     settings = {"speed": speed * SYNCHRONOUS / plate.speed, "load": torque / plate.torque}
 
     # A run with no fault shows when the twin's currents are in the recording's phase.

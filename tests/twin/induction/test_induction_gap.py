@@ -20,7 +20,7 @@ def test_fluxes_are_those_of_the_modified_winding_function(share, shorted, toler
     twin.inject(Fault("winding_short", "b", shorted))
     twin.advance(123)
     state, windings, bars, slots = twin._state, motor.windings, motor.bars, motor.slots
-    meshes, θ = state["meshes"], state["angle"][0]
+    meshes, θ = state["meshes"], twin._outside["angle"][0]
     turns, currents = state["turns"][:meshes, :slots], state["mesh_current"][0, :meshes]
     loop_currents = state["loop_current"][:bars]
 
