@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rotortwin.cli.options import Force, machine_of_kind, names_in, quantity
+from rotortwin.cli.options import Force, motor_on_mains, names_in, quantity
 from rotortwin.cli.terminal import say
 from rotortwin.errors import InputError
 from rotortwin.system.outputs import check_writable
@@ -64,9 +64,8 @@ def identify(
     from rotortwin.identify.unknowns import Known
     from rotortwin.scenarios.machines import find_machine
     from rotortwin.system.progress import progress_bars
-    from rotortwin.twin.induction import InductionMotor
 
-    guess = machine_of_kind(machine, InductionMotor)
+    guess = motor_on_mains(machine)
     original = Document(find_machine(machine)).data
     page = _check_outputs(out, force)
     if recording is None and (rate or channels or load or voltage or uncalibrated):

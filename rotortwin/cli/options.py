@@ -8,6 +8,9 @@ import typer
 
 from rotortwin.errors import InputError
 
+if TYPE_CHECKING:
+    from rotortwin.twin.induction import InductionMotor
+
 
 class ClockName(StrEnum):
     realtime = "realtime"
@@ -101,6 +104,15 @@ def machine_of_kind(name: str, wanted: type[Kind]) -> Kind:
             f"'{name}' is a machine of kind {machine.kind}. This needs kind {wanted.kind}."
         )
     return machine
+
+
+def motor_on_mains(name: str) -> "InductionMotor":
+    from rotortwin.twin.induction import InductionMotor
+
+    motor = machine_of_kind(name, InductionMotor)
+    if motor.drive:
+        raise InputError(f"'{name}' has a drive. This needs a motor on the mains.")
+    return motor
 
 
 class SiteName(StrEnum):

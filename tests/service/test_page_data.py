@@ -162,3 +162,9 @@ def test_on_loopback_the_state_is_not_given_to_another_sites_name():
         assert {request(url, "/state.json", Host=name)[0] for name in local} == {200}
         assert {request(url, "/state.json", Host=name)[0] for name in foreign} == {403}
         assert request(url, "/metrics", Host="twin:9840")[0] == 200
+
+
+def test_a_drives_page_shows_the_ripple_of_its_link(tmp_path):
+    drawn = view(played(tmp_path, "machine: drive-2.2kw\nduration: 1 s\nsite: lab"))["plots"]
+    (volts,) = [plot["series"][0]["values"] for plot in drawn if plot["title"] == "vdc"]
+    assert np.abs(np.fft.rfft(volts[:600] - np.mean(volts))).argmax() == 0.06 * 300

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import os
 import signal
 import socket
@@ -122,3 +123,22 @@ async def test_a_client_reads_the_vibration_and_hears_a_spall_that_it_injects(tm
             await call(operator, "InjectFault", "bearing/outer", 2e-3, 0.0, 100.0)
             while await read("") < 3 * healthy:
                 await asyncio.sleep(0.1)
+
+
+async def test_an_operator_moves_a_drives_speed_and_stops_it(tmp_path):
+    async with (
+        serve(tmp_path, "--machine", "pmsm-2.2kw") as twin,
+        client(twin.opcua_url, "operator") as operator,
+    ):
+        speed, rated = "Twin.Machine.Speed", 50 * math.pi
+        await until_value(operator, "Twin.Machine.Vdc", lambda volts: 480 < volts < 600)
+        with pytest.raises(ua.UaStatusCodeError):
+            await call(operator, "SetSpeed", 2.0)
+        assert "cannot carry" in await node(operator, "Twin.Control.LastError").read_value()
+        await call(operator, "SetSpeed", 0.6)
+        await until_value(operator, speed, lambda now: abs(now / rated - 0.6) < 0.005)
+        await call(operator, "SetRunning", 0.0)
+        await until_value(operator, speed, lambda now: abs(now) < 0.1)
+        await call(operator, "SetRunning", 1.0)
+        await until_value(operator, speed, lambda now: abs(now / rated - 0.6) < 0.005)
+        assert await node(operator, "Twin.Truth.Label").read_value() == "healthy"

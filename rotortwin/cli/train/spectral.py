@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rotortwin.cli.options import TrainingSite, machine_of_kind, quantity
+from rotortwin.cli.options import TrainingSite, motor_on_mains, quantity
 from rotortwin.cli.terminal import say
 from rotortwin.cli.train.common import (
     Channels,
@@ -58,7 +58,6 @@ def spectral(
     """An induction motor's faults, from its currents' spectrum."""
     from rotortwin.models.spectral import card_text, training
     from rotortwin.models.spectral.plans import CATALOGUE
-    from rotortwin.twin.induction import InductionMotor
 
     job.check_options(
         ("supply", "recording_rate", "channels", "labels"), ("machine", "runs", "vary", "site")
@@ -71,7 +70,7 @@ def spectral(
         hertz = quantity("--supply", supply, "Hz") if supply else training.MAINS
         model = job.run(partial(training.train_on_recordings, scenarios, options, hertz))
     else:
-        motors = {name: machine_of_kind(name, InductionMotor) for name in machine or CATALOGUE}
+        motors = {name: motor_on_mains(name) for name in machine or CATALOGUE}
         runs, vary = runs or RUNS, not machine if vary is None else vary
         train = partial(training.train_on_motors, motors, runs, vary, options, job.workers)
         model = job.run(train, runs=runs, vary=vary)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from rotortwin.cli.options import TrainingSite, machine_of_kind, quantity
+from rotortwin.cli.options import TrainingSite, motor_on_mains, quantity
 from rotortwin.cli.train.common import (
     Channels,
     Epochs,
@@ -63,13 +63,12 @@ def stator(
     """Shorted turns, from three currents at 1 kHz."""
     from rotortwin.models.stator.examples import TrainingMotors
     from rotortwin.models.stator.training import measure_recordings, train_stator
-    from rotortwin.twin.induction import InductionMotor
     from rotortwin.twin.three_phase.faults import MAX_SHORT
 
     job.check_options(("recording_rate", "channels", "labels"))
     if recordings and not machine:
         raise InputError("recordings calibrate the twin of one motor: give it with --machine.")
-    motor = machine_of_kind(machine, InductionMotor) if machine else None
+    motor = motor_on_mains(machine) if machine else None
     wiring = motor.nameplate.connection if motor else connection.value if connection else None
     if connection not in (None, wiring):
         raise InputError(

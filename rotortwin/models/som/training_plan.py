@@ -149,7 +149,7 @@ def plan_for(machine: Machine, site: Site = PLANT) -> TrainingPlan:
         MAINS_SMOOTHING if any(each.alternating for each in machine.channels) else _LEAST_SMOOTHING,
         settle,
     )
-    if isinstance(machine, InductionMotor):
+    if isinstance(machine, InductionMotor) and not machine.drive:
         return _tuned_for_induction(plan, machine)
     return _tuned_for_dc(plan, machine) if isinstance(machine, DcMotor) else plan
 

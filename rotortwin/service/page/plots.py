@@ -40,7 +40,10 @@ def plots(machine: MachineInfo, record: Floats) -> list[Plot]:
             shown.append(signals.orbit(group.capitalize(), *names))
         elif lead.quantity in ("current", first.quantity):
             shown.append(signals.sweep(group.capitalize(), names))
-    if not shown:
+    if shown:  # a steady voltage beside them is a DC link's, whose ripple tells of its state
+        steady = (each for each in channels if each.quantity == "voltage" and not each.alternating)
+        shown += [signals.sweep(each.name, [each.name]) for each in steady]
+    else:
         shown = [
             signals.sweep(each.name, [each.name]) if each.alternating else signals.trend(each.name)
             for each in channels[:3]
