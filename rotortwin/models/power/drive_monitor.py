@@ -123,7 +123,7 @@ class DriveMonitor:
         if reading.direct_current < _MOST_DIRECT and _has_a_cage(reading, now):
             if self._cage.level > cage:
                 return CAGE
-            if asymmetry.excess < PLAIN_EXCESS and gap_ripple(reading, now) > gap:
+            if asymmetry.excess < PLAIN_EXCESS and gap_ripple(reading, now, on_drive=True) > gap:
                 return GAP
         return STATOR if asymmetry.excess > 1 else SOUND
 

@@ -15,6 +15,9 @@ _FASTEST_TURN = 1.03
 _ONE_SIDED = 0.75  # beyond this, the lower sideband is lost in the sensors' offsets
 _RIPPLE_LEAK = 0.06  # of the active current's ripple, which the circuit's errors may leave
 _RIPPLE_LEAK_PER_LOSS = 0.15
+_BEAT_LEAK = 0.2  # likewise, of the magnetizing current's
+_BEAT_LEAK_PER_LOSS = 0.08
+_BEAT_DOUBTS = 0.5
 _RIPPLE_OVERTONE = 0.04  # a wide swing shows at its multiples too
 _LIKELY_LINE = 0.7  # of the fastest
 _LINE_WIDTH = 0.08  # of the supply's frequency
@@ -22,7 +25,7 @@ _SOUND_CAGE = 0.012  # of the active current: the line of a very small motor com
 _LEAST_MAGNETIZING = 0.2  # of the current
 
 
-def gap_ripple(reading: Reading, impedance: Impedance) -> float:
+def gap_ripple(reading: Reading, impedance: Impedance, on_drive: bool = False) -> float:
     """Return the greatest ripple that no load explains, over the magnetizing current."""
     r, x, admittance = impedance.resistance, impedance.reactance, reading.admittance
     turns = RIPPLES * RATE / WINDOW / reading.frequency
@@ -39,6 +42,11 @@ def gap_ripple(reading: Reading, impedance: Impedance) -> float:
     ripples = np.where(
         turns > _ONE_SIDED, np.abs(fluxes[0]), (np.abs(moved) - leak * np.abs(across)) / 2
     )
+    if on_drive:
+        # At full voltage, the link's ripple beats with the output and shakes the flux itself.
+        beat = np.where(turns > _ONE_SIDED, np.abs(currents[0]), np.abs(along) / 2)
+        errors = _BEAT_LEAK_PER_LOSS * r / turns + _BEAT_DOUBTS * impedance.doubt
+        ripples -= (_BEAT_LEAK + errors / x) * beat
     ripples -= _RIPPLE_OVERTONE * np.abs(across[turns <= _ONE_SIDED]).max(initial=0.0)
     is_near_cage = turns < impedance.fastest_line(admittance) * _LIKELY_LINE + _LINE_WIDTH
     ripples -= is_near_cage * _SOUND_CAGE * admittance.real

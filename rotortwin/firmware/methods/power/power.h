@@ -59,7 +59,7 @@ void cage_add(power_cage *cage, const power_reading *reading, const power_impeda
 void drive_cage_add(power_cage *cage, const power_reading *reading,
                     const power_impedance *impedance);
 
-float gap_ripple(const power_reading *reading, const power_impedance *impedance);
+float gap_ripple(const power_reading *reading, const power_impedance *impedance, int on_drive);
 
 /* What the stator's asymmetry is described from. */
 typedef struct {

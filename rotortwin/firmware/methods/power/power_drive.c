@@ -93,7 +93,7 @@ static int part_at_fault(const power_reading *reading, const power_impedance *no
     float most = fmaxf(POWER_DRIVE_CAGE_GROWTH * sound_cage + POWER_CAGE_MARGIN, POWER_LEAST_CAGE);
     if (reading->direct_current < POWER_MOST_DIRECT && has_a_cage(reading, now)) {
         if (cage.level > (knows_cage ? most : POWER_UNKNOWN_CAGE)) return POWER_CAGE;
-        if (excess < POWER_PLAIN_EXCESS && gap_ripple(reading, now) > gap) return POWER_GAP;
+        if (excess < POWER_PLAIN_EXCESS && gap_ripple(reading, now, 1) > gap) return POWER_GAP;
     }
     return excess > 1.0f ? POWER_STATOR : POWER_SOUND;
 }

@@ -45,7 +45,7 @@ static void learn(const power_impedance *impedance)
     windows += 1.0f;
     first_voltage += (reading->voltage - first_voltage) / windows;
     first_admittance += (size_of(reading->admittance) - first_admittance) / windows;
-    first_gap += (gap_ripple(reading, impedance) - first_gap) / windows;
+    first_gap += (gap_ripple(reading, impedance, 0) - first_gap) / windows;
     first_impedance = *impedance;
     winding_learn(reading, impedance);
 }
@@ -111,7 +111,7 @@ static int part_at_fault(const power_impedance *now, int known, float excess)
     }
     if (line_current(weakest_line()) < POWER_OPEN) return POWER_OPEN_LINE;
     if (cage.level > most_cage) return POWER_CAGE;
-    if (excess < POWER_PLAIN_EXCESS && gap_ripple(reading, now) > gap) return POWER_GAP;
+    if (excess < POWER_PLAIN_EXCESS && gap_ripple(reading, now, 0) > gap) return POWER_GAP;
     if (excess > 1.0f) return POWER_STATOR;
     if (size_of(reading->negative.voltage) > POWER_MOST_UNBALANCE) return POWER_UNBALANCE;
     if (reading->most_voltage < low) return POWER_UNDERVOLTAGE;

@@ -214,7 +214,7 @@ static phasor flux_of(const terminal *side, float speed, const power_impedance *
     return minus(over(minus(side->voltage, drop), turned), side->current);
 }
 
-float gap_ripple(const power_reading *reading, const power_impedance *impedance)
+float gap_ripple(const power_reading *reading, const power_impedance *impedance, int on_drive)
 {
     const terminal fundamental = {{1.0f, 0.0f}, {reading->admittance.re, reading->admittance.im}};
     float r = impedance->resistance, x = impedance->reactance, most = -INFINITY, widest = 0.0f;
@@ -229,7 +229,9 @@ float gap_ripple(const power_reading *reading, const power_impedance *impedance)
         float turn =
             (float)(POWER_FIRST_RIPPLE + k) * POWER_RATE / POWER_WINDOW / reading->frequency;
         phasor moved = times(flux_of(&reading->above[k], 1.0f + turn, impedance), back);
-        float ripple = size_of(moved);
+        float ripple = size_of(moved), beat = size_of(reading->above[k].current);
+        float errors =
+            POWER_BEAT_LEAK_PER_LOSS * r / turn + POWER_BEAT_DOUBTS * impedance_doubt(impedance);
         if (turn <= POWER_ONE_SIDED) {
             phasor above = times(reading->above[k].current, back);
             phasor below = conjugate(times(reading->below[k].current, back));
@@ -240,7 +242,9 @@ float gap_ripple(const power_reading *reading, const power_impedance *impedance)
             ripple =
                 (size_of(plus(moved, times(held_back, plus(above, below)))) - leak * across) / 2.0f;
             widest = fmaxf(widest, across);
+            beat = size_of(plus(above, below)) / 2.0f;
         }
+        if (on_drive) ripple -= (POWER_BEAT_LEAK + errors / x) * beat;
         if (turn < near_cage) ripple -= POWER_SOUND_CAGE * reading->admittance.re;
         if (turn >= POWER_SLOWEST_TURN && turn <= POWER_FASTEST_TURN) most = fmaxf(most, ripple);
     }
