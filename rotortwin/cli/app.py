@@ -26,6 +26,7 @@ from rotortwin.cli import (
 from rotortwin.cli.terminal import BAD_INPUT, BENCH_ERROR, say
 from rotortwin.cli.train import amb as train_amb
 from rotortwin.cli.train import envelope as train_envelope
+from rotortwin.cli.train import inverter as train_inverter
 from rotortwin.cli.train import power as train_power
 from rotortwin.cli.train import som as train_som
 from rotortwin.cli.train import spectral as train_spectral
@@ -68,6 +69,7 @@ train.command()(train_som.som)
 train.command()(train_som.som_dc)
 train.command()(train_power.power)
 train.command()(train_envelope.envelope)
+train.command()(train_inverter.inverter)
 train.command()(train_spectral.spectral)
 train.command()(train_stator.stator)
 train.command()(train_amb.amb)

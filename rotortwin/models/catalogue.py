@@ -19,6 +19,7 @@ METHODS = {
     "spectral": "rotortwin.models.spectral.detector:SpectralDetector",
     "stator": "rotortwin.models.stator.detector:StatorDetector",
     "envelope": "rotortwin.models.envelope.detector:EnvelopeDetector",
+    "inverter": "rotortwin.models.inverter.detector:InverterDetector",
     "amb": "rotortwin.models.amb.compact:CompactDetector",
     "amb-cnn": "rotortwin.models.amb.cnn:CnnDetector",
 }

@@ -12,8 +12,10 @@ from rotortwin.boards.builtin import ModelBoard
 from rotortwin.firmware.build import board_command
 from rotortwin.hil.link.messages import Decoder, Samples, Start, VerdictMessage
 from rotortwin.models.amb import dictionary
-from rotortwin.models.catalogue import find_model, load_model
+from rotortwin.models.catalogue import find_model, load_model, make_detector
 from rotortwin.models.envelope.examples import TrainingMotors
+from rotortwin.models.inverter.evaluation import at_verdicts
+from rotortwin.models.inverter.examples import TrainingDrives
 from rotortwin.models.motors import draw_motor, motors_of
 from rotortwin.models.power.plans import to_test_on
 from rotortwin.models.som.training_plan import plan_for
@@ -31,6 +33,7 @@ MACHINES = {
     "spectral": "induction-1.1kw",
     "stator": "induction-1.1kw",
     "envelope": "induction-1.1kw",
+    "inverter": "drive-2.2kw",
     "amb": "amb-compressor",
 }
 SEED = 4242  # no shipped model was trained with it
@@ -81,6 +84,17 @@ def envelope_runs(machine, spec, size) -> Iterator[LabelledRun]:
         yield replace(run, labels=tuple(labels))
 
 
+def inverter_runs(machine, spec, size) -> Iterator[LabelledRun]:
+    """A window of two open switches has no one label, nor has one of a drive that is off."""
+    for index in range(4 * size):
+        run = TrainingDrives(None, seed=SEED).play(index, True)
+        _, is_open, is_off, _ = at_verdicts(run)
+        kept = np.flatnonzero((is_open.sum(axis=1) < 2) & ~is_off)
+        labels = tuple(spec.labels[row @ np.arange(1, 7)] for row in is_open[kept])
+        none = np.zeros(0, int)
+        yield LabelledRun("", run.currents, spec.window, kept * spec.period, labels, none, none)
+
+
 def amb_runs(machine, spec, size) -> Iterator[LabelledRun]:
     """Every other run is commissioned first."""
     zero = np.zeros(1, int)
@@ -97,6 +111,7 @@ RUNS = {
     "spectral": long_runs,
     "stator": stator_runs,
     "envelope": envelope_runs,
+    "inverter": inverter_runs,
     "amb": amb_runs,
 }
 
@@ -158,8 +173,10 @@ def compare(name: str, size: int, board: str = "native") -> Comparison:
     python, c = python_verdicts(model, exam.stream), verdicts_in(replies)
     assert python.keys() == c.keys()
 
+    labels = make_detector(model).labels
+
     def accuracy(verdicts):
-        said = {window: model.spec.labels[verdicts[window].label] for window in exam.truth}
+        said = {window: labels[verdicts[window].label] for window in exam.truth}
         return np.mean([said[window] == label for window, label in exam.truth.items()])
 
     same = sum(python[window].label == c[window].label for window in python)

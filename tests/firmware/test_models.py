@@ -13,6 +13,7 @@ from rotortwin.hil.link.messages import Cost, Decoder, Start
 from rotortwin.models import c_source
 from rotortwin.models.catalogue import detector_class, load_model, make_detector
 from rotortwin.models.envelope import spectrum as envelope_spectrum
+from rotortwin.models.inverter.plans import Stretch
 from rotortwin.models.spectral import features, spectrum
 from rotortwin.models.spectral.detector import Preprocessing
 from rotortwin.models.windows import Sampling, Stage, play, staged
@@ -22,6 +23,7 @@ from tests.firmware import agreement
 from tests.firmware.agreement import python_verdicts, session, verdicts_in
 from tests.firmware.platforms import PLATFORMS, need, portable, program_for, talk
 from tests.firmware.variants import changed, random_network
+from tests.models.inverter.driven import currents_of
 
 FAULTS = {
     "som": Fault("winding_short", "b", 0.15),
@@ -29,6 +31,7 @@ FAULTS = {
     "power": Fault("winding_short", "b", 0.05),
     "spectral": Fault("winding_short", "b", 0.15),
     "envelope": Fault("bearing", "inner", 3e-3),
+    "inverter": Fault("open_switch", "b_low"),
     "amb": Fault("sensor_gain", "3", -0.3),
 }
 
@@ -44,8 +47,8 @@ def test_c_gives_pythons_label_over_all_classes_and_loses_no_accuracy(name):
 
 @cache
 def measured(name, sampling, windows):
-    """A healthy stretch, then a fault, each of a window and that many periods."""
-    seconds = (sampling.window + windows * sampling.period) / sampling.rate
+    """A healthy stretch, then a fault, each of a window and that many periods, or 0.1 s."""
+    seconds = max((sampling.window + windows * sampling.period) / sampling.rate, 0.1)
     machine = load_machine(agreement.MACHINES[name])
     stages = [Stage(seconds), Stage(seconds, fault=FAULTS[name])]
     return play(staged(machine, stages), sampling, seed=1).values
@@ -140,6 +143,17 @@ def test_a_motor_wired_backwards_uncommissioned_or_switched_off_is_judged_as_in_
     assert {"winding_short/b", "healthy", "unknown"} < set(
         assert_alike(model, stream, tolerance=0.02)
     )
+
+
+def test_two_open_switches_a_stall_and_a_stop_are_judged_as_in_python():
+    model = load_model("inverter")
+    first, both = ("a_low",), ("a_low", "c_high")
+    stretches = Stretch(200, {"load": 0.4}), Stretch(100, {}, first), Stretch(400, {}, both)
+    turning = currents_of("vector", *stretches)
+    values = np.vstack([turning, np.tile(turning[-1], (1000, 1)), np.zeros((1000, 3)), turning])
+    stream = run_of(model.spec, values, False) + run_of(model.spec, turning[:400], True, 2)
+    expected = {"healthy", "unknown", "open_switch/a_low", "open_switch/c_high"}
+    assert set(assert_alike(model, stream, tolerance=0.02)) == expected
 
 
 @pytest.mark.parametrize("name", FAULTS)

@@ -60,7 +60,7 @@ def test_a_board_loads_only_its_own_method_and_only_amb_cnn_needs_torch():
     code = """
 import sys, numpy
 from rotortwin.models.catalogue import load_model, make_detector
-for name in ("som", "power", "spectral", "stator", "envelope", "amb"):
+for name in ("som", "power", "spectral", "stator", "envelope", "inverter", "amb"):
     assert f"rotortwin.models.{name}" not in sys.modules
     model = load_model(name)
     angle = numpy.arange(model.spec.window)[:, None] * 100 * numpy.pi / model.spec.rate

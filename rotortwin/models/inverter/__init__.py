@@ -1,0 +1,1 @@
+"""Names the open switches of an inverter. See docs/models/inverter.md."""
