@@ -196,16 +196,20 @@ class Campaign:
         first = max(_LEAD[0], self.unjudged - self.expect.max_period)
         return first, first + max(_LEAD[1] - _LEAD[0], 1.5 * self.expect.within)
 
+    def _wait_for(self, subject: Subject) -> float:
+        """With no commissioning, the machine starts settled at its steps."""
+        return subject.condition.ramp_time if self.commission else 0.0
+
     def scored_seconds(self, subject: Subject) -> float:
         """Return the length of a run with a fault, after its commissioning."""
         expect = self.expect
         # Long enough to be judged on any allowed window, and for an identification to hold.
         holding = expect.within + max(1, expect.max_period)
         hold = max(holding, expect.settle + expect.max_window + expect.max_period)
-        return subject.condition.ramp_time + self.lead[1] + subject.ramp + hold
+        return self._wait_for(subject) + self.lead[1] + subject.ramp + hold
 
     def fault_trial(self, subject: Subject, severity: str | None, name: str, seed: int) -> Trial:
-        first, last = (self.commission + subject.condition.ramp_time + lead for lead in self.lead)
+        first, last = (self.commission + self._wait_for(subject) + lead for lead in self.lead)
         keys = {"at": f"{first:g}..{last:g} s", **subject.keys}
         keys |= {} if severity is None else {"severity": severity}
         key = f"{subject.condition.name} | {subject.fault} | {severity or ''} | {name}"
@@ -240,7 +244,7 @@ class Campaign:
         first = {**condition.settings}
         first |= {"commission": f"{self.commission:g} s"} if self.commission else {}
         timeline = [{"at": 0, **first}] if first else []
-        if condition.steps and self.commission:
+        if condition.steps:
             timeline.append({"at": f"{self.commission:g} s", **condition.steps})
         timeline += later
         duration, machine, site = round(duration, 3), condition.machine, condition.site

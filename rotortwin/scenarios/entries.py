@@ -88,8 +88,7 @@ class DrawnEntry:
                 timeline.clear(self.clear)
             # What ends at this step goes first, wherever the file has it.
             yield timeline.wait(0)
-            for name, value in self.settings.items():
-                timeline.set(name, value)
+            timeline.set_together(self.settings)
             if self.commission:
                 yield from timeline.commission(self.commission)
             if self.inject:

@@ -59,6 +59,8 @@ def _number(value: object, parameter: Parameter) -> float:
         if parameter.whole is None:
             raise
         size, unit = parameter.whole
+        if unit == "rad/s" and "hz" in str(value).lower():
+            raise InputError("hertz could be the shaft's or the drive's. Write rpm or %.") from None
         try:
             return parse(value, unit) / size
         except InputError:

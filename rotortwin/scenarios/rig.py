@@ -47,13 +47,13 @@ class Rig:
 
     def set(self, **settings: str) -> None:
         """Change settings, as in `set(load="80 %")`. At 0 s, the machine starts settled at them."""
-        known = self._machine.all_settings()
+        known, drawn = self._machine.all_settings(), {}
         for name, value in settings.items():
             if name not in known:
                 raise InputError(f"unknown setting '{name}'. {suggest(name, known)}")
-            drawn = read_range(value, known[name]).draw(self.random)
-            self._machine.check({**self._timeline.settings, name: drawn}, self._timeline.injected)
-            self._timeline.set(name, drawn)
+            drawn[name] = read_range(value, known[name]).draw(self.random)
+        self._machine.check(self._timeline.settings | drawn, self._timeline.injected)
+        self._timeline.set_together(drawn)
 
     def inject(
         self,

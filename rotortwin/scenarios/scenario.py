@@ -19,6 +19,7 @@ from rotortwin.scenarios.site_fit import fit_site
 from rotortwin.scenarios.timeline import Controls, Process, Timeline, to_steps
 from rotortwin.scoring.expect import Expect, TimingLimits
 from rotortwin.twin.machine import Machine
+from rotortwin.twin.motors import RUNNING
 
 MAX_SEED = 2**32 - 1
 # Keeps the timeline's draws apart from the machine's.
@@ -60,7 +61,13 @@ class Scenario:
     def own_site(self) -> Site:
         """The site as it is played: what bears on this machine, narrowed to suit these entries."""
         with blaming(self.machine):
-            return fit_site(self.site, self.machine, self.entries, self.standstill)
+            return fit_site(self.site, self.machine, self.entries, self.standstill or self.may_stop)
+
+    @property
+    def may_stop(self) -> bool:
+        return RUNNING in self.machine.settings and any(
+            RUNNING.name in entry.settings for entry in self.entries
+        )
 
     @property
     def steps(self) -> int:

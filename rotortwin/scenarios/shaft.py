@@ -40,6 +40,10 @@ class Shaft:
             return _RUN_UP_POLL
         return _POLL if has_faults or self.motion == "changing speed" else None
 
+    def check_run_up(self) -> None:
+        """Have the next look find out whether a start is still going on."""
+        self._check_at = 0.0
+
     def _gains(self, now: float) -> bool:
         """Under another fault the healthy speed may be out of reach."""
         twin = self._twin

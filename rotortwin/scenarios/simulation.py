@@ -84,8 +84,11 @@ def _labelled_blocks(player: Player, steps: int, columns: Columns) -> Iterator[t
             blocks = Tap(player, columns.channels, columns.rate).blocks(steps)
         for signals in blocks:
             span = player.truth.spans[-1]
-            # An inrush labelled healthy would be learnt, and judged, as health.
-            yield signals, "" if span.unscored == "start-up" and not span.faults else span.label
+            # An inrush, or a motor that stands, would be learnt and judged as one that runs.
+            is_starting = span.unscored == "stopped" or (
+                span.unscored == "start-up" and not span.faults
+            )
+            yield signals, "" if is_starting or player.timeline.is_stopped else span.label
     player.timeline.finish(steps)
     for place in player.timeline.unfinished.values():
         raise InputError(f"{place}: the script still waits here at the end. No board is attached.")

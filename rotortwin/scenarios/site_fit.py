@@ -7,7 +7,6 @@ from rotortwin.files.units import SHARE, show
 from rotortwin.scenarios.entries import TimelineEntry
 from rotortwin.scenarios.site import Site
 from rotortwin.twin.machine import Machine
-from rotortwin.twin.motors import RUNNING
 
 _SLOWEST_START = 2.0
 """In a site's worst corner, as a multiple of the start-up on the rated supply."""
@@ -24,8 +23,6 @@ def fit_site(
         site = site.clear_of(machine.fault_kind(fault.kind), fault.severity.low, machine)
     if site.weakest(machine) == [{}]:
         return site
-    if RUNNING in machine.settings:
-        standstill = standstill or any(RUNNING.name in entry.settings for entry in entries)
     first = machine.default_settings()
     hardest: dict[str, float] = {}
     for entry in entries:

@@ -97,12 +97,12 @@ class Timeline:
         return self.env.peek()
 
     @property
-    def _is_stopped(self) -> bool:
+    def is_stopped(self) -> bool:
         return self._can_stop and not self.settings[RUNNING.name]
 
     @property
     def _target_speed(self) -> float | None:
-        return 0.0 if self._is_stopped else self.settings.get(self._speed)
+        return 0.0 if self.is_stopped else self.settings.get(self._speed)
 
     def wait(self, seconds: float) -> simpy.Timeout:
         return self.env.timeout(to_steps(seconds))
@@ -136,11 +136,16 @@ class Timeline:
         self._shaft = Shaft(twin, self._target_speed) if twin else None
         self._write_truth()
 
+    def set_together(self, settings: Mapping[str, float]) -> None:
+        """What falls goes first, so that no state between is harder than the last."""
+        for name in sorted(settings, key=lambda each: settings[each] > self.settings.get(each, 0)):
+            self.set(name, settings[name])
+
     def set(self, name: str, value: float) -> None:
         if self.now and name in self._machine.fixed_at_start:
             raise InputError(f"this machine fixes its {name} as it starts, so set it at 0 s.")
-        if name == RUNNING.name and value and self._is_stopped:
-            self.env.process(self._restart(self.startup_time(self.pins)))
+        if name == RUNNING.name and value and self.is_stopped:
+            self.env.process(self._restart())
         self._twin.set(name, value)
         self.settings[name] = self.pins[name] = value
 
@@ -195,9 +200,16 @@ class Timeline:
             episode.established = max(episode.established, self._running_from)
         yield from self.unscored("start-up", self._running_from)
 
-    def _restart(self, seconds: float) -> Process:
+    def _restart(self) -> Process:
+        yield self.wait(0)  # for the other settings of this step
+        try:
+            seconds = self.startup_time(self.pins)
+        except InputError as error:
+            raise InputError(f"at the start at {self.now:g} s, {error}") from None
         self._restarted_at = self.env.now + to_steps(seconds)
         yield from self.unscored("start-up", seconds)
+        if self._shaft:  # the load may have grown meanwhile
+            self._shaft.check_run_up()
 
     def unscored(self, why: Unscored, seconds: float) -> Process:
         self._unscored.append(why)
@@ -219,7 +231,7 @@ class Timeline:
             self._look_at(self._shaft)
             unscored = "start-up" if self._shaft.is_running_up else unscored
         # No board can see a fault of a motor that stands, so its clock waits until it runs again.
-        if self.faults and (self._is_stopped or self.env.now < self._restarted_at):
+        if self.faults and (self.is_stopped or self.env.now < self._restarted_at):
             unscored = "stopped"
         why = "commissioning" if self.commissioning else unscored
         self.truth.append(self.now, list(self.faults.values()), why)

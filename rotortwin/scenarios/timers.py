@@ -29,8 +29,9 @@ def timer_chance(scenario: Scenario) -> float:
     delay of each other. The faults are drawn independently, so their chances multiply.
     """
     expect = scenario.expect
-    # Link faults stop the clock of `within`, and a start-up is as long as the machine makes it.
-    if scenario.seed is not None or expect.false_alarms or scenario.link or scenario.standstill:
+    # Link faults and stops hold the clock of `within`, and a start-up is as long as it takes.
+    holds_the_clock = scenario.link or scenario.standstill or scenario.may_stop
+    if scenario.seed is not None or expect.false_alarms or holds_the_clock:
         return 1.0
     entries = [entry for entry in scenario.entries if entry.inject or entry.commission]
     entries.sort(key=lambda entry: entry.at.low)

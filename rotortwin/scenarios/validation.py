@@ -181,8 +181,8 @@ def _check_episode(scenario: Scenario, truth: Truth, episode: Episode, room: flo
     if not room:
         if any(span.unscored == "stopped" and episode in span.episodes for span in truth.spans):
             raise InputError(
-                f"{which} is on only while the motor is stopped or starting, so no board could "
-                "pass. Move it, or lengthen it."
+                f"{which} is never on for longer than 'settle' while the motor runs, so no board "
+                "could pass. Move it away from the stop, or lengthen it."
             )
         raise InputError(
             f"{which} ends before its ramp and 'settle' ({expect.settle:g} s) do, so no board "

@@ -29,6 +29,7 @@ class EpisodeTracker:
         self.missed_after_a_stall = False
         self._expect = expect
         self._excused_time = 0.0
+        self._recovers_until = -math.inf
         self._detected_at: float | None = None
         self._balance = 0
         # The label held from a verdict on if the balance ends no lower than it was before that
@@ -46,6 +47,16 @@ class EpisodeTracker:
 
     def still_has_time(self, time: float) -> bool:
         return time <= self.onset + self.allowed_delay + TICK
+
+    def may_not_know(self, time: float) -> bool:
+        return self.still_has_time(time) or time <= self._recovers_until + TICK
+
+    def interrupt(self, window: Window, period: float) -> None:
+        """Take a window that touches a stop. After it, a board must gather its evidence anew."""
+        self._recovers_until = window.end + self._expect.within
+        if self.still_has_time(window.end - period):
+            since = window.end - max(self.onset, self.episode.established)
+            self._excused_time = max(self._excused_time, since)
 
     def excuse(self, window: Window, period: float) -> None:
         """Stop the clock of `within` for a window that the bench left the board unable to judge."""
@@ -68,7 +79,8 @@ class EpisodeTracker:
             return  # it is right, and says nothing of this fault
         if alarm and self._detected_at is None:
             self._detected_at = self.onset if early else arrival
-        if window.end > self.episode.end + TICK:
+        is_recovering = window.verdict and not alarm and window.end <= self._recovers_until + TICK
+        if is_recovering or window.end > self.episode.end + TICK:
             return
         # Under two faults either name is right. One that is only reported goes by its own.
         is_reported = self.masked or self.episode.decoy

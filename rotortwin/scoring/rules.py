@@ -209,6 +209,8 @@ def _not_judged(scorer: Scorer, score: Score, total_samples: int) -> Iterator[Re
     )
     if scorer.latches:
         why += ", and it latches, so time after a fault is not scored"
+    if scorer.has_abstained:
+        why += ", and it said 'unknown', which is free in a stop or a ramp but shows nothing"
     # A run with a gap that the bench left cannot pass, and its other gaps may be the bench's too.
     if untested(scorer, total_samples):
         return

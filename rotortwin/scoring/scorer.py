@@ -53,6 +53,8 @@ class Scorer:
         """Those that would have been judged on a sound link."""
         self.after_stalls = Windows()
         """The unanswered windows that hold a stall of the host, or the rush after it."""
+        self.has_abstained = False
+        """An `unknown` that was free took the place of a judged window."""
         self.resets_after_stalls = 0
         self.timely_by_pauses = 0
         """The verdicts that might have missed their deadline, had machine time never paused."""
@@ -158,7 +160,10 @@ class Scorer:
         # A fault just after commissioning or start-up has its time from the first clean window.
         blinded = bool(unscored - {"unlabelled"})
         is_free = self._abstains_freely(window, span)
-        if not latched and not (blinded and span.unscored not in (None, "stopped")):
+        if "stopped" in unscored:
+            for tracker in self._trackers():
+                tracker.interrupt(window, self.grid.period / self.grid.rate)
+        elif not latched and not (blinded and span.unscored):
             for tracker in self._trackers():
                 if harmed or blinded:
                     tracker.excuse(window, self.grid.period / self.grid.rate)
@@ -207,9 +212,10 @@ class Scorer:
         if steady and not harmed:  # or a wrong verdict would supply the window that a pass needs
             self._false_alarms.healthy_windows += not (span.faults or too_soon)
             for tracker in self._trackers():
-                if tracker.episode in span.episodes:
+                if tracker.episode in span.episodes and not (too_soon and label == UNKNOWN):
                     tracker.judge(window)
         if too_soon or not steady:
+            self.has_abstained |= steady and label == UNKNOWN
             self._windows.transitional += 1
             self._windows.late += steady and label == HEALTHY
             return "transitional"
@@ -236,7 +242,7 @@ class Scorer:
         if label != HEALTHY or not span.to_find:
             return False
         sought = (t for t in self._trackers() if not (t.masked or t.episode.decoy))
-        return all(t.still_has_time(time) for t in sought if t.episode in span.episodes)
+        return all(t.may_not_know(time) for t in sought if t.episode in span.episodes)
 
     def _doubt(self, mark: Mark) -> None:
         self.after_stalls.no_answer += 1

@@ -8,9 +8,10 @@ from rotortwin import api
 from rotortwin.campaign.campaign_file import read_campaign
 from rotortwin.errors import InputError
 from rotortwin.scenarios.compatible import compatible_scenarios
-from rotortwin.scenarios.machines import load_machine
+from rotortwin.scenarios.machines import builtin_machines, load_machine
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.scenario_file import load_scenario
+from rotortwin.scenarios.timers import control_of
 from rotortwin.scenarios.validation import check_passable
 from rotortwin.scoring.reasons import Code
 from rotortwin.scoring.rules import failures
@@ -78,17 +79,73 @@ def test_unknown_is_free_in_a_ramp_and_a_stop_but_an_alarm_is_not(tmp_path):
         assert Code.FALSE_ALARMS in broken_rules(scenario, truth, *alarm)
 
 
-def test_a_faults_clock_waits_while_the_motor_stands_and_no_longer(tmp_path):
-    def rules(onset, named):
+def test_a_restart_gives_a_fault_its_time_anew_unless_that_had_run_out(tmp_path):
+    label = "current_sensor/a"
+
+    def rules(onset, named, *before):
         entries = "at: 4 s, running: false", "at: 8 s, running: true", "at: 0 s, speed: 50 %"
-        fault = f"at: {onset} s, inject: current_sensor/a, severity: 20 %"
-        scenario = scenario_of(tmp_path, "pmsm-2.2kw", *entries, fault, seconds=40)
+        fault = f"at: {onset} s, inject: {label}, severity: 20 %"
+        scenario = scenario_of(tmp_path, "pmsm-2.2kw", *entries, fault, seconds=12)
         truth = played(scenario)[1].truth
         running = next(span.start for span in truth.spans if span.start > 8)
-        return broken_rules(scenario, truth, (4, "unknown"), (running + named, "current_sensor/a"))
+        return broken_rules(scenario, truth, *before, (4, "healthy"), (running + named, label))
 
-    assert not rules(6, 0.8) and not rules(3.5, 0.3)
-    assert Code.IDENTIFIED_LATE in rules(6, 1.3) & rules(3.5, 0.8) & rules(1, 0.1)
+    assert not rules(6, 0.8) and not rules(3.5, 0.8) and not rules(1, 0.8, (1.5, label))
+    assert Code.IDENTIFIED_LATE in rules(6, 1.3) & rules(3.5, 1.3) & rules(1, 0.1)
+
+
+def test_a_stop_hides_an_onset_so_there_is_a_control_run(tmp_path):
+    fault = "at: 5..215 s, inject: open_phase/a"
+    stop = "at: 3 s, running: false", "at: 220 s, running: true"
+    assert not control_of(scenario_of(tmp_path, MOTORS[0], fault, seconds=230))
+    assert control_of(scenario_of(tmp_path, MOTORS[0], fault, *stop, seconds=230))
+
+
+@pytest.mark.parametrize(
+    ("overload", "ramp", "broken"), [(200, 2, Code.NO_ANSWER), (125, 60, Code.NOT_JUDGED)]
+)
+def test_one_alarm_and_then_unknown_for_good_is_no_pass(tmp_path, overload, ramp, broken):
+    own = builtin_machines()["pmsm-2.2kw"].read_text(encoding="utf-8")
+    write(tmp_path, own.replace("ramp: 2 s", f"ramp: {ramp} s"), "m.yaml")
+    fault = f"at: 3 s, inject: overload, severity: {overload} %"
+    scenario = scenario_of(
+        tmp_path, "m.yaml", "at: 0 s, speed: 50 %", fault, "at: 3.1 s, speed: 90 %"
+    )
+    truth = played(scenario)[1].truth
+    assert broken in broken_rules(scenario, truth, (3, "overload"), (3.1, "unknown"))
+
+
+def test_the_order_of_settings_at_one_time_does_not_matter(tmp_path):
+    def spans(*entries):
+        first = "at: 0 s, speed: 200 %, load: 10 %, running: false"
+        truth = played(scenario_of(tmp_path, "drive-2.2kw", first, *entries, seconds=4))[1].truth
+        return [(span.start, span.unscored) for span in truth.spans]
+
+    start, change = "at: 1 s, running: true", "at: 1 s, load: 100 %, speed: 50 %"
+    check_passable(
+        scenario_of(tmp_path, "drive-2.2kw", "at: 0 s, load: 10 %, speed: 200 %", change)
+    )
+    assert spans(start, change) == spans(change, start) and len(spans(start, change)) == 3
+
+
+def test_a_start_stays_unscored_while_a_later_load_draws_it_out(tmp_path):
+    own = builtin_machines()["induction-1.1kw"].read_text(encoding="utf-8")
+    write(tmp_path, own.replace("0.01 kg", "0.15 kg"), "m.yaml")
+    entries = "at: 0 s, running: 0, load: 0", "at: 1 s, running: 1", "at: 1.1 s, load: 115 %"
+    signals, player = played(scenario_of(tmp_path, "m.yaml", *entries, seconds=8))
+    scored_from = round(10_000 * player.truth.spans[-1].start)
+    assert np.abs(signals[scored_from:, 0]).max() < 1.3 * np.abs(signals[-2000:, 0]).max()
+
+
+def test_simulated_samples_of_a_stop_have_no_label(tmp_path):
+    entries = "at: 1 s, running: false", "at: 2 s, inject: open_phase/a"
+    labels = api.simulate(scenario_of(tmp_path, MOTORS[0], *entries, seconds=3), seed=1).labels
+    assert set(labels[:10_000]) == {"healthy"} and set(labels[10_000:]) == {""}
+
+
+def test_a_speed_in_hertz_is_refused_as_ambiguous(tmp_path):
+    with pytest.raises(InputError, match="shaft's or the drive's"):
+        scenario_of(tmp_path, "drive-2.2kw", "at: 0 s, speed: 20 Hz")
 
 
 def test_a_fault_that_was_named_stays_so_through_a_ramp_of_unknown(tmp_path):
@@ -102,7 +159,7 @@ def test_a_fault_that_was_named_stays_so_through_a_ramp_of_unknown(tmp_path):
 
 def test_a_fault_that_no_running_motor_shows_is_refused(tmp_path):
     entries = "at: 2 s, running: false", "at: 4 s, inject: open_phase/a, for: 5 s"
-    with pytest.raises(InputError, match="on only while the motor is stopped"):
+    with pytest.raises(InputError, match="never on for longer than 'settle' while"):
         check_passable(scenario_of(tmp_path, "induction-1.1kw", *entries))
 
 
@@ -123,6 +180,9 @@ def test_a_campaigns_faults_wait_for_the_ramp_of_its_step(tmp_path):
     campaign = read_campaign(write(tmp_path, text))
     trial = campaign.fault_trial(campaign.studies[0].subject, None, "", 0)
     assert trial.scenario.entries[-1].at.low == approx(2 + 0.7 * 2 + campaign.lead[0])
+    at_once = read_campaign(write(tmp_path, text.replace("commission: 2 s", "commission: 0 s")))
+    trial = at_once.fault_trial(at_once.studies[0].subject, None, "", 0)
+    assert Player(trial.scenario, 1).settings["speed"] >= 0.6
 
 
 def test_a_served_machine_is_offered_the_scenarios_of_its_own_supply():

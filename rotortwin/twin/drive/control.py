@@ -21,6 +21,7 @@ _INTEGRAL_TIME = 0.02  # of the current loops, in seconds
 _RESTART = 1.2  # of the lockout's voltage
 _AT_REST = 0.005  # of rated speed
 _CRAWL = 0.15  # of rated speed: below it, a rotor on its ramp may still stick
+_HEADWAY, _LONGEST_STUCK = 0.001, 2.0  # seconds of the ramp that must be gained in so many
 _LEAST_FLUX = 0.05  # of rated
 _MOST_INDUCED = 0.9  # of the voltage
 # V/f.
@@ -92,7 +93,11 @@ def _follow_ramp(d: DriveState) -> float:
     if way * d.limited <= 0:
         d.reference = d.target if move == way else d.reference + move
     if d.wanted:
-        d.ramping = d.ramping and d.reference != d.target
+        # A ramp that a fault holds back for good is no change of speed.
+        d.stuck += d.period
+        if abs(way) < d.nearest - _HEADWAY * d.slope:
+            d.nearest, d.stuck = abs(way), 0.0
+        d.ramping = d.ramping and d.reference != d.target and d.stuck < _LONGEST_STUCK
         if not d.ramping or d.reference > _CRAWL * d.rated_speed or d.limited:
             d.due_speed = min(d.target, max(d.due_speed, d.reference))
     return move / d.period

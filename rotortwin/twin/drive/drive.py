@@ -171,7 +171,8 @@ def _link(drive: Drive, motor: MotorModel) -> tuple[float, float]:
         raise InputError(
             f"a dc_link of {show(voltage, 'V')} does not suit a motor of "
             f"{show(motor.voltage, 'V')}, which takes {0.8 * peak:.3g} to {3 * peak:.4g} V. "
-            "Give the peak of the mains, such as 560 V for 400 V."
+            "It is about √2 times the motor's rms voltage, such as 560 V for 400 V. A PMSM that is "
+            "rated by its link has a voltage such as '48 VDC'."
         )
     usual = 2 * _LINK_ENERGY * motor.power / voltage**2
     capacitance = usual if drive.capacitance is None else drive.capacitance

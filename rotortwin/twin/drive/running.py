@@ -100,8 +100,9 @@ class RunningDrive:
         # The controller follows the motor's temperature, as one with a thermal model does.
         temperature = settings.get("temperature", REFERENCE_TEMPERATURE)
         cage = warmed(ALUMINIUM, temperature)
+        if self._target(settings) != self.state["target"]:
+            self.state.put(ramping=1, nearest=math.inf)
         self.state.put(
-            ramping=self.is_ramping(settings),
             wanted=bool(settings["running"]),
             target=self._target(settings),
             resistance=warmed(COPPER, temperature) * motor.resistance,

@@ -26,7 +26,7 @@ DRIVE = np.dtype(
     + fields(float, (), "noise")
     # What is asked of it. `reference` follows `target` along the ramp.
     + fields(np.int64, (), "wanted enabled ramping limited")
-    + fields(float, (), "target reference due_speed magnetized")
+    + fields(float, (), "target reference due_speed magnetized nearest stuck")
     # The controller's memory. `frequency` is that of its output, in electrical rad/s.
     + fields(float, (), "speed torque_integral flux frame frequency weakening active")
     + fields(complex, (), "voltage_integral")

@@ -1,13 +1,14 @@
 """The file of a PMSM. docs/pmsm.md lists its keys."""
 
 import math
+import re
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from rotortwin.errors import InputError
 from rotortwin.files.document import Document, Section
-from rotortwin.files.units import CELSIUS, Count, Ratio, in_unit, show, within
+from rotortwin.files.units import CELSIUS, Count, Ratio, in_unit, parse, show, within
 from rotortwin.twin.drive.drive import Drive
 from rotortwin.twin.motors import MOTOR_SENSORS, LoadLaw
 from rotortwin.twin.pmsm.motor import Pmsm
@@ -28,10 +29,16 @@ _ROUNDING = 0.1
 """Two figures of a data sheet that say the same may differ by this share."""
 
 
+def _rms_voltage(value: object) -> float:
+    """A small motor is rated by its DC link, as in `48 VDC`, which is the peak between lines."""
+    text, is_dc = re.subn(r"(?i)V ?DC$", "V", str(value))
+    return parse(text, "V") / (math.sqrt(2) if is_dc else 1)
+
+
 class _Nameplate(Section):
     power: Annotated[float, in_unit("W")] | None = None
     torque: Annotated[float, in_unit("N m")] | None = None
-    voltage: Annotated[float, in_unit("V")]
+    voltage: Annotated[float, BeforeValidator(_rms_voltage)]
     current: Annotated[float, in_unit("A")]
     speed: Annotated[float, in_unit("rad/s")]
     poles: Count

@@ -37,10 +37,11 @@ def end_sample(o: Outside, d: DriveState, out: Floats, row: int) -> bool:
     if not o.due_speed:
         o.turning = 0
     elif o.speed > o.due_speed / 2:
-        o.turning, o.longest_at_rest = 1, 0
+        o.turning, o.longest_at_rest, o.slow = 1, 0, 0
     elif o.turning and o.speed < o.due_speed / 3:
-        o.turning = 0
-        return True
+        o.slow += 1
+        o.turning = o.slow <= o.longest_slow
+        return not o.turning
     elif o.longest_at_rest and o.speed == 0:
         o.longest_at_rest -= 1
         return o.longest_at_rest == 0

@@ -29,7 +29,7 @@ OUTSIDE = np.dtype(
     + fields(float, (), "inertia friction rated_speed turned speed acceleration")
     + fields(float, (2,), "angle")
     # A stall is judged against `due_speed`, and not at all while that is zero.
-    + fields(np.int64, (), "turning longest_at_rest")
+    + fields(np.int64, (), "turning longest_at_rest slow longest_slow")
     + fields(float, (), "due_speed"),
     align=True,
 )

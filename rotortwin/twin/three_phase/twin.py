@@ -20,6 +20,7 @@ from rotortwin.twin.vibration.twin import NO_MOTION, NO_SHAKE, MotorTwin
 _DRIFT_TIME = 30.0  # seconds for which the frequency remembers its error
 _WANDER_TIME = 0.5  # likewise, the load
 _LONGEST_AT_REST = 0.2  # seconds: a rotor that has not broken away by then has stalled
+_LONGEST_SLOW = 0.5  # seconds, in which a drive at a low speed recovers from a step of load
 
 
 class ThreePhaseTwin(MotorTwin):
@@ -177,6 +178,7 @@ def _outside(motor: ThreePhaseMotor, specimen: Specimen, random: np.random.Gener
         substeps=motor.substeps,
         step=1 / (motor.rate * motor.substeps),
         random=random.integers(2**63),
+        longest_slow=round(_LONGEST_SLOW * motor.rate) if motor.drive else 0,
         fan=motor.load_law == "fan",
         inertia=motor.inertia,
         friction=motor.friction,

@@ -76,6 +76,12 @@ def test_above_rated_speed_the_field_is_weakened_to_the_links_voltage(kind, cont
     assert 0.96 < np.abs(run[:, VOLTAGES] @ CLARKE).mean() / most < 1.001
 
 
+def test_a_step_of_load_that_halts_a_slow_rotor_for_a_moment_is_no_stall():
+    twin = motor_of("pmsm").start(0, {"speed": 0.08, "load": 0.0})
+    twin.set("load", 1.0)
+    assert twin.advance(1500)[:, 3].min() < 0.02 * 50 * math.pi and not twin.take_events()
+
+
 def test_volts_follow_hertz_under_vf():
     for speed in (0.3, 0.8):
         run = settled(motor_of("induction", control="vf"), speed=speed, load=0.0)

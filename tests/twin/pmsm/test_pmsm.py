@@ -117,6 +117,12 @@ def test_each_way_that_a_data_sheet_has_gives_one_circuit(tmp_path, winding):
     assert values == approx((R, L, L, FLUX), rel=1e-3)
 
 
+def test_a_motor_that_is_rated_by_its_link_gets_that_link(tmp_path):
+    plate = "{power: 400 W, voltage: 48 VDC, current: 9 A, speed: 3000 rpm, poles: 8}"
+    motor = from_file(tmp_path, "{line_resistance: 0.2 ohm, line_inductance: 0.6 mH}", plate)
+    assert motor.drive.dc_link == approx(48)
+
+
 def test_with_no_magnets_stated_rated_torque_takes_rated_current(tmp_path):
     winding = "{line_resistance: 7.2 ohm, d_inductance: 36 mH, q_inductance: 51 mH}"
     plate = PLATE.replace("power: 2.2 kW", "torque: 14 Nm")
