@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from tests import bearing_rigs, itsc
+from tests import bearing_rigs, itsc, open_switch
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ def _programs(*names: str) -> Need:
 LINUX = Need(lambda: sys.platform == "linux", "it needs Linux")
 ITSC = Need(itsc.find_folder, itsc.MISSING)
 BEARINGS = Need(bearing_rigs.find_folder, bearing_rigs.MISSING)
+OPEN_SWITCH = Need(open_switch.folder, open_switch.MISSING)
 TORCH = Need(lambda: find_spec("torch"), "it needs the 'train' extra")
 PARQUET = Need(lambda: find_spec("pyarrow"), "it needs the 'parquet' extra")
 CC = _programs(os.environ.get("CC", "cc").split()[0])
@@ -56,6 +57,7 @@ GROUPS = {
     "speed": [
         Benchmark("step", "performance.md", (LINUX, CC)),
         Benchmark("induction", "performance.md", peer="MOTULATOR_PYTHON"),
+        Benchmark("drive", "performance.md", peer="MOTULATOR_PYTHON"),
         Benchmark("vibration", "performance.md", (LINUX,)),
         Benchmark("throughput", "performance.md", (PARQUET,)),
         Benchmark("amb_twin", "performance.md", peer="ROSS_PYTHON"),
@@ -70,13 +72,18 @@ GROUPS = {
     "measured": [
         Benchmark("induction_validation", "induction-validation.md"),
         Benchmark("vibration_validation", "vibration-validation.md", (BEARINGS,)),
+        Benchmark("drive_validation", "drive-validation.md", (OPEN_SWITCH,)),
+        Benchmark("inverter measured", "models/inverter.md", (OPEN_SWITCH,)),
         Benchmark("som_itsc", "models/som.md", (ITSC,)),
         Benchmark("stator_itsc", "models/stator.md", (ITSC, TORCH)),
     ],
     "accuracy": [
         Benchmark("power", "models/power.md"),
+        Benchmark("power_drive", "models/power.md"),
+        Benchmark("envelope_drive", "models/envelope.md"),
         Benchmark("spectral", "models/spectral.md", (TORCH,)),
         Benchmark("stator", "models/stator.md"),
+        Benchmark("inverter delays quiet", "models/inverter.md"),
         Benchmark("som_faults", "models/som.md"),
         Benchmark("amb_link", "magnetic-bearing.md"),
         Benchmark("amb_link --site lab", "magnetic-bearing.md"),
@@ -86,6 +93,7 @@ GROUPS = {
         Benchmark("scenarios --model power --seeds 10", "models/power.md"),
         Benchmark("scenarios --model spectral --seeds 15", "models/spectral.md"),
         Benchmark("scenarios --model envelope --seeds 20", "models/envelope.md"),
+        Benchmark("scenarios --model inverter --seeds 20", "models/inverter.md"),
         Benchmark("scenarios --model amb --seeds 15", "magnetic-bearing.md"),
     ],
     "firmware": [

@@ -44,7 +44,7 @@ _LIMITS = [
     "The sensors must pass direct current, and a positive current must flow into the motor.",
     "A cut line looks like both switches of its leg, and is named so.",
     "A motor that stalls within a cycle of the fault may leave too little to name the switch by.",
-    "A permanent-magnet motor at no load draws too little current to show a fault.",
+    "A permanent-magnet motor at no load may draw too little current to show a fault.",
     "It was trained on one or two open switches, and on currents of 3 to 125 Hz.",
     "It has no label for any other fault. The figures count those as healthy.",
 ]
