@@ -23,6 +23,7 @@ SLOW = (
     "identify/test_identify.py",
     "models/amb/test_models.py",
     "models/envelope/test_train_envelope.py",
+    "models/inverter/test_train_inverter.py",
     "models/test_shipped.py",
     "opcua/test_node_opcua.py",
     "scenarios/test_builtin.py",

@@ -2,8 +2,8 @@
 
 from rotortwin.scenarios.scenario_file import builtin_scenarios
 
-FOR_A_MODEL = [name for name in builtin_scenarios() if name != "vibration-tour"]
-"""That one is for examples/vibration_meter.py."""
+_FOR_OWN_BOARDS = ("vibration-tour", "drive-tour", "pmsm-tour")
+FOR_A_MODEL = [name for name in builtin_scenarios() if name not in _FOR_OWN_BOARDS]
 TOURS = {
     "som": "som-tour",
     "som-dc": "dc-armature-short",
@@ -11,6 +11,7 @@ TOURS = {
     "spectral": "spectral-tour",
     "stator": "stator-shorts",
     "envelope": "envelope-tour",
+    "inverter": "inverter-tour",
     "amb": "amb-actuator-faults",
 }
 
