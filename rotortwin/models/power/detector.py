@@ -54,7 +54,7 @@ _MIRROR, _STATOR_KINDS = mirror_of(LABELS), same_kind(STATOR_LABELS)
 
 
 class PowerDetector(ExportableDetector):
-    soft_float_instructions = 126_000_000
+    soft_float_instructions = 137_000_000
     can_be_blind = True
 
     def __init__(self, model: Model) -> None:

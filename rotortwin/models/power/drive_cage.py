@@ -12,6 +12,7 @@ from rotortwin.models.power.reading import HOP, RATE, Reading
 from rotortwin.twin.machine import Floats
 
 _FLUX_SLOPE = 2.0  # of the magnetizing current against the flux, in iron that begins to saturate
+_ROTOR_SHARE = 0.32  # of the resistance: the cage's, at the slip of a running motor
 _LEAST_ROTOR_RESISTANCE = 0.02  # of the reactance
 
 
@@ -41,7 +42,7 @@ def _currents(reading: Reading, impedance: Impedance) -> Floats:
     flux = induced[1:-1] * turn / rate - x * current[1:-1]
     size = np.abs(flux)
     along = (current[1:-1] * flux.conj() / size)[1:-1]
-    rotor = max((1 - STATOR_SHARE) * r, _LEAST_ROTOR_RESISTANCE * x)
+    rotor = max(_ROTOR_SHARE * r, _LEAST_ROTOR_RESISTANCE * x)
     holding = _FLUX_SLOPE * along.real.mean() * np.log(size[1:-1])
     changing = (size[2:] - size[:-2]) / (2 * turn * rotor)
     return np.column_stack([along.real - holding - changing, along.imag])

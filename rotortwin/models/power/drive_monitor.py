@@ -14,7 +14,6 @@ from rotortwin.models.power.monitor import (
     SOUND,
     STATOR,
     STRADDLING_WINDOWS,
-    UNKNOWN_CAGE,
     Finding,
 )
 from rotortwin.models.power.reading import Reading
@@ -23,9 +22,10 @@ from rotortwin.models.power.winding import Asymmetry
 _BASE_FREQUENCY = 50.0  # the impedance is kept as it would be here
 _LEAST_MOVE = 0.6  # hertz, from one window to the next: a slower ramp is judged as it goes
 _LEAST_RAMP = 6.0  # hertz: a step of load moves a small motor's frequency nearly as far
-_LEAST_CAGE = 0.014  # a sound cage's line differs from speed to speed
+_LEAST_CAGE = 0.016  # a sound cage's line differs from speed to speed
+_UNSETTLED_CAGE = 0.02
 _DRIVE_CAGE_GROWTH = 1.5
-_DRIVE_GAP = 0.004
+_DRIVE_GAP = 0.0036
 _GAP_PER_FREQUENCY = 2.5  # a speed that swings widely bends the sidebands
 _GAP_PER_UNBALANCE = 0.3
 _MOST_DIRECT = 0.1  # of the current: an open switch leaves more, and that shakes the rotor
@@ -43,7 +43,7 @@ class DriveMonitor:
     def _forget(self) -> None:
         self._windows, self._commissioned, self._symmetry = 0, False, DriveSymmetry()
         self._impedance: Impedance | None = None
-        self._sound_cage: float | None = None
+        self._sound_cage, self._knows_cage = 0.0, False
 
     def interrupt(self) -> None:
         """Take note of a window that could not be read."""
@@ -64,8 +64,8 @@ class DriveMonitor:
         base = self._meter.refine(Impedance.usual(reading.admittance * ratio))
         if with_cage:
             self._cage.add(reading, base.faster(ratio))
-        if self._cage.is_settled:
-            self._sound_cage = max(self._sound_cage or 0.0, self._cage.level)
+        self._sound_cage = max(self._sound_cage, self._cage.level)
+        self._knows_cage |= self._cage.is_settled
         self._learn(reading, base, ratio)
         return True
 
@@ -92,8 +92,8 @@ class DriveMonitor:
         self._faulty_windows = 0 if part in (SOUND, CAGE) else self._faulty_windows + 1
         if part == SOUND:
             self._symmetry.was_sound(reading)
-            if self._sound_cage is None and self._cage.is_settled:
-                self._sound_cage = self._cage.level
+            if not self._knows_cage and self._cage.is_settled:
+                self._sound_cage, self._knows_cage = max(self._sound_cage, self._cage.level), True
             if not (then or travel):
                 self._learn(reading, base, ratio)
         return Finding(part, asymmetry)
@@ -115,9 +115,8 @@ class DriveMonitor:
         self._symmetry.speed_changed()
 
     def _part(self, reading: Reading, now: Impedance, asymmetry: Asymmetry) -> int:
-        cage = UNKNOWN_CAGE
-        if self._sound_cage is not None:
-            cage = max(_DRIVE_CAGE_GROWTH * self._sound_cage + CAGE_MARGIN, _LEAST_CAGE)
+        cage = _DRIVE_CAGE_GROWTH * self._sound_cage + CAGE_MARGIN
+        cage = max(cage, _LEAST_CAGE if self._knows_cage else _UNSETTLED_CAGE)
         gap = _DRIVE_GAP + _GAP_PER_FREQUENCY * reading.frequency_change
         gap += _GAP_PER_UNBALANCE * abs(reading.negative[0])
         if reading.direct_current < _MOST_DIRECT and _has_a_cage(reading, now):

@@ -31,11 +31,12 @@ def gap_ripple(reading: Reading, impedance: Impedance, on_drive: bool = False) -
     turns = RIPPLES * RATE / WINDOW / reading.frequency
     flux = (1 - complex(STATOR_SHARE * r, x) * admittance) / 1j
     back = flux.conjugate() / abs(flux)
-    sides, fluxes, currents = (reading.above, reading.below), [], []
+    sides, fluxes, currents, driven = (reading.above, reading.below), [], [], []
     for side, speed in zip(sides, (1 + turns, np.maximum(1 - turns, 1 - _ONE_SIDED)), strict=True):
         voltage, current = side.T * back
         fluxes.append((voltage - STATOR_SHARE * r * current) / (1j * speed * x) - current)
         currents.append(current)
+        driven.append(np.abs(voltage) / (speed * x))
     along, across = currents[0] + currents[1].conj(), currents[0] - currents[1].conj()
     moved = fluxes[0] + fluxes[1].conj() - (1 - STATOR_SHARE) * r / x * along / (1j * turns)
     leak = _RIPPLE_LEAK + (_RIPPLE_LEAK_PER_LOSS * r + impedance.doubt) / x
@@ -44,7 +45,10 @@ def gap_ripple(reading: Reading, impedance: Impedance, on_drive: bool = False) -
     )
     if on_drive:
         # At full voltage, the link's ripple beats with the output and shakes the flux itself.
-        beat = np.where(turns > _ONE_SIDED, np.abs(currents[0]), np.abs(along) / 2)
+        # That shows in both the voltage and the current, where a controller leaves a fault in one.
+        upper = np.minimum(np.abs(currents[0]), driven[0])
+        both = np.minimum(np.abs(along), driven[0] + driven[1]) / 2
+        beat = np.where(turns > _ONE_SIDED, upper, both)
         errors = _BEAT_LEAK_PER_LOSS * r / turns + _BEAT_DOUBTS * impedance.doubt
         ripples -= (_BEAT_LEAK + errors / x) * beat
     ripples -= _RIPPLE_OVERTONE * np.abs(across[turns <= _ONE_SIDED]).max(initial=0.0)

@@ -11,6 +11,7 @@ static power_impedance first_impedance;
 static void forget(void)
 {
     windows = commissioned = knows_cage = 0;
+    sound_cage = 0.0f;
     drive_winding_forget();
 }
 
@@ -69,10 +70,8 @@ int drive_commission(const power_reading *reading, int with_cage)
     base = impedance_refine(&meter, impedance_usual(scaled(reading->admittance, ratio)));
     now = impedance_faster(base, ratio);
     if (with_cage) drive_cage_add(&cage, reading, &now);
-    if (cage.is_settled) {
-        sound_cage = fmaxf(knows_cage ? sound_cage : 0.0f, cage.level);
-        knows_cage = 1;
-    }
+    sound_cage = fmaxf(sound_cage, cage.level);
+    knows_cage |= cage.is_settled;
     learn(reading, base, &now);
     return 1;
 }
@@ -90,9 +89,10 @@ static int part_at_fault(const power_reading *reading, const power_impedance *no
 {
     float gap = POWER_DRIVE_GAP + POWER_GAP_PER_FREQUENCY * reading->frequency_change +
                 POWER_GAP_PER_UNBALANCE * size_of(reading->negative.voltage);
-    float most = fmaxf(POWER_DRIVE_CAGE_GROWTH * sound_cage + POWER_CAGE_MARGIN, POWER_LEAST_CAGE);
+    float most = fmaxf(POWER_DRIVE_CAGE_GROWTH * sound_cage + POWER_CAGE_MARGIN,
+                       knows_cage ? POWER_LEAST_CAGE : POWER_UNSETTLED_CAGE);
     if (reading->direct_current < POWER_MOST_DIRECT && has_a_cage(reading, now)) {
-        if (cage.level > (knows_cage ? most : POWER_UNKNOWN_CAGE)) return POWER_CAGE;
+        if (cage.level > most) return POWER_CAGE;
         if (excess < POWER_PLAIN_EXCESS && gap_ripple(reading, now, 1) > gap) return POWER_GAP;
     }
     return excess > 1.0f ? POWER_STATOR : POWER_SOUND;
@@ -127,7 +127,7 @@ power_finding drive_examine(const power_reading *reading)
     if (found.part != POWER_SOUND) return found;
     drive_winding_was_sound(reading);
     if (!knows_cage && cage.is_settled) {
-        sound_cage = cage.level;
+        sound_cage = fmaxf(sound_cage, cage.level);
         knows_cage = 1;
     }
     if (!known && !(gone > 0.0f)) learn(reading, base, &now);

@@ -159,7 +159,7 @@ static void drive_currents(const power_reading *reading, const power_impedance *
                            phasor *currents)
 {
     float r = impedance->resistance, x = impedance->reactance, sizes[POWER_BLOCKS], holding = 0.0f;
-    float rotor = fmaxf((1.0f - POWER_STATOR_SHARE) * r, POWER_LEAST_ROTOR_RESISTANCE * x);
+    float rotor = fmaxf(POWER_ROTOR_SHARE * r, POWER_LEAST_ROTOR_RESISTANCE * x);
     float turn = TAU * reading->frequency * POWER_HOP / POWER_RATE;
     phasor induced[POWER_BLOCKS];
     int k;
@@ -229,7 +229,8 @@ float gap_ripple(const power_reading *reading, const power_impedance *impedance,
         float turn =
             (float)(POWER_FIRST_RIPPLE + k) * POWER_RATE / POWER_WINDOW / reading->frequency;
         phasor moved = times(flux_of(&reading->above[k], 1.0f + turn, impedance), back);
-        float ripple = size_of(moved), beat = size_of(reading->above[k].current);
+        float driven = size_of(reading->above[k].voltage) / ((1.0f + turn) * x);
+        float ripple = size_of(moved), beat = fminf(size_of(reading->above[k].current), driven);
         float errors =
             POWER_BEAT_LEAK_PER_LOSS * r / turn + POWER_BEAT_DOUBTS * impedance_doubt(impedance);
         if (turn <= POWER_ONE_SIDED) {
@@ -242,7 +243,8 @@ float gap_ripple(const power_reading *reading, const power_impedance *impedance,
             ripple =
                 (size_of(plus(moved, times(held_back, plus(above, below)))) - leak * across) / 2.0f;
             widest = fmaxf(widest, across);
-            beat = size_of(plus(above, below)) / 2.0f;
+            driven += size_of(reading->below[k].voltage) / ((1.0f - turn) * x);
+            beat = fminf(size_of(plus(above, below)), driven) / 2.0f;
         }
         if (on_drive) ripple -= (POWER_BEAT_LEAK + errors / x) * beat;
         if (turn < near_cage) ripple -= POWER_SOUND_CAGE * reading->admittance.re;
