@@ -21,7 +21,7 @@ _INTEGRAL_TIME = 0.02  # of the current loops, in seconds
 _RESTART = 1.2  # of the lockout's voltage
 _AT_REST = 0.005  # of rated speed
 _CRAWL = 0.15  # of rated speed: below it, a rotor on its ramp may still stick
-_HEADWAY, _LONGEST_STUCK = 0.001, 2.0  # seconds of the ramp that must be gained in so many
+_HEADWAY, _LONGEST_STUCK = 0.001, 2.0  # seconds: a ramp must gain the first within the second
 _LEAST_FLUX = 0.05  # of rated
 _MOST_INDUCED = 0.9  # of the voltage
 # V/f.
@@ -32,7 +32,7 @@ _FOLDBACK = 0.2  # of `pull_back`: the rate at which the reference takes over fr
 
 @njit(**KERNEL_OPTIONS)
 def control(d: DriveState, angle: float, speed: float) -> None:
-    """Take the shaft's angle and speed at the start of a step. Only vector control uses them."""
+    """Take the shaft's angle and speed before a step. V/f uses them only to start and stop."""
     d.countdown -= 1
     if d.countdown > 0:
         return
