@@ -22,8 +22,7 @@ from rotortwin.models.power.winding import Asymmetry
 _BASE_FREQUENCY = 50.0  # the impedance is kept as it would be here
 _LEAST_MOVE = 0.6  # hertz, from one window to the next: a slower ramp is judged as it goes
 _LEAST_RAMP = 6.0  # hertz: a step of load moves a small motor's frequency nearly as far
-_LEAST_CAGE = 0.016  # a sound cage's line differs from speed to speed
-_UNSETTLED_CAGE = 0.02
+_LEAST_CAGE = 0.02  # a sound cage's line can double from the lowest speed to the highest
 _DRIVE_CAGE_GROWTH = 1.5
 _DRIVE_GAP = 0.0036
 _GAP_PER_FREQUENCY = 2.5  # a speed that swings widely bends the sidebands
@@ -115,8 +114,7 @@ class DriveMonitor:
         self._symmetry.speed_changed()
 
     def _part(self, reading: Reading, now: Impedance, asymmetry: Asymmetry) -> int:
-        cage = _DRIVE_CAGE_GROWTH * self._sound_cage + CAGE_MARGIN
-        cage = max(cage, _LEAST_CAGE if self._knows_cage else _UNSETTLED_CAGE)
+        cage = max(_DRIVE_CAGE_GROWTH * self._sound_cage + CAGE_MARGIN, _LEAST_CAGE)
         gap = _DRIVE_GAP + _GAP_PER_FREQUENCY * reading.frequency_change
         gap += _GAP_PER_UNBALANCE * abs(reading.negative[0])
         if reading.direct_current < _MOST_DIRECT and _has_a_cage(reading, now):

@@ -89,8 +89,7 @@ static int part_at_fault(const power_reading *reading, const power_impedance *no
 {
     float gap = POWER_DRIVE_GAP + POWER_GAP_PER_FREQUENCY * reading->frequency_change +
                 POWER_GAP_PER_UNBALANCE * size_of(reading->negative.voltage);
-    float most = fmaxf(POWER_DRIVE_CAGE_GROWTH * sound_cage + POWER_CAGE_MARGIN,
-                       knows_cage ? POWER_LEAST_CAGE : POWER_UNSETTLED_CAGE);
+    float most = fmaxf(POWER_DRIVE_CAGE_GROWTH * sound_cage + POWER_CAGE_MARGIN, POWER_LEAST_CAGE);
     if (reading->direct_current < POWER_MOST_DIRECT && has_a_cage(reading, now)) {
         if (cage.level > most) return POWER_CAGE;
         if (excess < POWER_PLAIN_EXCESS && gap_ripple(reading, now, 1) > gap) return POWER_GAP;
