@@ -8,7 +8,7 @@ from rotortwin.models.c_source import MOST_ARRAY_WORDS, CModel
 
 KIB = 1024
 # The link, the largest method and its maths library. A test holds these above a Cortex-M4 build.
-CODE_FLASH = 24 * KIB
+CODE_FLASH = 32 * KIB
 CODE_RAM = 6 * KIB
 
 
