@@ -49,7 +49,7 @@ def of_twin(plan: TrainingPlan, trained: int, tested: int, healthy_only: bool) -
     for name in plan.kinds:
         unit = severity.unit if (severity := machine.fault_kind(name).severity) else ""
         sizes = ", ".join(show_range(*side, unit) for side in plan.severities[name])
-        settings = (show_range(*plan.limits(each, name), each.unit) for each in machine.settings)
+        settings = (show_range(*plan.limits(each, name), each.unit) for each in plan.settings)
         rows.append([f"`{name}`", sizes, *settings])
     data = (
         f"Simulated, not measured: {trained:,} runs to train on and {tested:,} others to test "
@@ -58,7 +58,7 @@ def of_twin(plan: TrainingPlan, trained: int, tested: int, healthy_only: bool) -
     )
     if rows:
         use = "Only the test runs have faults" if healthy_only else "Then comes one of these faults"
-        header = ["fault", "severity", *(f"{each.name} before it" for each in machine.settings)]
+        header = ["fault", "severity", *(f"{each.name} before it" for each in plan.settings)]
         data += f" {use}, whose first {show(plan.settle, 's', 2)} are left out:"
         data += f"\n\n{markdown_table(header, rows)}"
     limits = [

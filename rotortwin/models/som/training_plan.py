@@ -17,6 +17,7 @@ from rotortwin.scoring.labels import HEALTHY
 from rotortwin.twin.dc import DcMotor
 from rotortwin.twin.induction import InductionMotor
 from rotortwin.twin.machine import Fault, Machine, Parameter
+from rotortwin.twin.motors import RUNNING
 
 Limits = tuple[float, float]
 
@@ -49,6 +50,11 @@ class TrainingPlan:
     """Of each fault and place."""
     floors: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """By kind, the settings below which it does not show."""
+
+    @property
+    def settings(self) -> list[Parameter]:
+        """Those that make an operating point. A motor that stands shows no fault."""
+        return [each for each in self.machine.settings if each != RUNNING]
 
     def with_kinds(self, kinds: Sequence[str]) -> "TrainingPlan":
         for name in kinds:
@@ -112,7 +118,7 @@ class TrainingPlan:
         for _ in range(_ATTEMPTS):
             settings = {
                 each.name: _whole(each, _with_ends(*self.limits(each, kind), random))
-                for each in self.machine.settings
+                for each in self.settings
             }
             faults = []
             if label != HEALTHY:

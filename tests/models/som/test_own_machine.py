@@ -15,6 +15,7 @@ from rotortwin.models.catalogue import load_model
 from rotortwin.models.som import learning, plots
 from rotortwin.models.som.training import SomOptions, train_on_twin
 from rotortwin.models.som.training_plan import plan_for
+from rotortwin.scenarios.machines import load_machine
 from rotortwin.twin.machine import (
     Channel,
     FaultKind,
@@ -117,3 +118,9 @@ def test_a_machine_with_no_faults_gets_a_healthy_only_map():
 def test_a_machine_whose_runs_cannot_be_drawn_is_refused(boiler, message):
     with pytest.raises(InputError, match=message):
         train_on_twin(boiler, SomOptions(), runs=4, workers=1)
+
+
+@pytest.mark.parametrize("name", ["induction-1.1kw", "dc-motor", "pmsm-2.2kw"])
+def test_no_motor_is_learnt_while_it_stands(name):
+    drawn = {each.name for each in plan_for(load_machine(name)).settings}
+    assert "load" in drawn and "running" not in drawn

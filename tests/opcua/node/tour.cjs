@@ -160,9 +160,9 @@ async function callTheRest(session) {
   for (const name of setters) {
     const { low, high } = await value(session, `${name}.EURange`);
     const method = `Set${name.split(".").pop()}`;
-    const wanted = low + 0.75 * (high - low);
+    const wanted = method === "SetRunning" ? 0 : low + 0.75 * (high - low);
     seen.calls[method] = await call(session, method, wanted);
-    if (Math.abs((await value(session, name)) / wanted - 1) > 1e-9) seen.calls[method] = "no effect";
+    if (Math.abs((await value(session, name)) - wanted) > 1e-9 * high) seen.calls[method] = "no effect";
   }
   seen.refusal = [
     await call(session, "InjectFault", "gremlins", 0, 0, 0),
