@@ -44,10 +44,9 @@ class SweepPoint:
     @property
     def ramp_time(self) -> float:
         """The longest that a drive's ramp takes to a step's speed."""
-        ramp, _ = self.machine.facts().get("ramp", (0.0, ""))
-        if not ramp or "speed" not in self.steps:
+        if not self.machine.has_drive() or "speed" not in self.steps:
             return 0.0
-        speed = self.machine.setting("speed")
+        speed, (ramp, _) = self.machine.setting("speed"), self.machine.facts()["ramp"]
         before = read_range(self.settings.get("speed", "100 %"), speed)
         after = read_range(self.steps["speed"], speed)
         return round(float(ramp) * max(before.high - after.low, after.high - before.low), 3)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rotortwin.campaign.disturbances import disturbances_of
 from rotortwin.errors import InputError
-from rotortwin.files.units import SHARE, show, show_range
+from rotortwin.files.units import show, show_range
 from rotortwin.hil.link.messages import Identity
 from rotortwin.scenarios.site import Site
 from rotortwin.scoring.expect import Expect
@@ -58,15 +58,14 @@ def commission_for(expect: Expect, terms: Terms) -> float:
 
 
 def settings_for(terms: Terms) -> dict[str, str]:
-    own = {setting.name: setting for setting in terms.machine.settings}
+    own = {setting.name for setting in terms.machine.settings}
     if terms.load and "load" not in own:
         raise InputError(f"--load: this {terms.machine.kind} machine has no load. Leave it out.")
     if terms.speed and "speed" not in own:
         raise InputError("--speed: this machine's speed is no setting. Leave it out.")
-    is_on_a_drive = "speed" in own and own["speed"].unit == SHARE
     chosen = {
         "load": terms.load or (USUAL_LOAD if "load" in own else None),
-        "speed": terms.speed or (USUAL_SPEED if is_on_a_drive else None),
+        "speed": terms.speed or (USUAL_SPEED if terms.machine.has_drive() else None),
     }
     return {name: value for name, value in chosen.items() if value}
 

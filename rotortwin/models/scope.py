@@ -30,13 +30,14 @@ class Scope(BaseModel):
         for name in names:
             if values := [float(each[name][0]) for each in known if name in each]:
                 facts[name] = min(values), max(values)
-        return cls(kind=machines[0].kind, facts=facts, drives=any(map(has_drive, machines)))
+        drives = any(machine.has_drive() for machine in machines)
+        return cls(kind=machines[0].kind, facts=facts, drives=drives)
 
     def departure(self, machine: Machine) -> str | None:
         """Return how a machine lies outside, in words that follow 'Its training was on'."""
         if self.kind not in (None, machine.kind):
             return f"{self.kind} machines, and this one is {machine.kind}"
-        if self.kind and has_drive(machine) and not self.drives:
+        if self.kind and machine.has_drive() and not self.drives:
             return "motors on the mains, and this one has a drive"
         for name, (value, unit) in machine.facts().items():
             if name in self.facts and not isinstance(value, str):
@@ -47,10 +48,6 @@ class Scope(BaseModel):
                         f"and this one has {show(value, unit)}"
                     )
         return None
-
-
-def has_drive(machine: Machine) -> bool:
-    return "dc_link" in machine.facts()
 
 
 def scope_of(model: Model) -> Scope | None:

@@ -12,7 +12,7 @@ def compatible_scenarios(machine: Machine) -> tuple[str, ...]:
     """Return the names of those written for a machine of this kind, with or without a drive."""
     files = {name: Document(path).data for name, path in builtin_machines().items()}
     sorts = {name: (keys["kind"], "drive" in keys) for name, keys in files.items()}
-    own = machine.kind, "dc_link" in machine.facts()
+    own = machine.kind, machine.has_drive()
     return tuple(
         name
         for name, path in builtin_scenarios().items()

@@ -272,6 +272,10 @@ class Machine(ABC):
         """Those that its own file names, and that decide what it does."""
         return ()
 
+    def has_drive(self) -> bool:
+        """Return whether it is a motor on one of rotortwin's drives."""
+        return False
+
     def pace(self) -> float | None:
         """Measure how many times real time it runs at, if that is in doubt."""
         return None

@@ -87,6 +87,9 @@ class ThreePhaseMotor(Machine):
     def own_faults(self) -> tuple[FaultKind, ...]:
         """Return those of its windings and its rotor."""
 
+    def has_drive(self) -> bool:
+        return self.drive is not None
+
     @property
     def channels(self) -> tuple[Channel, ...]:
         plate = self.nameplate
