@@ -6,10 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from rotortwin.errors import InputError
-from rotortwin.models.motors import log_uniform
-from rotortwin.models.places import draw_place
 from rotortwin.models.power.networks import STATOR_KINDS
-from rotortwin.models.power.plans import SETTLE, draw_fault
+from rotortwin.models.power.plans import SETTLE, cage_time, draw_fault, last_stages
 from rotortwin.models.windows import Stage, staged
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.site import Site
@@ -51,23 +49,14 @@ def to_learn_from(motor: InductionMotor, site: Site, random: np.random.Generator
 def to_test_on(motor: InductionMotor, site: Site, random: np.random.Generator) -> Scenario:
     """Return a run at 60 to 100 % load with a stop, a swinging load and every fault of a motor."""
     first, second, third = (draw_point(motor, random, 0.6) for _ in range(3))
-    plate, at_rest = motor.nameplate, {"speed": 0.0}
-    slow = round(min(max(2.5 / (0.9 * plate.slip * plate.frequency), 1.2), 10), 1)
-    stages = [Stage(max(slow, 2.0), first, commission=True)]
+    at_rest = {"speed": 0.0}
+    stages = [Stage(max(cage_time(motor), 2.0), first, commission=True)]
     stages += [Stage(ramp_time(motor, first, second) + 2.0, second)]
     for kind in (*STATOR_KINDS, "eccentricity"):
         stages += [Stage(1.6, fault=draw_fault(kind, motor, random)), Stage(1.4)]
     stages += [Stage(ramp_time(motor, second, at_rest) + 0.5, {"running": 0.0})]
     stages += [Stage(round(motor.startup_time(third), 1) + 2.0, third | {"running": 1.0})]
-    swing = {
-        "load_cycle": random.uniform(0.05, 0.3),
-        "load_cycle_rate": log_uniform(random, 0.5, 10),
-    }
-    stages += [Stage(4.0, swing), Stage(1.0, {"load_cycle": 0.0})]
-    bars = Fault("broken_bar", None, int(random.choice((1, 2, 3))))
-    stages += [Stage(slow + 1.6, fault=bars)]
-    stages += [Stage(1.6, fault=Fault("open_phase", draw_place("open_phase", random)))]
-    return staged(motor, stages, site=site, settle=SETTLE)
+    return staged(motor, stages + last_stages(motor, random), site=site, settle=SETTLE)
 
 
 def draw_point(

@@ -53,21 +53,30 @@ def to_learn_from(motor: InductionMotor, site: Site, random: np.random.Generator
 def to_test_on(motor: InductionMotor, site: Site, random: np.random.Generator) -> Scenario:
     """Return a run at 60 to 100 % load with every kind of fault, and then a load that swings."""
     loads = random.uniform(0.6, 1.0, 2).tolist()
-    plate = motor.nameplate
-    # Two and a half cycles of a cold cage's line at the lightest load.
-    slow = round(min(max(2.5 / (0.9 * plate.slip * plate.frequency), 1.2), 10), 1)
+    slow = cage_time(motor)
     stages = [Stage(slow, {"load": loads[0]}, commission=True), Stage(2.0, {"load": loads[1]})]
     for kind in SEVERITIES:
         stages += [Stage(1.6, fault=draw_fault(kind, motor, random)), Stage(1.4)]
+    return staged(motor, stages + last_stages(motor, random), site=site, settle=SETTLE)
+
+
+def cage_time(motor: InductionMotor) -> float:
+    """Return two and a half cycles of a cold cage's line at the lightest load."""
+    plate = motor.nameplate
+    return round(min(max(2.5 / (0.9 * plate.slip * plate.frequency), 1.2), 10), 1)
+
+
+def last_stages(motor: InductionMotor, random: np.random.Generator) -> list[Stage]:
+    """Return a load that swings, broken bars, and an open line."""
     swing = {
         "load_cycle": random.uniform(0.05, 0.3),
         "load_cycle_rate": log_uniform(random, 0.5, 10),
     }
-    stages += [Stage(4.0, swing), Stage(1.0, {"load_cycle": 0.0})]
+    stages = [Stage(4.0, swing), Stage(1.0, {"load_cycle": 0.0})]
     bars = Fault("broken_bar", None, int(random.choice((1, 2, 3))))
-    stages += [Stage(slow + 1.6, fault=bars)]
+    stages += [Stage(cage_time(motor) + 1.6, fault=bars)]
     stages += [Stage(1.6, fault=Fault("open_phase", draw_place("open_phase", random)))]
-    return staged(motor, stages, site=site, settle=SETTLE)
+    return stages
 
 
 def draw_fault(kind: str, motor: InductionMotor, random: np.random.Generator) -> Fault:
