@@ -126,6 +126,23 @@ class Snapshot:
     wall_time: float = field(default_factory=_wall_time, compare=False, repr=False)
 
 
+@dataclass(frozen=True)
+class Block:
+    """Measured samples that follow on from the block before, unless an observer fell far behind."""
+
+    names: tuple[str, ...]
+    """Of the channels."""
+    rate: float
+    first: int
+    """The index of its first sample in the run."""
+    time: float
+    """Of that sample."""
+    samples: Floats
+    """A row each, a column per channel."""
+    wall_time: float = field(default_factory=_wall_time, compare=False, repr=False)
+    """When its last sample was made."""
+
+
 ENDINGS = ("pass", "fail", "error", "stopped", "unscored", "control")
 _ENDING_OF_CODE = {Code.STOPPED: "stopped", Code.NO_BOARD: "unscored"}
 
