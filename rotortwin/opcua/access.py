@@ -11,9 +11,11 @@ from asyncua.crypto.permission_rules import PermissionRuleset, User, UserRole
 from asyncua.server.user_managers import UserManager
 
 from rotortwin.opcua.certificates import Pki
-from rotortwin.opcua.profile import OPERATOR, Profile
+from rotortwin.opcua.model import Role
+from rotortwin.opcua.profile import DETECTOR, OPERATOR, Profile
 
 WRONG_PASSWORD_DELAY = 0.5
+_ROLES: dict[str | None, Role] = {OPERATOR: "operator", DETECTOR: "detector"}
 
 
 def requests(names: str) -> frozenset[ua.NodeId]:
@@ -42,9 +44,13 @@ class Access(UserManager, PermissionRuleset):
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
-        needs_certificate = profile.secure or profile.password
+        needs_certificate = profile.secure or profile.passwords
         self.pki = Pki(profile.folder, profile.names) if needs_certificate else None
         self._one_guess_at_a_time = asyncio.Lock()
+
+    @staticmethod
+    def role_of(user: User | None) -> Role:
+        return _ROLES.get(user.name if user else None, "anonymous")
 
     def admits(self, certificate: bytes | None) -> bool:
         """Return whether a channel with this client certificate may carry a session."""
@@ -93,10 +99,10 @@ class Access(UserManager, PermissionRuleset):
         if username is None and password is None:
             return User(UserRole.Anonymous)
         async with self._one_guess_at_a_time:
-            right = self.profile.password
-            matches = right and secrets.compare_digest((password or "").encode(), right.encode())
-            if matches and username == OPERATOR:
-                return User(UserRole.User, OPERATOR)
+            right = self.profile.passwords.get(username or "")
+            if right and secrets.compare_digest((password or "").encode(), right.encode()):
+                # The library has no role for a detector, which must never pass for the operator.
+                return User(UserRole.User if username == OPERATOR else UserRole.Anonymous, username)
             await asyncio.sleep(WRONG_PASSWORD_DELAY)
         return None
 

@@ -10,7 +10,9 @@ from rotortwin.errors import InputError
 from rotortwin.files.user_files import NOT_UTF8, open_text
 
 OPERATOR = "operator"
-"""The one user who may call methods."""
+"""The user who steers the machines and acknowledges alarms."""
+DETECTOR = "detector"
+"""The user who is scored as the board: it reads samples and reports verdicts."""
 
 
 @dataclass(frozen=True)
@@ -18,11 +20,26 @@ class Profile:
     secure: bool = False
     """Only SignAndEncrypt, from clients on the trust list. Otherwise an open channel for all."""
     password: str | None = field(default=None, repr=False)
-    """The operator's. With none, nobody can call a method."""
+    """The operator's. With none, nobody can steer."""
     pki: Path | None = None
     """The folder of certificates. None is one among the user's own data."""
     names: tuple[str, ...] = ()
     """Host names and addresses that the server's certificate must hold."""
+    detector_password: str | None = field(default=None, repr=False)
+    """With none, no client can be the board."""
+
+    def __post_init__(self) -> None:
+        if self.password and self.password == self.detector_password:
+            raise InputError(
+                "the operator and the detector have the same password, so the detector could log "
+                "in as the operator and read the truth. Give each its own."
+            )
+
+    @property
+    def passwords(self) -> dict[str, str]:
+        """Return the password of each user who can log in."""
+        users = {OPERATOR: self.password, DETECTOR: self.detector_password}
+        return {user: password for user, password in users.items() if password}
 
     @property
     def folder(self) -> Path:
@@ -30,13 +47,14 @@ class Profile:
 
 
 VARIABLE = "ROTORTWIN_PASSWORD"
+DETECTOR_VARIABLE = "ROTORTWIN_DETECTOR_PASSWORD"
 LONGEST = 128
 """In bytes: with the session's nonce, it must fit one block of the server's key."""
 
 
-def read_password(file: Path | None) -> str | None:
+def read_password(file: Path | None, variable: str = VARIABLE) -> str | None:
     """Return the file's, or else the variable's, which no child process will then inherit."""
-    source, password = VARIABLE, os.environ.pop(VARIABLE, "").strip()
+    source, password = variable, os.environ.pop(variable, "").strip()
     if file:
         try:
             with open_text(file) as text:

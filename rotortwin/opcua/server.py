@@ -71,7 +71,7 @@ async def _new_server(access: Access) -> Server:
     profile, iserver = access.profile, server.iserver
     policies = _SECURE_POLICIES if profile.secure else [ua.SecurityPolicyType.NoSecurity]
     server.set_security_policy(policies, access)
-    with_password = [ua.UserNameIdentityToken] if profile.password else []
+    with_password = [ua.UserNameIdentityToken] if profile.passwords else []
     server.set_identity_tokens([ua.AnonymousIdentityToken, *with_password])
     if access.pki:
         iserver.certificate, iserver.private_key = access.pki.certificate, access.pki.key
