@@ -95,7 +95,7 @@ def nodeset(
     import asyncio
 
     from rotortwin.hil.observe import MachineInfo
-    from rotortwin.opcua.server import nodeset_xml
+    from rotortwin.opcua.nodeset import nodeset_xml
     from rotortwin.scenarios.compatible import compatible_scenarios
     from rotortwin.scenarios.machines import load_machine
 

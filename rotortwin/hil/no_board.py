@@ -17,11 +17,13 @@ from rotortwin.scoring.timing import Lateness
 def run_with_no_board(scenario: Scenario, options: RunOptions) -> Result:
     """Play a scenario in real time. Its outcome is `error`, since nothing is known of any board."""
     info = describe(scenario, NO_BOARD, "realtime", scenario.choose_seed(options.seed))
-    publisher = RunPublisher(options.observers, scenario.zero)
+    publisher = RunPublisher(options.observers, scenario.zero, blocks=options.blocks)
     publisher.publish(info)
     player, lateness = Player(scenario, info.seed), Lateness()
     player.start_vibration()
-    player.start_heat()
+    if options.heat:
+        player.start_heat()
+    publisher.watch(player)
 
     def snapshot() -> Snapshot:
         return publisher.snapshot(player, Score(), lateness.timing(player.step), LinkCounts())

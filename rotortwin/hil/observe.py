@@ -38,6 +38,7 @@ class MachineInfo:
     """Of the kinds of fault. One that is not here is a defect."""
     vibration_channels: tuple[Channel, ...] = ()
     thermal_channels: tuple[Channel, ...] = ()
+    site_settings: tuple[Parameter, ...] = ()
 
     @classmethod
     def of(cls, machine: Machine) -> "MachineInfo":
@@ -51,6 +52,7 @@ class MachineInfo:
             machine.fault_categories(),
             machine.vibration_channels,
             machine.thermal_channels,
+            machine.site_settings,
         )
 
     @property
@@ -124,6 +126,10 @@ class Snapshot:
     temperatures: Mapping[str, float] = field(default_factory=dict)
     """As last measured, by channel. Empty unless they follow the losses."""
     wall_time: float = field(default_factory=_wall_time, compare=False, repr=False)
+
+
+BLOCKS_A_SECOND = 10
+"""Of machine time."""
 
 
 @dataclass(frozen=True)

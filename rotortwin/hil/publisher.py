@@ -1,11 +1,12 @@
 """Tells a run's observers what happens, no faster than they can take it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from rotortwin.hil.blocks import BlockCutter
 from rotortwin.hil.journal import MAX_BOARD_BYTES, Journal
-from rotortwin.hil.observe import Event, Observer, Snapshot, Update
+from rotortwin.hil.observe import Block, Event, Observer, Result, Snapshot, Update
 from rotortwin.scenarios.player import RECENT_STEPS, Player
 from rotortwin.scoring.progress import LinkCounts
 from rotortwin.scoring.score import EpisodeScore, Score
@@ -19,8 +20,14 @@ MAX_LOG_LINES = 10_000
 
 class RunPublisher:
     def __init__(
-        self, observers: Sequence[Observer], zero: float, journal: Journal | None = None
+        self,
+        observers: Sequence[Observer],
+        zero: float,
+        journal: Journal | None = None,
+        blocks: Callable[[Block], None] | None = None,
     ) -> None:
+        self._blocks = blocks
+        self._cutter: BlockCutter | None = None
         self.journal = journal or Journal(None)
         self.machine_events: dict[str, Event] = {}
         """The first of each name."""
@@ -33,7 +40,15 @@ class RunPublisher:
         self._last_snapshot = 0
         self._next_snapshot = 0.0
 
+    def watch(self, player: Player) -> None:
+        """Call it before the first step, so that the blocks miss no sample."""
+        if self._blocks:
+            self._cutter = BlockCutter(player, self._zero, self._blocks)
+            player.on_advance = self._cutter.add
+
     def publish(self, update: Update) -> None:
+        if self._cutter and isinstance(update, Result):
+            self._cutter.send_up_to(self._cutter.step)
         for observer in self._observers:
             observer(update)
 

@@ -17,7 +17,7 @@ from rotortwin.hil.link.messages import Log, Message
 from rotortwin.hil.link.negotiation import negotiate
 from rotortwin.hil.link.port_errors import second_reader
 from rotortwin.hil.lockstep import Lockstep, PlainLockstep
-from rotortwin.hil.observe import Clock, MachineInfo, Observer, Result, RunInfo
+from rotortwin.hil.observe import Block, Clock, MachineInfo, Observer, Result, RunInfo
 from rotortwin.hil.pacing import run_on_fine_loop
 from rotortwin.hil.publisher import RunPublisher
 from rotortwin.hil.realtime import RealTime
@@ -56,6 +56,11 @@ class RunOptions:
 
     Such a run goes on after a stall beyond `max_stall`, though it can then no longer pass.
     """
+
+    blocks: Callable[[Block], None] | None = None
+    """Takes every sample that the machine's sensors measure, and must return at once."""
+    heat: bool = False
+    """Have the temperatures follow the losses, whatever the scenario says."""
 
     def check_stop(self) -> None:
         if self.stop.is_set():
@@ -113,6 +118,11 @@ def describe(scenario: Scenario, board: Board, clock: Clock, seed: int) -> RunIn
 
 def _check_link_faults(scenario: Scenario, board: Board) -> None:
     for entry in scenario.link:
+        if board.is_client:
+            raise InputError(
+                f"{entry.where}: link faults are those of a serial line, and an OPC UA client has "
+                "none. Remove the 'link' section."
+            )
         if board.plain:
             raise InputError(
                 f"{entry.where}: link faults need the wire protocol. {board.name} speaks a plain "
@@ -133,7 +143,9 @@ class _Run:
         self._board = board
         self._options = options
         self._info = info
-        self._publisher = RunPublisher(options.observers, scenario.zero, Journal(options.keep))
+        self._publisher = RunPublisher(
+            options.observers, scenario.zero, Journal(options.keep), options.blocks
+        )
         self._session: Session | None = None
 
     async def result(self) -> Result:
@@ -147,13 +159,14 @@ class _Run:
             ):
                 if options.steer:  # its clients take the vibration
                     player.start_vibration()
-                if options.steer or self._board.trips:
+                if options.heat or self._board.trips:
                     player.start_heat()
+                self._publisher.watch(player)
                 await self._play(self._link(opened), player)
         except ProgramEnded as ended:
             error = self._blame(ended)
         except BenchError as raised:
-            error = Reason.of(raised)
+            error = self._board.control.explain(Reason.of(raised))
         if self._session:
             result = self._conclude(self._session, error)
         else:

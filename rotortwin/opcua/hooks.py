@@ -17,7 +17,8 @@ from asyncua.ua.ua_binary import nodeid_from_binary
 
 from rotortwin.errors import BenchError
 from rotortwin.opcua.access import CREATE, Access, requests
-from rotortwin.opcua.events import BASE_TYPE, TwinEvent
+from rotortwin.opcua.events import BASE_TYPE
+from rotortwin.opcua.model import Event
 from rotortwin.opcua.nodes import node_id
 
 MOST_UNSENT_BYTES = 4 << 20
@@ -138,7 +139,8 @@ class _Processor(UaProcessor):
         )
         if kind in CREATE and self.session:
             await self._leave_session()
-        answered = await super()._process_message(kind, header, *rest)
+        async with access.login(kind, self.name, policy, rest[-1]):
+            answered = await super()._process_message(kind, header, *rest)
         if kind in _ACTIVATE:
             self._logged_in = self.session
         return answered
@@ -160,26 +162,31 @@ class _Processor(UaProcessor):
         await self.session.close_session()
 
 
+def selected(event: Event, clauses: list[ua.SimpleAttributeOperand] | None) -> list[ua.Variant]:
+    paths = ("/".join(name.Name for name in each.BrowsePath or ()) for each in clauses or ())
+    return [event.fields.get(path, ua.Variant()) for path in paths]
+
+
 class EventFilter(WhereClauseEvaluator):
     """The library's, but `OfType` takes in subtypes and `Between` has its bounds the right way."""
 
     def __init__(self, aspace: Any, where: ua.ContentFilter) -> None:
         super().__init__(logging.getLogger("asyncua"), aspace, where)
 
-    def _eval_el(self, index: int, event: TwinEvent) -> Any:
+    def _eval_el(self, index: int, event: Event) -> Any:
         element = self.elements[index]
         values = (self._eval_op(operand, event) for operand in element.FilterOperands)
         if element.FilterOperator == ua.FilterOperator.OfType:
-            own = node_id(event.type), node_id(BASE_TYPE), ua.NodeId(ua.ObjectIds.BaseEventType)
+            own = event.type, node_id(BASE_TYPE), ua.NodeId(ua.ObjectIds.BaseEventType)
             return next(values) in own
         if element.FilterOperator == ua.FilterOperator.Between:
             value, low, high = values
             return low <= value <= high
         return super()._eval_el(index, event)
 
-    def _eval_op(self, operand: Any, event: TwinEvent) -> Any:
+    def _eval_op(self, operand: Any, event: Event) -> Any:
         if isinstance(operand, ua.SimpleAttributeOperand):
-            return event.get(operand.BrowsePath).Value
+            return selected(event, [operand])[0].Value
         return super()._eval_op(operand, event)
 
 

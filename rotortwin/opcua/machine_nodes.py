@@ -7,7 +7,16 @@ from asyncua import ua
 
 from rotortwin.files.units import show
 from rotortwin.hil.observe import MachineInfo
-from rotortwin.opcua.nodes import Folder, Node, Type, Variable, analog, camel_case, constant
+from rotortwin.opcua.nodes import (
+    Folder,
+    Node,
+    Type,
+    Variable,
+    analog,
+    camel_case,
+    constant,
+    standard_name,
+)
 from rotortwin.opcua.view import NO_VALUE, Reading, always, live
 from rotortwin.report.state import RunState
 from rotortwin.scenarios.player import RECENT_STEPS
@@ -15,12 +24,12 @@ from rotortwin.scoring.labels import kind_of
 from rotortwin.system.text import printable
 from rotortwin.twin.machine import VIBRATION_RATE, Channel, FaultKind, Parameter, samples_before
 
-MACHINE = "Twin.Machine"
+MACHINE = "Machine"
 HEALTH_STATES = ("NORMAL", "FAILURE", "CHECK_FUNCTION", "OFF_SPEC", "MAINTENANCE_REQUIRED")
 """NAMUR NE 107, named and numbered as in the DI model's DeviceHealthEnumeration."""
 _FASTEST = 0.1  # m/s: far beyond the last zone of ISO 20816
 _COLDEST = -50.0  # °C: below any ambient
-_OWN_NAMES = ("Nameplate", "Settings", "DeviceHealth")
+_OWN_NAMES = ("Nameplate", "Settings", "DeviceHealth", "ReadSamples")
 _POWERTRAIN_NAMES = {
     "power": "MotorPowerRated",
     "speed": "MotorSpeedRated",
@@ -35,29 +44,30 @@ def machine_nodes(machine: MachineInfo) -> Iterator[Node]:
     yield Folder(MACHINE, "The machine, as its sensors measure it.")
     yield from _health()
     yield from _nameplate(machine)
-    yield Folder(f"{MACHINE}.Settings", "What the machine has been asked for.")
-    for setting in machine.settings:
-        yield from _setting(setting)
+    for column, (path, channel) in enumerate(channel_paths(machine)):
+        if channel in machine.thermal_channels:
+            yield from _temperature(path, channel)
+        else:
+            yield from _channel(path, channel, column, machine)
+    yield Folder("Truth.Faults", "The faults that this machine can have.")
+    for kind in machine.faults:
+        yield from _fault(kind)
+
+
+def channel_paths(machine: MachineInfo) -> Iterator[tuple[str, Channel]]:
     names = list(_OWN_NAMES)
     for column, channel in enumerate(machine.all_channels):
         # A recording's columns may be called anything.
         name = camel_case(channel.name)
         names.append(name if name and name not in names else f"{name}_{column + 1}")
-        path = f"{MACHINE}.{names[-1]}"
-        if channel in machine.thermal_channels:
-            yield from _temperature(path, channel)
-        else:
-            yield from _channel(path, channel, column, machine)
-    yield Folder("Twin.Truth.Faults", "The faults that this machine can have.")
-    for kind in machine.faults:
-        yield from _fault(kind)
+        yield f"{MACHINE}.{names[-1]}", channel
 
 
-def _sentence(words: str) -> str:
+def sentence(words: str) -> str:
     return printable(f"{words[:1].upper()}{words[1:]}.")
 
 
-def _health_state(run: RunState) -> int:
+def health_state(run: RunState) -> int:
     declared = run.info.machine.categories if run.info else {}
     categories = {declared.get(kind_of(label), "defect") for label in run.faults}
     if run.broken_down or run.tripped or "failure" in categories:
@@ -77,7 +87,7 @@ def _health() -> Iterator[Node]:
         path,
         "The NAMUR NE 107 state, from the truth.",
         Type.UInt32,
-        live(_health_state),
+        live(health_state),
         "fast",
         history=True,
         definition=ua.ObjectIds.MultiStateDiscreteType,
@@ -88,7 +98,7 @@ def _health() -> Iterator[Node]:
         Type.LocalizedText,
         HEALTH_STATES,
         array=True,
-        standard_name=True,
+        browse_name=standard_name("EnumStrings"),
     )
 
 
@@ -98,23 +108,11 @@ def _nameplate(machine: MachineInfo) -> Iterator[Node]:
     standard = _POWERTRAIN_NAMES if is_a_motor else {}
     for name, (value, unit) in machine.facts.items():
         path = f"{MACHINE}.Nameplate.{standard.get(name) or camel_case(name)}"
-        meaning = _sentence(name.replace("_", " "))
+        meaning = sentence(name.replace("_", " "))
         if isinstance(value, str):
             yield Variable(path, meaning, Type.String, always(value))
         else:
             yield from analog(path, meaning, unit, always(value))
-
-
-def _setting(setting: Parameter) -> Iterator[Node]:
-    return analog(
-        f"{MACHINE}.Settings.{camel_case(setting.name)}",
-        _sentence(setting.meaning),
-        setting.unit,
-        live(lambda run: run.snapshot.settings.get(setting.name)),
-        (setting.low, setting.high),
-        pace="fast",
-        history=True,
-    )
 
 
 def _channel(path: str, channel: Channel, column: int, machine: MachineInfo) -> Iterator[Node]:
@@ -135,7 +133,7 @@ def _channel(path: str, channel: Channel, column: int, machine: MachineInfo) -> 
     unit, top, alternating = channel.unit, channel.full_scale, channel.alternating
     yield from analog(
         path,
-        _sentence(f"{channel.meaning} ({channel.name}): its {'RMS' if alternating else 'mean'}"),
+        sentence(f"{channel.meaning} ({channel.name}): its {'RMS' if alternating else 'mean'}"),
         unit,
         level("rms" if alternating else "mean"),
         (0 if alternating else -top, top),
@@ -175,7 +173,7 @@ def _temperature(path: str, channel: Channel) -> Iterator[Node]:
     """It moves too slowly for a waveform."""
     return analog(
         path,
-        _sentence(f"{channel.meaning} ({channel.name})"),
+        sentence(f"{channel.meaning} ({channel.name})"),
         channel.unit,
         live(lambda run: run.snapshot.temperatures.get(channel.name, NO_VALUE)),
         (_COLDEST, channel.full_scale),
@@ -184,18 +182,22 @@ def _temperature(path: str, channel: Channel) -> Iterator[Node]:
     )
 
 
+def severity_meaning(severity: Parameter) -> str:
+    if not severity.healthy:
+        return sentence(severity.meaning)
+    low, high = (show(edge, severity.unit) for edge in severity.healthy)
+    return f"{sentence(severity.meaning)} From {low} to {high} is no fault."
+
+
 def _fault(kind: FaultKind) -> Iterator[Node]:
-    path = f"Twin.Truth.Faults.{camel_case(kind.name)}"
+    path = f"Truth.Faults.{camel_case(kind.name)}"
     labels = kind.labels
-    yield Folder(path, _sentence(kind.meaning))
+    yield Folder(path, sentence(kind.meaning))
     active = live(lambda run: any(label in labels for label in run.faults))
     yield Variable(f"{path}.Active", "It is on.", Type.Boolean, active, "fast")
     yield constant(f"{path}.Labels", "What InjectFault takes.", Type.String, labels, array=True)
     if severity := kind.severity:
-        meaning = _sentence(severity.meaning)
-        if severity.healthy:
-            low, high = (show(edge, severity.unit) for edge in severity.healthy)
-            meaning += f" From {low} to {high} is no fault."
+        meaning = severity_meaning(severity)
         if kind.can_ramp:
             meaning += " During a ramp, this is what it will reach."
 

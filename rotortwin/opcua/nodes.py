@@ -1,19 +1,27 @@
-"""The kinds of node that the address space is declared with. A path is its node's string id."""
+"""The kinds of node that the address space is declared with.
+
+A path leads from the machine to a node, and follows the machine's name in the node's string id.
+"""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from asyncua import ua
 
 from rotortwin.files.units import CELSIUS, SHARE
+from rotortwin.opcua.model import Role
 from rotortwin.opcua.view import Reading, always
 
 NAMESPACE = "urn:rotortwin"
 NAMESPACE_INDEX = 2
 
 Type: TypeAlias = ua.VariantType
+Pace = Literal["run", "slow", "fast", "told"]
+"""When a value may change: with the run, each second, with each snapshot, or as its part tells."""
+Report = Callable[[str, str, str], None]
+"""Is told a method's or a setpoint's name, what was asked of it, and why that failed, if it did."""
 
 # By their codes in UNECE Recommendation 20.
 _UNITS = {
@@ -45,62 +53,101 @@ _UNITS_NAMESPACE = "http://www.opcfoundation.org/UA/units/un/cefact"
 _NO_CODE = -1
 
 
-def node_id(path: str) -> ua.NodeId:
-    return ua.NodeId(path, NAMESPACE_INDEX)
+def node_id(identifier: str) -> ua.NodeId:
+    return ua.NodeId(identifier, NAMESPACE_INDEX)
 
 
 def camel_case(name: str) -> str:
     return "".join(word.capitalize() for word in re.findall(r"[^\W_]+", name))
 
 
-@dataclass(frozen=True)
-class Folder:
-    path: str
-    meaning: str
+class Link(NamedTuple):
+    """A reference beside the one from a node's parent. Its target gets the inverse."""
+
+    type: ua.NodeId
+    target: ua.NodeId | str
+    """A path must have been declared before."""
+    forward: bool = True
 
 
 @dataclass(frozen=True)
-class Variable:
+class _Node:
     path: str
     meaning: str
-    type: Type
-    read: Reading
-    pace: Literal["run", "slow", "fast"] = "run"
-    """It may change when a run begins or ends; once a second; or with every snapshot."""
-    history: bool = False
-    array: bool = False
-    definition: int = ua.ObjectIds.BaseDataVariableType
-    standard_name: bool = False
-    """Its browse name is one of OPC UA's own."""
-    data_type: int | None = None
-    """Where `type` does not say it all."""
-
-
-@dataclass(frozen=True)
-class Method:
-    path: str
-    meaning: str
-    arguments: tuple[tuple[str, Type, str], ...]
-    """Each one's name, type and meaning."""
-    action: str
-    """The `Operator`'s method that carries it out."""
-    leading: tuple[str, ...] = ()
-    """What that takes before the client's arguments."""
+    _: KW_ONLY
+    browse_name: ua.QualifiedName | None = None
+    """If it is not the end of the path, in our namespace."""
+    reference: ua.NodeId | None = None
+    """From the parent, if it is not HasComponent or HasProperty."""
+    links: tuple[Link, ...] = ()
+    public: bool = False
+    """It tells nothing of the truth, so it is not sealed with its machine."""
 
     @property
     def name(self) -> str:
         return self.path.rpartition(".")[2]
 
-    def input_arguments(self) -> Variable:
-        arguments = [
-            ua.Argument(name, ua.NodeId(type.value), -1, [], ua.LocalizedText(meaning))
-            for name, type, meaning in self.arguments
-        ]
-        path, data_type = f"{self.path}.InputArguments", ua.ObjectIds.Argument
-        return _structure(path, "What the method takes.", arguments, data_type, array=True)
+
+@dataclass(frozen=True)
+class Folder(_Node):
+    definition: int | ua.NodeId = ua.ObjectIds.BaseObjectType
+    notifies: bool = False
+    """Clients can subscribe to its events, and read their history."""
+
+
+@dataclass(frozen=True)
+class Variable(_Node):
+    type: Type
+    read: Reading
+    pace: Pace = "run"
+    history: bool = False
+    array: bool = False
+    definition: int | ua.NodeId = ua.ObjectIds.BaseDataVariableType
+    data_type: int | ua.NodeId | None = None
+    """Where `type` does not say it all."""
+    write: Callable[[Any], Awaitable[bool]] | None = None
+    """Carries out the operator's write, and returns whether that changed anything."""
+    report: Report | None = None
+
+
+class Argument(NamedTuple):
+    name: str
+    type: Type
+    meaning: str
+    array: bool = False
+
+
+@dataclass(frozen=True)
+class Method(_Node):
+    arguments: tuple[Argument, ...]
+    handle: Callable[..., Awaitable[Sequence[Any] | None]]
+    """Takes the `Caller` and the plain arguments, and returns the outputs. See `commands.py`."""
+    outputs: tuple[Argument, ...] = ()
+    roles: tuple[Role, ...] = ("operator",)
+    declaration: ua.NodeId | None = None
+    """The method of its object's type, by which a client may call it too."""
+    report: Report | None = None
+
+    def nodes(self) -> "Iterator[Node]":
+        """Yield it and its properties."""
+        yield self
+        for name, verb, listed in (
+            ("InputArguments", "takes", self.arguments),
+            ("OutputArguments", "returns", self.outputs),
+        ):
+            if listed:
+                path, meaning = f"{self.path}.{name}", f"What the method {verb}."
+                described = list(map(_described, listed))
+                yield _structure(path, meaning, described, ua.ObjectIds.Argument, array=True)
 
 
 Node = Folder | Variable | Method
+
+
+def _described(argument: Argument) -> ua.Argument:
+    rank, dimensions = (1, [0]) if argument.array else (-1, [])
+    data_type, meaning = ua.NodeId(argument.type.value), ua.LocalizedText(argument.meaning)
+    return ua.Argument(argument.name, data_type, rank, dimensions, meaning)
 
 
 def constant(path: str, meaning: str, type: Type, value: Any, **more: Any) -> Variable:
@@ -109,10 +156,14 @@ def constant(path: str, meaning: str, type: Type, value: Any, **more: Any) -> Va
     return Variable(path, meaning, type, always(value), definition=definition, **more)
 
 
+def standard_name(path: str) -> ua.QualifiedName:
+    return ua.QualifiedName(path.rpartition(".")[2], 0)
+
+
 def _structure(path: str, meaning: str, value: Any, data_type: int, **more: Any) -> Variable:
     """Return a property that OPC UA defines, with a structure for its value."""
-    type = Type.ExtensionObject
-    return constant(path, meaning, type, value, standard_name=True, data_type=data_type, **more)
+    more |= {"browse_name": standard_name(path), "data_type": data_type, "public": True}
+    return constant(path, meaning, Type.ExtensionObject, value, **more)
 
 
 def analog(

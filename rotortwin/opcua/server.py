@@ -1,4 +1,4 @@
-"""The OPC UA server, which is asyncua's with its unsafe defaults closed, and its NodeSet2 XML."""
+"""The OPC UA server, which is asyncua's with its unsafe defaults closed."""
 
 import asyncio
 import ctypes
@@ -10,27 +10,21 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from functools import partial
-from xml.etree import ElementTree
 
 from asyncua import Server, ua
 from asyncua.common.connection import TransportLimits
-from asyncua.common.xmlexporter import XmlExporter
 from asyncua.crypto.security_policies import SecurityPolicyBasic256Sha256
 
 from rotortwin import __version__
-from rotortwin.hil.observe import MachineInfo
 from rotortwin.opcua.access import Access
-from rotortwin.opcua.certificates import application_uri
 from rotortwin.opcua.hooks import (
     ClientConnection,
     check_hooks,
     close_sessions,
     prepare,
 )
-from rotortwin.opcua.methods import Operator
-from rotortwin.opcua.nodes import NAMESPACE, NAMESPACE_INDEX
+from rotortwin.opcua.plant import Plant, ServedMachine
 from rotortwin.opcua.profile import Profile
-from rotortwin.opcua.publisher import Publisher
 from rotortwin.opcua.session import ClientSession
 
 SWEEP_INTERVAL = 5.0
@@ -40,15 +34,9 @@ _SECURE_POLICIES = [
     ua.SecurityPolicyType.Aes128Sha256RsaOaep_SignAndEncrypt,
     ua.SecurityPolicyType.Aes256Sha256RsaPss_SignAndEncrypt,
 ]
-_OPC_UA = "http://opcfoundation.org/UA/"
-# asyncua marks a structure with its data type, where the standard has its XML encoding.
-_ENCODINGS = {
-    f"i={getattr(ua.ObjectIds, name)}": f"i={getattr(ua.ObjectIds, f'{name}_Encoding_DefaultXml')}"
-    for name in ("Argument", "EUInformation", "Range")
-}
 
 
-async def _new_server(access: Access) -> Server:
+async def new_server(access: Access) -> Server:
     """Return a server with the standard nodes, that does not listen yet."""
     check_hooks()
     # It logs every client's mistake, and at some levels whole requests.
@@ -58,9 +46,7 @@ async def _new_server(access: Access) -> Server:
     server.product_uri = "urn:rotortwin:product"
     server.application_type = ua.ApplicationType.Server
     await server.init()
-    await server.set_application_uri(
-        application_uri(access.pki.certificate if access.pki else None)
-    )
+    await server.set_application_uri(access.uri)
     await server.set_build_info(
         server.product_uri, server.name, server.name, __version__, "0", datetime.now(UTC)
     )
@@ -85,18 +71,16 @@ async def serving(
     listener: socket.socket,
     url: str,
     profile: Profile,
-    machine: MachineInfo | None = None,
-    operator: Operator | None = None,
-    scenarios: Sequence[str] = (),
-) -> AsyncIterator[Publisher]:
+    machines: Sequence[ServedMachine],
+) -> AsyncIterator[Plant]:
     """Serve on a socket that is bound, and yield what takes the runs' updates."""
-    server = await _new_server(access := Access(profile))
+    server = await new_server(access := Access(profile, *listener.getsockname()[:2]))
     iserver = server.iserver
-    publisher = Publisher(server, operator, scenarios)
-    await publisher.build(machine)
+    plant = Plant(server, machines)
+    await plant.build()
     server.set_endpoint(url)
     clients: list[ClientConnection] = []
-    connection = await prepare(server, access, partial(ClientSession, iserver, publisher), clients)
+    connection = await prepare(server, access, partial(ClientSession, iserver, plant), clients)
     if not profile.secure:
         # The channel is open, so the password is encrypted by itself, to the server's key.
         for token in iserver.endpoints[0].UserIdentityTokens:
@@ -104,9 +88,9 @@ async def serving(
                 token.SecurityPolicyUri = SecurityPolicyBasic256Sha256.URI
     await iserver.start()
     listening = await asyncio.get_running_loop().create_server(connection, sock=listener)
-    watching = asyncio.create_task(publisher.watch())
+    watching = asyncio.create_task(plant.watch_for_stalls())
     try:
-        yield publisher
+        yield plant
         await _flush_subscriptions(iserver)
     finally:
         watching.cancel()
@@ -136,21 +120,3 @@ async def _flush_subscriptions(iserver: Server) -> None:
     for subscription in list(iserver.subscription_service.subscriptions.values()):
         await subscription.publish_results()
     await asyncio.sleep(0.1)
-
-
-async def nodeset_xml(machine: MachineInfo, scenarios: tuple[str, ...] = ()) -> bytes:
-    """Return every node of the namespace, with the values that do not depend on a run."""
-    server = await _new_server(Access(Profile()))
-    await Publisher(server, scenarios=scenarios).build(machine)
-    own = (node for node in server.iserver.aspace.keys() if node.NamespaceIndex == NAMESPACE_INDEX)  # noqa: SIM118
-    exporter = XmlExporter(server, export_values=True)
-    await exporter.build_etree([server.get_node(node) for node in own])
-    root = exporter.etree.getroot()
-    for type_id in root.iter("uax:TypeId"):
-        type_id[0].text = _ENCODINGS[type_id[0].text]
-    models = ElementTree.Element("Models")
-    model = ElementTree.SubElement(models, "Model", ModelUri=NAMESPACE, Version=__version__)
-    ElementTree.SubElement(model, "RequiredModel", ModelUri=_OPC_UA, Version="1.04")
-    root.insert(1, models)
-    ElementTree.indent(root)
-    return ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n"

@@ -6,12 +6,12 @@ from typing import Any
 
 from asyncua import ua
 from asyncua.common.utils import ServiceError
-from asyncua.crypto.permission_rules import User, UserRole
+from asyncua.crypto.permission_rules import User
 from asyncua.server.internal_session import InternalSession
 
+from rotortwin.opcua.access import Access
 from rotortwin.opcua.hooks import MonitoredItems
-from rotortwin.opcua.nodes import NAMESPACE_INDEX
-from rotortwin.opcua.publisher import Publisher
+from rotortwin.opcua.model import Caller, Model
 
 PUBLISHING_INTERVALS_MS = (50.0, 30_000.0)
 MOST_SUBSCRIPTIONS = 20
@@ -22,12 +22,12 @@ Codes = ua.StatusCodes
 
 
 class ClientSession(InternalSession):
-    def __init__(self, iserver: Any, publisher: Publisher, name: str, **_: Any) -> None:
+    def __init__(self, iserver: Any, model: Model, name: str, **_: Any) -> None:
         super().__init__(iserver, iserver.aspace, iserver.subscription_service, name, User())
         # The token lets a new connection take a session over, and the library's just count up.
         self.auth_token = ua.NodeId(secrets.token_bytes(32), 1, ua.NodeIdType.ByteString)
         self.external = True
-        self._publisher = publisher
+        self._model = model
         iserver.register_external_session(self)
 
     async def read(self, params: ua.ReadParameters) -> list[ua.DataValue]:
@@ -39,21 +39,13 @@ class ClientSession(InternalSession):
         return results
 
     async def write(self, params: ua.WriteParameters) -> list[ua.StatusCode]:
-        return [ua.StatusCode(Codes.BadNotWritable) for _ in params.NodesToWrite]
+        return [await self._model.write(item, self._caller) for item in params.NodesToWrite]
 
     async def history_read(self, params: ua.HistoryReadParameters) -> list[ua.HistoryReadResult]:
-        return self._publisher.history.read(params)
+        return self._model.read_history(params, self._caller.role)
 
     async def call(self, params: list[ua.CallMethodRequest]) -> list[ua.CallMethodResult]:
-        results = []
-        for request in params:
-            if self._may_call(request.MethodId):
-                results += await super().call([request])
-                if _has_bad_arguments(results[-1]):
-                    await self._publisher.report_bad_arguments(request.MethodId)
-            else:
-                results.append(ua.CallMethodResult(ua.StatusCode(Codes.BadUserAccessDenied)))
-        return results
+        return [await self._model.call(request, self._caller) for request in params]
 
     async def create_subscription(self, params: Any, *callbacks: Any, **more: Any) -> Any:
         if len(self._own()) >= MOST_SUBSCRIPTIONS:
@@ -97,9 +89,12 @@ class ClientSession(InternalSession):
     async def set_monitoring_mode(self, params: Any) -> list[ua.StatusCode]:
         return await super().set_monitoring_mode(self._of_own(params))
 
+    @property
+    def _caller(self) -> Caller:
+        return Caller(Access.role_of(self.user), self.session_id)
+
     def _may_call(self, method: ua.NodeId) -> bool:
-        is_operator = self.user.role == UserRole.User
-        return is_operator and method.NamespaceIndex == NAMESPACE_INDEX
+        return self._model.may_call(method, self._caller.role)
 
     def _own(self) -> dict[int, Any]:
         subscriptions = self.subscription_service.subscriptions.items()
@@ -114,11 +109,6 @@ class ClientSession(InternalSession):
         """Put an id that no subscription has in the place of each that is another's."""
         own = self._own()
         return [id if id in own else 0 for id in ids]
-
-
-def _has_bad_arguments(result: ua.CallMethodResult) -> bool:
-    miscounted = result.StatusCode.value in (Codes.BadArgumentsMissing, Codes.BadTooManyArguments)
-    return miscounted or any(status.is_bad() for status in result.InputArgumentResults)
 
 
 def _revised(params: Any) -> Any:

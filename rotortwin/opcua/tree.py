@@ -1,7 +1,7 @@
-"""The address space: every node, what it means and how it is read. docs/opcua.md lists them."""
+"""The nodes that show a run: what each means, and how it is read. docs/opcua.md lists them."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import Any, get_args
 
@@ -12,7 +12,6 @@ from rotortwin.files.units import CELSIUS, SHARE
 from rotortwin.hil.link import board as boards
 from rotortwin.hil.observe import MachineInfo, Result, RunInfo, Snapshot
 from rotortwin.opcua.machine_nodes import machine_nodes
-from rotortwin.opcua.methods import control_nodes
 from rotortwin.opcua.nodes import Folder, Node, Type, Variable, analog, constant
 from rotortwin.opcua.view import NO_BOARD, NO_VALUE, STALE, Reading, View, live
 from rotortwin.report.trips import cause_text, wrong_trips
@@ -21,13 +20,10 @@ from rotortwin.scoring.score import TripScore
 from rotortwin.scoring.truth import Unscored
 from rotortwin.system.text import printable
 
-ROOT = "Twin"
 
-
-def tree(machine: MachineInfo | None, scenarios: Sequence[str] = ()) -> list[Node]:
-    """Return the nodes, each after its parent. `scenarios` are those that a client may start."""
+def tree(machine: MachineInfo | None) -> list[Node]:
+    """Return what a run shows, each node after its parent."""
     return [
-        Folder(ROOT, "A simulated machine, the board that watches it, and the board's score."),
         *_identification(),
         *_simulation(),
         *_truth(),
@@ -38,7 +34,6 @@ def tree(machine: MachineInfo | None, scenarios: Sequence[str] = ()) -> list[Nod
         *_timing(),
         *_link(),
         *_last_run(),
-        *control_nodes(machine, scenarios),
     ]
 
 
@@ -77,7 +72,7 @@ def _state(path: str, meaning: str, read: Reading) -> Variable:
 
 
 def _identification() -> Iterator[Node]:
-    at = "Twin.Identification"
+    at = "Identification"
     yield Folder(at, "What this is, by the names of the DI and Machinery models.")
     yield constant(f"{at}.Manufacturer", "Its maker.", Type.LocalizedText, "rotortwin")
     yield constant(f"{at}.SoftwareRevision", "rotortwin's version.", Type.String, __version__)
@@ -90,7 +85,7 @@ def _identification() -> Iterator[Node]:
 
 
 def _simulation() -> Iterator[Node]:
-    at = "Twin.Simulation"
+    at = "Simulation"
     yield Folder(at, "The present run.")
     yield _state(f"{at}.State", "starting, running, stalled or ended.", attrgetter("state"))
     time = live(lambda run: run.snapshot.time)
@@ -105,7 +100,7 @@ def _simulation() -> Iterator[Node]:
 
 
 def _truth() -> Iterator[Node]:
-    at = "Twin.Truth"
+    at = "Truth"
     yield Folder(at, "What is really wrong with the machine. The board is never told.")
     yield _state(
         f"{at}.Label",
@@ -130,7 +125,7 @@ def _board() -> Iterator[Node]:
     def said(read: Callable[[Any], Any]) -> Reading:
         return _of_board(live(lambda run: STALE if run.verdict == NO_ANSWER else read(run)))
 
-    at = "Twin.Board"
+    at = "Board"
     yield Folder(at, "The board under test, and what it says.")
     yield _state(f"{at}.Verdict", "The label that it gave last.", said(attrgetter("verdict")))
     confidence = said(lambda run: run.snapshot.confidence)
@@ -167,7 +162,7 @@ def _protection() -> Iterator[Node]:
             _total(lambda it: read(it.score.trips[-1]) if it.score.trips else NO_VALUE)
         )
 
-    at = "Twin.Protection"
+    at = "Protection"
     yield Folder(at, "The contactor that the board works, and its trips in this run.")
     meaning = "True from a trip until the contactor has closed again. SetRunning(1) resets it."
     tripped = live(attrgetter("tripped"))
@@ -194,7 +189,7 @@ def _score() -> Iterator[Node]:
         delay = latest.score.episodes[-1].delay
         return NO_VALUE if delay is None else delay
 
-    at = "Twin.Score"
+    at = "Score"
     yield Folder(at, "The board's score in this run.")
     for name, meaning, source in (
         ("Accuracy", "The share of judged windows that were right.", "score.windows.accuracy"),
@@ -229,7 +224,7 @@ def _timing() -> Iterator[Node]:
     def real_time(read: Callable[[Any], Any]) -> Reading:
         return _total(lambda latest: read(latest.timing) if latest.timing.histogram else NO_VALUE)
 
-    at = "Twin.Timing"
+    at = "Timing"
     yield Folder(at, "How well this run has kept real time.")
     yield _count(f"{at}.Steps", "Steps of 1 ms.", _total(attrgetter("timing.steps")))
     late = real_time(attrgetter("late_steps"))
@@ -241,7 +236,7 @@ def _timing() -> Iterator[Node]:
 
 
 def _link() -> Iterator[Node]:
-    at = "Twin.Link"
+    at = "Link"
     yield Folder(at, "The serial link in this run.")
     yield _count(f"{at}.FramesSent", "Frames of samples sent.", _scored("link.frames_sent"))
     lost = _of_board(_total(lambda it: it.link.frames_lost if it.link.acknowledged else NO_VALUE))
@@ -257,7 +252,7 @@ def _last_run() -> Iterator[Node]:
     def last(read: Callable[[Result], Any]) -> Reading:
         return lambda view: (result := view.run.result or view.run.previous) and read(result)
 
-    at = "Twin.LastRun"
+    at = "LastRun"
     yield Folder(at, "The latest run that has ended.")
     name = last(lambda result: printable(result.info.scenario))
     yield Variable(f"{at}.Scenario", "Its scenario.", Type.String, name)

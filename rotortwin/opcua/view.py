@@ -15,12 +15,11 @@ NO_BOARD = ua.StatusCode(ua.StatusCodes.BadNotConnected)
 NO_VALUE = ua.StatusCode(ua.StatusCodes.BadNoData)
 
 
-@dataclass
+@dataclass(frozen=True)
 class View:
     run: RunState = field(default_factory=RunState)
     stale: bool = False
     """Snapshots have stopped coming in the middle of a run."""
-    last_error: str = ""
 
     @property
     def state(self) -> str:

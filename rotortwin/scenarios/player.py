@@ -1,7 +1,7 @@
 """Plays a scenario: the timeline and the site steer the twin, and the sensors measure it."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -88,6 +88,8 @@ class Player:
         )
         self.vibration: Floats | None = None
         """What was measured in the last `advance`, once it has been started."""
+        self.on_advance: Callable[[Floats], None] | None = None
+        """Is given the measured signals."""
 
     def start_vibration(self) -> None:
         """Have a machine that vibrates compute that too. Call it before the first step."""
@@ -151,6 +153,8 @@ class Player:
             self.recent_vibration.add(self.vibration)
         if self.heat:
             self.heat.measure()
+        if self.on_advance:
+            self.on_advance(signals)
         return signals, steps
 
     def make_changes(self) -> None:

@@ -1,6 +1,7 @@
-"""The operator's calls, in the service process. All that is slow to check is checked here."""
+"""The operator's calls and writes, in the service process, where their slow checks are made."""
 
 import asyncio
+import math
 import random
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
@@ -13,21 +14,28 @@ from ruamel.yaml.error import YAMLError
 from rotortwin.errors import InputError, suggest
 from rotortwin.files.units import show
 from rotortwin.hil.observe import Event, Result, Snapshot, Update
-from rotortwin.opcua.methods import NotNow
+from rotortwin.opcua.commands import NotNow
 from rotortwin.scenarios.compatible import on_machine
 from rotortwin.scenarios.entries import DrawnEntry, read_entry, read_label
 from rotortwin.scenarios.ranges import check_limits
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.service.messages import Play, Played, Steerable, Switch
 from rotortwin.twin.machine import Machine
+from rotortwin.twin.motors import RUNNING
 
 CALL_TIMEOUT = 3.0
 """Seconds that a call waits for the run. Clients commonly give up on it after four or five."""
 _WHERE = "the call"
+_Keys = dict[str, Any]
+"""Of a timeline's entry."""
 
 
 def _exactly(value: float, unit: str) -> str:
     return show(value, unit, digits=15)
+
+
+def _same(held: float | None, written: float) -> bool:
+    return held is not None and math.isclose(held, written, rel_tol=1e-12)
 
 
 class RemoteOperator:
@@ -38,7 +46,8 @@ class RemoteOperator:
         self._shown: float | None = None
         """The time of the run's latest snapshot, while it is stepping."""
         self._now = 0.0
-        self._commissioning = False
+        self._latest: Snapshot | None = None
+        self._tripped = False
         self._answer: Played | None = None
         self._news = asyncio.Event()
         self._one_at_a_time = asyncio.Lock()
@@ -47,11 +56,13 @@ class RemoteOperator:
         match message:
             case Steerable():
                 self._run, self._shown, self._now = message, None, 0.0
+                self._tripped = False
             case Snapshot(time):
                 self._shown, self._now = time, max(self._now, time)
-                self._commissioning = message.unscored == "commissioning"
-            case Event(time):
+                self._latest = message
+            case Event(time, kind):
                 self._now = max(self._now, time)
+                self._tripped = {"trip": True, "reclose": False}.get(kind, self._tripped)
             case Result():
                 self._shown = None
             case Played(entry, refusal) if self._run:
@@ -72,8 +83,34 @@ class RemoteOperator:
         await self._play({"clear": label})
 
     async def set(self, name: str, value: float) -> None:
-        unit = next(setting.unit for setting in self._machine.settings if setting.name == name)
-        await self._play({name: _exactly(value, unit)})
+        await self._play({name: _exactly(value, self._machine.setting(name).unit)})
+
+    async def hold_setting(self, name: str, value: float) -> bool:
+        def entry(now: Snapshot) -> _Keys:
+            resets = self._tripped and name == RUNNING.name
+            if _same(now.settings.get(name), value) and not resets:
+                return {}
+            return {name: _exactly(value, self._machine.setting(name).unit)}
+
+        return await self._play(entry)
+
+    async def hold_severity(self, label: str, severity: float) -> bool:
+        kind, _ = read_label(label, self._machine)
+        if not kind.severity and severity not in (0, 1):
+            raise InputError(f"{label} has no severity. Write 1 to switch it on, and 0 for off.")
+
+        def entry(now: Snapshot) -> _Keys:
+            held = now.severities.get(label, 0.0)
+            if _same(1.0 if held is None else held, severity):
+                return {}
+            keys = {"clear": label} if label in now.severities else {}
+            if severity:
+                keys["inject"] = label
+            if severity and kind.severity:
+                keys["severity"] = _exactly(severity, kind.severity.unit)
+            return keys
+
+        return await self._play(entry, injects=bool(severity))
 
     async def commission(self, duration: float) -> None:
         await self._play({"commission": _exactly(duration, "s")})
@@ -112,14 +149,21 @@ class RemoteOperator:
             # A board may be slower to start, and the switch is certain anyway.
             await self._wait_for(lambda: self._run is not before and self._shown is not None)
 
-    async def _play(self, keys: dict[str, Any]) -> None:
+    async def _play(self, keys: _Keys | Callable[[Snapshot], _Keys], injects: bool = False) -> bool:
+        """Return whether there was anything to play. A function is asked once it is its turn."""
+        injects = injects or (not callable(keys) and "inject" in keys)
+
+        def is_ready() -> bool:
+            """A run may be beginning, or ending its commissioning, which no fault may touch."""
+            learns = self._latest and self._latest.unscored == "commissioning"
+            return self._shown is not None and not (learns and injects)
+
         async with self._one_at_a_time:
-            # A run may be just beginning, or ending its commissioning, which no fault may touch.
-            await self._wait_for(
-                lambda: self._shown is not None and not (self._commissioning and "inject" in keys)
-            )
-            if self._shown is None or not (run := self._run):
-                raise NotNow("the machine is not running. See Twin.Simulation.State.")
+            await self._wait_for(is_ready)
+            if self._shown is None or not (run := self._run) or not self._latest:
+                raise NotNow("the machine is not running. See its Simulation.State.")
+            if callable(keys) and not (keys := keys(self._latest)):
+                return False
             entry = await asyncio.to_thread(_check, run, keys, self._now)
             self._answer = None
             self._send(Play(run.run, entry))
@@ -135,6 +179,7 @@ class RemoteOperator:
 
             if not await self._wait_for(is_shown):
                 raise TimeoutError("the run has stalled. The call may take effect when it goes on.")
+            return True
 
     async def _wait_for(self, holds: Callable[[], bool]) -> bool:
         with suppress(TimeoutError):
@@ -146,7 +191,7 @@ class RemoteOperator:
         return False
 
 
-def _check(run: Steerable, keys: dict[str, Any], now: float) -> DrawnEntry:
+def _check(run: Steerable, keys: _Keys, now: float) -> DrawnEntry:
     scenario, at = run.scenario, {"at": f"{now + run.scenario.zero:.3f} s"}
     ranges = read_entry(
         at | keys, scenario.machine, scenario.duration, _WHERE, lambda _: nullcontext()

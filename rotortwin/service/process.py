@@ -62,6 +62,7 @@ async def serve(setup: Setup, messages: Iterator[Any]) -> None:
 
     # Only now, so that a port in use is told at once.
     from rotortwin.files.units import parse
+    from rotortwin.opcua.plant import ServedMachine
     from rotortwin.opcua.server import serving, sweep
     from rotortwin.report.state import RunState
     from rotortwin.service.http import serving_http
@@ -71,9 +72,8 @@ async def serve(setup: Setup, messages: Iterator[Any]) -> None:
         parse("1 rpm", "rad/s")  # loads the units, which the first call would otherwise wait for
     state, operator = RunState(), RemoteOperator(tell_parent, setup.scenarios)
     opcua_url, http_url = url_of("opc.tcp", opcua), url_of("http", http)
-    async with serving(
-        opcua, opcua_url, options.profile, setup.machine, operator, setup.scenarios
-    ) as publisher:
+    machines = [ServedMachine("Twin", setup.machine, setup.scenarios, operator)]
+    async with serving(opcua, opcua_url, options.profile, machines) as plant:
         with serving_http(http) as web_app:
             # A full collection would walk the whole standard address space, for a quarter second.
             gc.freeze()
@@ -91,7 +91,7 @@ async def serve(setup: Setup, messages: Iterator[Any]) -> None:
                     state = replace(state, number=message.run - 1)
                 elif not isinstance(message, Played):
                     web_app.show(state := state.after(message))
-                    await publisher.take(message, state)
+                    plant.take("Twin", message, state)
                 operator.take(message)
             sweeping.cancel()
 

@@ -13,9 +13,9 @@ from cryptography.hazmat.primitives import serialization as codec
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from rotortwin.hil.link.board import Board
-from rotortwin.hil.observe import MachineInfo, Result, RunInfo, Snapshot
+from rotortwin.hil.observe import Block, MachineInfo, Result, RunInfo, Snapshot
 from rotortwin.opcua.certificates import self_signed
-from rotortwin.opcua.publisher import Publisher
+from rotortwin.opcua.plant import Plant, ServedMachine
 from rotortwin.opcua.server import serving
 from rotortwin.report.state import RunState
 from rotortwin.scenarios.machines import load_machine
@@ -73,17 +73,22 @@ class Notebook:
 class Served:
     url: str
     port: int
-    publisher: Publisher
+    plant: Plant
     operator: Notebook
     state: RunState = field(default_factory=RunState)
 
     async def take(self, update):
-        self.state = self.state.after(update)
-        await self.publisher.take(update, self.state)
+        if not isinstance(update, Block):
+            self.state = self.state.after(update)
+        self.plant.take("Twin", update, self.state)
+
+    @property
+    def branch(self):
+        return self.plant.branches["Twin"]
 
     @property
     def iserver(self):
-        return self.publisher._server.iserver
+        return self.plant._server.iserver
 
     async def begin(self, machine=None):
         """End whatever run there is, and begin another."""
@@ -92,12 +97,13 @@ class Served:
 
 
 @asynccontextmanager
-async def served(profile):
+async def served(profile, detector=None):
     listener, operator = socket.create_server(("127.0.0.1", 0)), Notebook()
     port = listener.getsockname()[1]
     url = f"opc.tcp://127.0.0.1:{port}"
-    async with serving(listener, url, profile, machine_info(), operator) as publisher:
-        yield Served(url, port, publisher, operator)
+    machines = [ServedMachine("Twin", machine_info(), (), operator, detector)]
+    async with serving(listener, url, profile, machines) as plant:
+        yield Served(url, port, plant, operator)
 
 
 def client(url, user=None, password=PASSWORD):
