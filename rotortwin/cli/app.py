@@ -22,6 +22,7 @@ from rotortwin.cli import (
     run,
     serve,
     stored_runs,
+    trust,
 )
 from rotortwin.cli.terminal import BAD_INPUT, BENCH_ERROR, say
 from rotortwin.cli.train import amb as train_amb
@@ -64,6 +65,7 @@ app.command()(ports.doctor)
 app.command()(ports.record)
 app.command()(ports.board)
 app.command()(serve.nodeset)
+app.command()(trust.trust)
 app.add_typer(train, name="train")
 train.command()(train_som.som)
 train.command()(train_som.som_dc)

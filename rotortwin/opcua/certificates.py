@@ -1,12 +1,13 @@
-"""The server's own certificate, and the list of clients that it trusts."""
+"""The server's identity: its ApplicationUri, and the certificate that holds it."""
 
 import os
 import socket
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 from pathlib import Path
+from urllib.parse import quote
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
@@ -17,33 +18,46 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from rotortwin.errors import InputError
 
 VALID_FOR = timedelta(days=5 * 365)
-MOST_REJECTED = 20
+USUAL_HOST, USUAL_PORT = "127.0.0.1", 4840
 
 
-def application_uri(certificate: x509.Certificate | None = None) -> str:
-    names = _alternative_names(certificate) if certificate else []
-    uris = [name.value for name in names if isinstance(name, x509.UniformResourceIdentifier)]
-    return uris[0] if uris else f"urn:{socket.gethostname()}:rotortwin"
+def application_uri(host: str = USUAL_HOST, port: int = USUAL_PORT) -> str:
+    """Return the URI of the server that listens there, and of no other on this computer."""
+    uri = f"urn:{socket.gethostname()}:rotortwin"
+    # A server that listens everywhere has the usual address among the others.
+    if host not in (USUAL_HOST, "0.0.0.0"):
+        return f"{uri}:{quote(host)}:{port}"
+    return uri if port == USUAL_PORT else f"{uri}:{port}"
+
+
+def uris_of(certificate: x509.Certificate) -> list[str]:
+    names = _alternative_names(certificate)
+    return [name.value for name in names if isinstance(name, x509.UniformResourceIdentifier)]
 
 
 def in_date(certificate: x509.Certificate) -> bool:
     return certificate.not_valid_before_utc <= datetime.now(UTC) <= certificate.not_valid_after_utc
 
 
-class Pki:
-    """A folder with `own`, `trusted` and `rejected` in it."""
+class Identity:
+    """A certificate and its key. The servers that share a folder have one for each port."""
 
-    def __init__(self, folder: Path, names: Sequence[str] = ()) -> None:
-        self.folder = folder
-        own = self.folder / "own"
+    def __init__(
+        self,
+        folder: Path,
+        names: Sequence[str] = (),
+        host: str = USUAL_HOST,
+        port: int = USUAL_PORT,
+    ) -> None:
+        own = folder / ("own" if port == USUAL_PORT else f"own-{port}")
+        uri = application_uri(host, port)
         self._certificate_file, self._key_file = own / "certificate.der", own / "private_key.pem"
         try:
             wanted = [_general_name(name) for name in names]
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            for name in ("own", "trusted", "rejected"):
-                (self.folder / name).mkdir(mode=0o700, exist_ok=True)
+            for each in (folder, own, folder / "trusted", folder / "rejected"):
+                each.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not (self._certificate_file.exists() or self._key_file.exists()):
-                self._create(wanted)
+                self._create(uri, wanted)
             self.certificate = x509.load_der_x509_certificate(self._certificate_file.read_bytes())
             self.key = codec.load_pem_private_key(self._key_file.read_bytes(), None)
         except OSError as error:
@@ -53,29 +67,8 @@ class Pki:
         except (ValueError, TypeError):
             raise self._unfit("is damaged, or its key is damaged or locked") from None
         self._check(wanted)
-
-    def trusts(self, certificate: x509.Certificate) -> bool:
-        """Look afresh, so that the list can change while the server runs."""
-        if certificate in self._trusted():
-            return in_date(certificate)
-        # It is kept for the operator to move into `trusted`.
-        with suppress(OSError):
-            rejected = self.folder / "rejected"
-            name = certificate.fingerprint(hashes.SHA1()).hex()
-            (rejected / f"{name}.der").write_bytes(certificate.public_bytes(codec.Encoding.DER))
-            by_age = sorted(rejected.glob(f"{'?' * 40}.der"), key=lambda file: file.stat().st_mtime)
-            for old in by_age[:-MOST_REJECTED]:
-                old.unlink()
-        return False
-
-    def _trusted(self) -> Iterator[x509.Certificate]:
-        for file in (self.folder / "trusted").glob("*"):
-            with suppress(OSError, ValueError):
-                data = file.read_bytes()
-                if b"-----BEGIN" in data:
-                    yield from x509.load_pem_x509_certificates(data)
-                else:
-                    yield x509.load_der_x509_certificate(data)
+        # The certificate's, which outlasts a change of the computer's name.
+        self.uri = next(iter(uris_of(self.certificate)), uri)
 
     def _check(self, wanted: Sequence[x509.GeneralName]) -> None:
         held = _alternative_names(self.certificate)
@@ -92,13 +85,13 @@ class Pki:
             "new one made, which clients must then trust anew."
         )
 
-    def _create(self, wanted: Sequence[x509.GeneralName]) -> None:
+    def _create(self, uri: str, wanted: Sequence[x509.GeneralName]) -> None:
         key = rsa.generate_private_key(65537, 2048)
         names = [
             *wanted,
             *map(_general_name, (socket.gethostname(), "localhost", "127.0.0.1", "::1")),
         ]
-        certificate = self_signed(key, "rotortwin", application_uri(), list(dict.fromkeys(names)))
+        certificate = self_signed(key, "rotortwin", uri, list(dict.fromkeys(names)))
         secret = key.private_bytes(
             codec.Encoding.PEM, codec.PrivateFormat.PKCS8, codec.NoEncryption()
         )
@@ -153,7 +146,8 @@ def _general_name(name: str) -> x509.GeneralName:
 
 
 def _alternative_names(certificate: x509.Certificate) -> list[x509.GeneralName]:
-    with suppress(x509.ExtensionNotFound):
+    unreadable = ValueError, x509.DuplicateExtension, x509.UnsupportedGeneralNameType
+    with suppress(x509.ExtensionNotFound, *unreadable):
         return list(
             certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
         )
