@@ -11,7 +11,7 @@ from rotortwin.boards.builtin import DetectorBoard, serve
 from rotortwin.errors import InputError
 from rotortwin.files.user_code import as_input_error
 from rotortwin.hil.link.messages import Log
-from rotortwin.system.children import keep_streams_private
+from rotortwin.system.children import keep_streams_private, without_passwords
 
 _IN_A_BOARD = "ROTORTWIN_IN_A_BOARD"
 _CHECK = "--check"
@@ -23,7 +23,9 @@ def checked(command: list[str], path: Path) -> list[str]:
         raise InputError(
             "a board's process runs this file too. Put this under 'if __name__ == \"__main__\":'."
         )
-    done = subprocess.run([*command, _CHECK], stdin=subprocess.DEVNULL, capture_output=True)
+    done = subprocess.run(
+        [*command, _CHECK], env=without_passwords(), stdin=subprocess.DEVNULL, capture_output=True
+    )
     if done.returncode:
         raise InputError(done.stdout.decode(errors="replace") or f"{path} ended its process.")
     return command

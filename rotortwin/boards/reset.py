@@ -14,6 +14,7 @@ from rotortwin.files.document import Section
 from rotortwin.files.units import Seconds
 from rotortwin.hil.link.board import Board, ResetControl
 from rotortwin.hil.link.port import present_name
+from rotortwin.system.children import without_passwords
 
 _PULSE = 0.1
 _COMMAND_TIMEOUT = 120.0
@@ -99,6 +100,7 @@ class Reset(ResetControl):
             done = subprocess.run(
                 self._words(),
                 cwd=self._folder,
+                env=without_passwords(),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

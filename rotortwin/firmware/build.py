@@ -17,6 +17,7 @@ from rotortwin.firmware.export import Files, project, write_files
 from rotortwin.firmware.targets import ARM_TOOLCHAIN, EMULATOR, HOST_TOOLCHAIN, TARGETS
 from rotortwin.models.files import read_model
 from rotortwin.system.caches import cache_folder
+from rotortwin.system.children import without_passwords
 
 _SHOWN_LINES = 15
 
@@ -81,7 +82,13 @@ def _find(names: Sequence[str], kind: str, advice: str) -> str:
 
 def _run(command: Sequence[str], folder: str | None = None) -> str:
     try:
-        done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            env=without_passwords(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+        )
     except OSError as error:
         raise BenchError(f"cannot run {command[0]}: {error.strerror}.") from None
     if done.returncode:

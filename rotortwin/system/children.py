@@ -1,17 +1,19 @@
 """Child processes that outlive neither their use nor their parent, and that Ctrl-C passes by."""
 
 import os
+import re
 import runpy
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from rotortwin.system.outputs import print_any_letter
 
 _GRACE = 2.0
+_PASSWORD_VARIABLE = re.compile(r"ROTORTWIN_\w*PASSWORD")
 
 living: set[int] = set()
 """The process ids of the children."""
@@ -21,6 +23,14 @@ def python_module(module: str, *arguments: str) -> list[str]:
     through = [__name__] if sys.platform == "win32" else []  # see the end of this file
     # -P: a user's own `serial.py` in the working folder must not shadow the library.
     return [sys.executable, "-P", "-m", *through, module, *arguments]
+
+
+def without_passwords(environment: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Return the environment for a child, which may be a board that could log in with them."""
+    variables = os.environ if environment is None else environment
+    return {
+        name: text for name, text in variables.items() if not _PASSWORD_VARIABLE.fullmatch(name)
+    }
 
 
 def keep_streams_private() -> tuple[int, int]:
@@ -40,6 +50,7 @@ def child(
     It gets a session of its own, so that the parent can still finish its run after a Ctrl-C.
     """
     flags = creationflags | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    streams["env"] = without_passwords(streams.get("env"))
     process = subprocess.Popen(command, start_new_session=True, creationflags=flags, **streams)
     living.add(process.pid)
     try:
