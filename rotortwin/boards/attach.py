@@ -1,5 +1,6 @@
 """Turns what `--board` says into a port that the run loop can open."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -10,6 +11,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from rotortwin.boards import client
 from rotortwin.boards.detector_section import NetworkSection
 from rotortwin.boards.network import network_command
 from rotortwin.boards.program import Program, find_command, split_command
@@ -34,6 +36,7 @@ from rotortwin.twin.machine import Machine
 
 # A virtual board that dies closes its port, so this only has to outlast a slow start.
 _VIRTUAL_HELLO_TIMEOUT = 120.0
+OPCUA = "opcua"
 
 
 class BoardFile(Section):
@@ -72,12 +75,27 @@ class BoardPlan:
                 "Train it again with 'rotortwin train', and give it --machine."
             )
 
+    def at(self, url: str, hello_timeout: float = math.inf) -> "BoardPlan":
+        """Return the plan of an OPC UA client whose gateway listens at `url`.
+
+        Each run waits for the client for `hello_timeout`, unless its board file gives a time.
+        """
+        timeout = self.board.hello_timeout or hello_timeout
+        return replace(self, board=replace(self.board, url=url, hello_timeout=timeout))
+
     @contextmanager
     def attach(self) -> Iterator[Board]:
         """Yield the board, for one run. A virtual one is a fresh process, ended afterwards."""
+        if self.board.url == OPCUA:
+            raise InputError(
+                "an OPC UA client is a board only for run, serve, campaign, datasheet and doctor."
+            )
         if self.reset:
             self.reset.before_opening()
-        if self.command:
+        if self.board.is_client:
+            with closing(client.GatewayControl(self.board.url)) as gateway:
+                yield replace(self.board, control=gateway)
+        elif self.command:
             with closing(Program(self.command, self.folder, self.board.is_ours)) as control:
                 yield replace(self.board, url=control.url, control=control)
         else:
@@ -89,8 +107,9 @@ class BoardPlan:
         what = "an emulator" if board.kind == "emulator" else "a board"
         stop_bits = " with two stop bits" if board.stop_bits == 2 else ""
         latches = ", which latches" if board.latches else ""
-        yield f"{what} at {board.url}, {board.baud} baud{stop_bits}{latches}"
-        if board.hello_timeout and not board.is_process:
+        on_a_line = f"{what} at {board.url}, {board.baud} baud{stop_bits}"
+        yield f"{'an OPC UA client' if board.is_client else on_a_line}{latches}"
+        if board.hello_timeout and (board.is_client or not board.is_process):
             yield f"it has at least {board.hello_timeout:g} s to answer the hello"
         if board.trips:
             closes = (
@@ -111,6 +130,14 @@ class BoardPlan:
             yield "it says " + ", ".join(f"{w} for {label}" for w, label in plain.labels.items())
             if plain.ready:
                 yield f"it is ready when it says {plain.ready!r}"
+
+
+Reach = Callable[[BoardPlan, Machine], BoardPlan]
+"""Returns a plan that is ready to attach. For an OPC UA client, that takes a server."""
+
+
+def directly(plan: BoardPlan, _: Machine) -> BoardPlan:
+    return plan
 
 
 def _builtin_command(name: str, folder: Path) -> list[str]:
@@ -192,6 +219,8 @@ def _check_trips(board: Board, document: Document) -> None:
 
 
 def _check_plain(board: Board, plain: Plain, baud: int | None) -> None:
+    if board.is_client:
+        raise InputError("an OPC UA client calls methods, and speaks no plain protocol.")
     if board.is_process and board.kind != "exec":
         raise InputError(f"a {board.kind}: board speaks the wire protocol, not a plain one.")
     if baud is None and not board.is_process:
@@ -204,6 +233,15 @@ def _check_plain(board: Board, plain: Plain, baud: int | None) -> None:
 
 def _plan(board: Board, folder: Path, detector: NetworkSection | None = None) -> BoardPlan:
     kind, colon, rest = board.url.partition(":")
+    if board.url.lower() == OPCUA:
+        if (board.baud, board.stop_bits) != (Board.baud, Board.stop_bits):
+            raise InputError("an OPC UA client has no serial line, so no baud rate or stop bits.")
+        return BoardPlan(replace(board, kind=OPCUA, url=OPCUA, baud=client.BAUD))
+    if kind.lower() in (OPCUA, "opc.tcp"):
+        raise InputError(
+            f"'{board.url}' is not a board. Give 'opcua' alone: the bench is the server, and your "
+            "client connects to it. --host and --opcua-port say where it listens."
+        )
     if kind in (*SCHEMES, *RUNTIMES):
         if kind != "exec":
             board = replace(board, hello_timeout=board.time_for_hello(_VIRTUAL_HELLO_TIMEOUT))
@@ -218,7 +256,7 @@ def _plan(board: Board, folder: Path, detector: NetworkSection | None = None) ->
     if (colon and kind.isalpha() and not rest.startswith("//")) or is_a_file:
         raise InputError(
             f"'{board.url}' is not a board. Give a port, a pyserial URL, a board file (.yaml), "
-            "exec:COMMAND, python:FILE.py::NAME, builtin:MODEL, native:MODEL or qemu:MODEL. "
+            "opcua, exec:COMMAND, python:FILE.py::NAME, builtin:MODEL, native:MODEL or qemu:MODEL. "
             "If it is a firmware image, flash it and give the board's port."
         )
     return BoardPlan(board)

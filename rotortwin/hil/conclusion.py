@@ -41,7 +41,9 @@ def conclude(info: RunInfo, scorer: Scorer, progress: RunProgress) -> Result:
             f"The host stalled {'once' if stalls == 1 else f'{stalls} times'}, and machine time "
             f"paused for {progress.timing.paused:.3g} s in all."
         )
-    if info.board.virtual:
+    if info.board.is_client:
+        notes.append("The board was an OPC UA client: no real hardware was tested.")
+    elif info.board.virtual:
         notes.append("The board was virtual: no real hardware was tested.")
     if info.clock == "lockstep":
         notes.append("The clock was lockstep: the board's compute time was not tested.")

@@ -73,7 +73,7 @@ def _board(info: RunInfo) -> Json:
         "name": board.name,
         "kind": board.kind,
         "virtual": board.virtual,
-        "baud": board.baud,
+        "baud": None if board.is_client else board.baud,
         "stop_bits": board.stop_bits,
         "latches": board.latches,
         "trips": list(board.trips),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rotortwin.hil.link.plain_section import Plain
+from rotortwin.scoring.reasons import Reason
 
 Port = Any
 """One of pyserial's, which readers of stored runs need not import."""
@@ -25,6 +26,10 @@ class ResetControl:
     def time_starved(self) -> float:
         """Return the seconds in all for which the board was ready to run, and had no processor."""
         return 0.0
+
+    def explain(self, error: Reason) -> Reason:
+        """Return a bench error in words that suit this kind of board."""
+        return error
 
 
 @dataclass(frozen=True)
@@ -55,8 +60,13 @@ class Board:
 
     @property
     def is_process(self) -> bool:
-        """The bench itself starts it, so no line, cable or reset is in doubt."""
+        """The bench itself starts it, or its gateway, so no line, cable or reset is in doubt."""
         return self.kind not in ("port", "emulator")
+
+    @property
+    def is_client(self) -> bool:
+        """It is an OPC UA client, behind a gateway that speaks the wire protocol."""
+        return self.kind == "opcua"
 
     @property
     def is_ours(self) -> bool:

@@ -64,7 +64,8 @@ def budget(identity: Identity, board: Board) -> tuple[int, int, float]:
     if plain:
         needs = {1: identity.rate * plain.sample_bytes}
     else:
-        choices = range(1, MAX_STEPS_PER_FRAME + 1)
+        # A client gets nothing before a window's end, so small frames would only load its gateway.
+        choices = range(MAX_STEPS_PER_FRAME if board.is_client else 1, MAX_STEPS_PER_FRAME + 1)
         needs = {steps: _byte_rate(identity, max_rows, steps) for steps in choices}
     needs = {steps: board.bits_per_byte * need for steps, need in needs.items()}
     steps = next((steps for steps, need in needs.items() if need <= MAX_LINE_SHARE * baud), None)

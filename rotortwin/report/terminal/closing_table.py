@@ -152,6 +152,7 @@ def figure_rows(result: Result) -> Iterator[tuple[str, str]]:
     if not link.acknowledged:
         losses = f"losses not known; {link.other_replies} replies were no verdict"
     load = f"{percent(link.line_share)} of {result.info.board.baud} baud"
+    load = "by OPC UA" if result.info.board.is_client else load
     resets = f"; {link.resets} board resets" if link.resets else ""
     yield "link", f"{losses}; {link.clipped_samples} samples clipped; {load}{resets}"
     if faults := result.info.link_faults:
