@@ -1,0 +1,1 @@
+"""An OPC UA client as the board."""
