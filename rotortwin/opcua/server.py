@@ -78,6 +78,7 @@ async def serving(
     iserver = server.iserver
     plant = Plant(server, machines)
     await plant.build()
+    access.refusals.emit = plant.emit
     server.set_endpoint(url)
     clients: list[ClientConnection] = []
     connection = await prepare(server, access, partial(ClientSession, iserver, plant), clients)
