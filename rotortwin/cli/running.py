@@ -11,13 +11,15 @@ from rich.text import Text
 
 from rotortwin.bench import run_board
 from rotortwin.boards.attach import plan_board
+from rotortwin.cli.terminal import say
 from rotortwin.hil.feed import fed_process
-from rotortwin.hil.observe import Result
+from rotortwin.hil.observe import MachineInfo, Result
 from rotortwin.hil.run import RunOptions, plan_run
 from rotortwin.report.terminal.closing_table import closing_table, outcome_line
 from rotortwin.scenarios.scenario import MAX_SEED, Scenario
+from rotortwin.service.detector import DetectorServer, ServerSettings
 from rotortwin.service.launch import services
-from rotortwin.service.messages import ServiceOptions
+from rotortwin.service.messages import MachineSetup
 from rotortwin.store.run_folder import check_free, new_folder_name
 from rotortwin.system.text import printable
 
@@ -28,7 +30,7 @@ def run_all(
     baud: int | None,
     out: Path | None,
     options: RunOptions,
-    service: ServiceOptions | None,
+    service: ServerSettings,
     repeat: int = 1,
 ) -> list[Result]:
     """Check all the input, and only then run. After an interruption the rest end as errors."""
@@ -44,9 +46,14 @@ def run_all(
     console = Console(highlight=False)
     results = []
     with ExitStack() as stack:
-        if service:
-            served = stack.enter_context(services(service, scenarios[0].machine))
-            options = replace(options, observers=[served])
+        if plan.board.is_client:
+            server = stack.enter_context(DetectorServer(service.for_a_client, options.stop, say))
+            plan = server.reach(plan, scenarios[0].machine)
+            options = replace(options, observers=server.observers)
+        elif service.http_port is not None:
+            first = MachineSetup(machine=MachineInfo.of(scenarios[0].machine))
+            served = stack.enter_context(services(service.for_watching(), [first]))
+            options = replace(options, observers=[served.observer()], blocks=served.observer())
             console.out(f"OPC UA at {served.opcua_url}, page and /metrics at {served.http_url}")
         for scenario, info, folder in zip(scenarios, infos, _folders(scenarios, out), strict=True):
             with fed_process("rotortwin.report.terminal.live_view") as (view, _):

@@ -1,12 +1,14 @@
 """The commands for OPC UA: `serve` and `nodeset`."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rotortwin.cli.options import Baud, Force, Host, HttpPort, OpcuaPort, ScenarioSite, Seed
+from rotortwin.cli.options import Baud, Force, Host, HttpPort, OpcuaPort, ScenarioSite
 from rotortwin.cli.terminal import say, stop_on_signal
+from rotortwin.errors import InputError
 from rotortwin.system.outputs import check_writable, written_aside
 
 if TYPE_CHECKING:
@@ -22,13 +24,31 @@ def serve(
         str | None, typer.Argument(metavar="[SCENARIO]", help="Played first: a file or a name.")
     ] = None,
     machine: Annotated[
-        str | None,
-        typer.Option(help="A file or a name. Default: the scenario's, or else induction-1.1kw."),
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]MACHINE",
+            help="A file or a built-in name. Repeat it, with NAME=, for several machines. "
+            "Default: the scenario's, or else induction-1.1kw.",
+        ),
     ] = None,
-    board: Annotated[str | None, typer.Option(help="A board to score, as for `run`.")] = None,
+    scenarios: Annotated[
+        list[str] | None,
+        typer.Option("--scenario", metavar="NAME=SCENARIO", help="What that machine plays first."),
+    ] = None,
+    board: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[NAME=]BOARD", help="A board to score, as for `run`."),
+    ] = None,
     site: ScenarioSite = None,
     baud: Baud = None,
-    seed: Seed = None,
+    seed: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]SEED",
+            help="With no name, it counts up over the machines. "
+            "Default: the scenario's seed, or else a fresh one.",
+        ),
+    ] = None,
     loop: Annotated[bool, typer.Option("--loop", help="Play the scenario over and over.")] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep a folder here for each run.")
@@ -44,6 +64,10 @@ def serve(
         Path | None,
         typer.Option(metavar="FILE", help="The operator's password. Or set ROTORTWIN_PASSWORD."),
     ] = None,
+    detector_password_file: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For --board opcua. Or set ROTORTWIN_DETECTOR_PASSWORD."),
+    ] = None,
     secure: Annotated[
         bool, typer.Option("--secure", help="Only SignAndEncrypt, and only trusted clients.")
     ] = False,
@@ -56,22 +80,34 @@ def serve(
         typer.Option(metavar="HOST", help="A name or address for the certificate. Repeatable."),
     ] = None,
 ) -> None:
-    """Run a machine that OPC UA clients can watch and break."""
+    """Run machines that OPC UA clients can watch and break."""
     with stop_on_signal() as stop:
-        from rotortwin.opcua.profile import Profile, read_password
+        from rotortwin.opcua.profile import DETECTOR_VARIABLE, Profile, read_password
         from rotortwin.service import serve as serving
         from rotortwin.service.messages import ServiceOptions
+        from rotortwin.service.plan import Arguments, plan_plant
 
         password = read_password(password_file)
-        config = serving.plan_serving(scenario, machine, board, baud, seed, loop, out, site)
+        detector_password = read_password(detector_password_file, DETECTOR_VARIABLE)
+        played = [*filter(None, [scenario]), *(scenarios or ())]
+        configs = plan_plant(
+            Arguments(machine or (), played, board or (), seed or (), baud, loop, out, site)
+        )
+        if not any(config.is_sealed for config in configs.values()):
+            detector_password = None
+        elif not detector_password:
+            raise InputError(
+                "the client that is the board logs in as 'detector', and so needs a password. "
+                f"Set {DETECTOR_VARIABLE}, or give --detector-password-file."
+            )
         own_name = [host] if secure and host not in _LOOPBACK + _EVERYWHERE else []
-        profile = Profile(secure, password, pki, (*(name or ()), *own_name))
+        profile = Profile(secure, password, pki, (*(name or ()), *own_name), detector_password)
         options = ServiceOptions(host, opcua_port, http_port, profile, http_host)
-        serving.serve(config, options, stop, lambda served: _announce(served, options))
+        serving.serve(configs, options, stop, lambda served: _announce(served, options, configs))
 
 
-def _announce(served: "Services", options: "ServiceOptions") -> None:
-    from rotortwin.opcua.profile import OPERATOR, VARIABLE
+def _announce(served: "Services", options: "ServiceOptions", names: Collection[str]) -> None:
+    from rotortwin.opcua.profile import DETECTOR, OPERATOR, VARIABLE
 
     profile = options.profile
     say(f"OPC UA at {served.opcua_url}, page and /metrics at {served.http_url}")
@@ -80,9 +116,12 @@ def _announce(served: "Services", options: "ServiceOptions") -> None:
     elif options.host not in _LOOPBACK:
         say(f"Whoever can reach {options.host} can read the twin. --secure stops that.")
     if profile.password:
-        say(f"The user '{OPERATOR}' may call the methods of Twin.Control.")
+        control = f"{next(iter(names))}.Control" if len(names) == 1 else "each machine's Control"
+        say(f"The user '{OPERATOR}' may call the methods of {control}.")
     else:
         say(f"Clients can only read. To steer it, set {VARIABLE} or give --password-file.")
+    for name in served.board_urls:
+        say(f"{name} is sealed, and waits for a client that logs in as '{DETECTOR}'.")
 
 
 def nodeset(

@@ -11,12 +11,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
-from rotortwin.hil.observe import Event, Snapshot
+from rotortwin.hil.observe import Block, Event, Snapshot
 from rotortwin.scoring.score import EpisodeScore
 from rotortwin.system.children import child, python_module
 
 MAX_WAITING = 64 << 20
 """Bytes kept for a reader that has stopped. Past this it is taken for dead."""
+FAR_BEHIND = MAX_WAITING // 2
+_MOST_PASSED_OVER = 4
 _DRAIN_TIMEOUT = 5.0
 _PIPE_SIZE = 1 << 18
 """Holds a whole snapshot or chunk of the journal, but not so many that the reader lags."""
@@ -25,17 +27,19 @@ _PIPE_SIZE = 1 << 18
 class Feed:
     """An observer that writes to a pipe. What the pipe will not take at once is left to a thread.
 
-    A snapshot that still waits gives way to a newer one. Nothing else is dropped while the reader
-    lives, and a dead reader costs the run nothing.
+    A snapshot that still waits gives way to a newer one of its machine, and blocks of samples are
+    dropped while the reader is `FAR_BEHIND`. Nothing else is dropped while the reader lives,
+    and a dead reader costs the run nothing.
     """
 
     def __init__(self, pipe: IO[bytes]) -> None:
         self.alive = True
         self.backlog = 0
-        """Bytes that wait, a snapshot aside."""
+        """Bytes that wait, snapshots aside."""
         self._pipe = pipe
         self._waiting: deque[bytes] = deque()
-        self._snapshot = b""
+        self._snapshots: dict[str | None, tuple[bytes, int]] = {}
+        """Each machine's latest, and how many have given way to it."""
         self._closing = self._writing = False
         self._direct = _unblock(pipe.fileno())
         self._changed = threading.Condition()
@@ -49,26 +53,36 @@ class Feed:
             self._changed.notify()
         self._writer.join(timeout)
 
-    def __call__(self, update: object, /) -> None:
+    def __call__(self, update: object, machine: str | None = None, /) -> None:
+        """Given a machine's name, the reader gets the pair of that and the update."""
+        if isinstance(update, Block) and self.backlog > FAR_BEHIND:
+            return
+        message = update if machine is None else (machine, update)
         # Not in the thread, which would hold the interpreter for it at a time of its own choosing.
-        data = pickle.dumps(update, pickle.HIGHEST_PROTOCOL) if self.alive else b""
+        data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL) if self.alive else b""
         with self._changed:
             self.alive &= self.backlog < MAX_WAITING
             if not self.alive:
                 self._waiting.clear()
-            elif self._direct and not (self._writing or self._waiting or self._snapshot):
+            elif self._direct and not (self._writing or self._waiting or self._snapshots):
                 # Waking a thread may cost the next step its core, or the interpreter.
                 if not (rest := self._write_now(data)):
                     return
                 self._queue(rest)
             elif isinstance(update, Snapshot):
-                self._snapshot = data
+                _, passed_over = self._snapshots.get(machine, (b"", -1))
+                self._snapshots[machine] = data, passed_over + 1
             else:
-                # Before a result or a new run, the last snapshot must keep its place.
-                if not isinstance(update, Event | EpisodeScore):
-                    data, self._snapshot = self._snapshot + data, b""
+                if self._snapshot_goes_before(update, machine):
+                    self._queue(self._snapshots.pop(machine)[0])
                 self._queue(data)
             self._changed.notify()
+
+    def _snapshot_goes_before(self, update: object, machine: str | None) -> bool:
+        if machine not in self._snapshots or isinstance(update, Event | EpisodeScore):
+            return False
+        # Blocks must not keep it waiting for ever. Before a result or a new run it keeps its place.
+        return self._snapshots[machine][1] >= _MOST_PASSED_OVER or not isinstance(update, Block)
 
     def _queue(self, data: bytes) -> None:
         self._waiting.append(data)
@@ -93,14 +107,13 @@ class Feed:
     def _next(self) -> bytes:
         with self._changed:
             self._writing = False
-            while self.alive and not (self._waiting or self._snapshot or self._closing):
+            while self.alive and not (self._waiting or self._snapshots or self._closing):
                 self._changed.wait()
             self._writing = True
             if self._waiting:
                 self.backlog -= len(self._waiting[0])
                 return self._waiting.popleft()
-            snapshot, self._snapshot = self._snapshot, b""
-            return snapshot
+            return self._snapshots.pop(next(iter(self._snapshots)))[0] if self._snapshots else b""
 
 
 def _unblock(pipe: int) -> bool:

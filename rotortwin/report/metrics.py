@@ -3,7 +3,8 @@
 import math
 import platform
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from prometheus_client import generate_latest
 from prometheus_client.metrics_core import Metric
@@ -25,6 +26,7 @@ PREFIX = "rotortwin_"
 METRICS = {
     "build_info": ("gauge", "The versions of rotortwin and Python."),
     "run_info": ("gauge", "What is running, or ran last."),
+    "sealed": ("gauge", "1 for a machine whose other series only the operator can see."),
     "running": ("gauge", "1 from the first step of a run until its result."),
     "runs_total": ("counter", "Runs that have ended."),
     "simulation_time_seconds": ("gauge", "Machine time in this run."),
@@ -86,7 +88,7 @@ Samples = Iterator[tuple[Key, float | None]]
 
 
 class Metrics:
-    """A collector. Counters go on from run to run; gauges are of the latest.
+    """One machine's. Counters go on from run to run; gauges are of the latest.
 
     One thread may collect while another shows it the next state.
     """
@@ -100,19 +102,48 @@ class Metrics:
         is_next = last.result and last.result is not state.result
         self._shown = state, _totals(last, earlier) if is_next else earlier
 
-    def collect(self) -> Iterator[Metric]:
+    def samples(self) -> Samples:
         state, earlier = self._shown
+        yield from _gauges(state)
+        yield from _totals(state, earlier).items()
+
+    def text(self) -> str:
+        return Exposition({None: self.samples()}).text()
+
+
+def sealed_samples() -> Samples:
+    yield _key("sealed"), 1
+
+
+@dataclass(frozen=True)
+class Exposition:
+    """A collector, for one use."""
+
+    machines: Mapping[str | None, Samples]
+    """By the value of their `machine` label. A machine with no name has none."""
+
+    def collect(self) -> Iterator[Metric]:
         families = {
             name: Metric(PREFIX + name.removesuffix("_total"), meaning, kind)
             for name, (kind, meaning) in METRICS.items()
         }
-        for (name, part, labels), value in [*_gauges(state), *_totals(state, earlier).items()]:
-            if value is not None:
-                families[name].add_sample(PREFIX + name + part, dict(labels), value)
+        versions = {"version": __version__, "python": platform.python_version()}
+        families["build_info"].add_sample(PREFIX + "build_info", versions, 1)
+        for machine, samples in self.machines.items():
+            for (name, part, labels), value in samples:
+                if value is not None:
+                    families[name].add_sample(PREFIX + name + part, _of(machine, labels), value)
         return (family for family in families.values() if family.samples)
 
     def text(self) -> str:
         return generate_latest(self).decode()
+
+
+def _of(machine: str | None, labels: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    """`run_info` has a label `machine` of its own, for the kind, which gives way to the name."""
+    if machine is None:
+        return dict(labels)
+    return {"machine": machine} | {"kind" if k == "machine" else k: v for k, v in labels}
 
 
 def metrics_text(result: Result) -> str:
@@ -223,7 +254,6 @@ def _histogram(name: str, buckets: dict[float, int], count: int, total: float | 
 
 def _gauges(state: RunState) -> Samples:
     info, latest = state.info, state.latest
-    yield _key("build_info", version=__version__, python=platform.python_version()), 1
     yield _key("running"), int(isinstance(latest, Snapshot))
     if info is None:
         return

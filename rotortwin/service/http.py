@@ -5,7 +5,7 @@ import ipaddress
 import logging
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,9 +15,12 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from rotortwin.report.metrics import Metrics
+from rotortwin.report.metrics import Exposition, Metrics, sealed_samples
 from rotortwin.report.state import RunState
-from rotortwin.service.page.view import view_json
+from rotortwin.service.login import Login
+from rotortwin.service.names import TWIN, is_plant
+from rotortwin.service.page.overview import row, sealed_row
+from rotortwin.service.page.view import SEALED, as_json, view_json
 
 MOST_CONNECTIONS = 32
 """One more ends the oldest, so clients that have frozen can neither pile up nor keep others out."""
@@ -45,40 +48,101 @@ _FOREIGN_NAME = (
 )
 
 
+class _Machine:
+    def __init__(self) -> None:
+        self.state = RunState()
+        self.metrics = Metrics()
+        self.viewed: tuple[RunState | None, bytes] = None, b""
+
+
 class WebApp:
     """`show` may be called from another thread, and never waits for a reader."""
 
-    def __init__(self, local: bool = True) -> None:
-        self.state = RunState()
-        self.metrics = Metrics()
+    def __init__(
+        self, names: Sequence[str], sealed: Collection[str], password: str | None, local: bool
+    ) -> None:
+        """Of the machines that are `sealed`, only the operator sees more than the name."""
         self.watched_until = 0.0
+        self._machines = {name: _Machine() for name in names}
+        self._is_plant = is_plant(names)
+        self._sealed = sealed
+        self._login = Login(password)
         self._local = local
-        self._viewed: tuple[RunState | None, bytes] = None, b""
+        self._pages = {page: (_STATIC / f"{page}.html").read_bytes() for page in ("index", "plant")}
 
-    def show(self, state: RunState) -> None:
-        self.metrics.show(state)
-        self.state = state
+    def state(self, name: str = TWIN) -> RunState:
+        return self._machines[name].state
+
+    def show(self, state: RunState, name: str = TWIN) -> None:
+        machine = self._machines[name]
+        machine.metrics.show(state)
+        machine.state = state
 
     def routes(self) -> Iterator[web.RouteDef]:
+        yield web.get("/", self._page)
         yield web.get("/metrics", self._metrics)
         yield web.get("/state.json", self._view)
+        yield web.get("/plant.json", self._overview)
+        if self._sealed:
+            yield web.get("/login", self._log_in)
         yield _constant("/healthz", b"ok\n", "text/plain")
-        yield _constant("/", (_STATIC / "index.html").read_bytes(), "text/html")
         for suffix, content_type in _FILE_TYPES.items():
             for file in _STATIC.glob(f"*{suffix}"):
                 yield _constant(f"/{file.name}", file.read_bytes(), content_type)
 
-    async def _metrics(self, _: web.Request) -> web.Response:
-        return _answer(self.metrics.text().encode(), _METRICS_TYPE)
+    async def _hidden_from(self, request: web.Request) -> Collection[str]:
+        return self._sealed if self._sealed and not await self._login.is_operator(request) else ()
+
+    async def _page(self, request: web.Request) -> web.Response:
+        is_overview = self._is_plant and not request.query.get("machine")
+        return _answer(self._pages["plant" if is_overview else "index"], "text/html")
+
+    async def _log_in(self, request: web.Request) -> web.Response:
+        """A browser asks for the password here, and then sends it with each request."""
+        self._check_host(request)
+        if await self._hidden_from(request):
+            raise self._login.challenge()
+        name = request.query.get("machine")
+        raise web.HTTPSeeOther(f"./?machine={name}" if name in self._machines else "./")
+
+    async def _metrics(self, request: web.Request) -> web.Response:
+        hidden = await self._hidden_from(request)
+        samples = {
+            name if self._is_plant else None: (
+                sealed_samples() if name in hidden else machine.metrics.samples()
+            )
+            for name, machine in self._machines.items()
+        }
+        return _answer(Exposition(samples).text().encode(), _METRICS_TYPE)
+
+    async def _overview(self, request: web.Request) -> web.Response:
+        self._note_watcher(request)
+        hidden, now = await self._hidden_from(request), time.time()
+        rows = [
+            sealed_row(name) if name in hidden else row(name, machine.state, now)
+            for name, machine in self._machines.items()
+        ]
+        return _answer(as_json(rows), "application/json")
 
     async def _view(self, request: web.Request) -> web.Response:
         """The page's JSON is made only when it is asked for, and once for all browsers."""
+        self._note_watcher(request)
+        name = request.query.get("machine") or next(iter(self._machines))
+        if (machine := self._machines.get(name)) is None:
+            raise web.HTTPNotFound(text="This server has no such machine.\n", headers=_HEADERS)
+        if name in await self._hidden_from(request):
+            return _answer(as_json(SEALED), "application/json")
+        if machine.viewed[0] is not (state := machine.state):
+            machine.viewed = state, view_json(state)
+        return _answer(machine.viewed[1], "application/json")
+
+    def _note_watcher(self, request: web.Request) -> None:
+        self._check_host(request)
+        self.watched_until = time.monotonic() + _WATCHED_WITHIN
+
+    def _check_host(self, request: web.Request) -> None:
         if self._local and not _is_local_name(request.headers.get("Host", "localhost")):
             raise web.HTTPForbidden(text=_FOREIGN_NAME, headers=_HEADERS)
-        self.watched_until = time.monotonic() + _WATCHED_WITHIN
-        if self._viewed[0] is not (state := self.state):
-            self._viewed = state, view_json(state)
-        return _answer(self._viewed[1], "application/json")
 
 
 def _answer(body: bytes, content_type: str) -> web.Response:
@@ -126,15 +190,24 @@ def _is_ours(record: logging.LogRecord) -> bool:
 
 
 @contextmanager
-def serving_http(listener: socket.socket) -> Iterator[WebApp]:
+def serving_http(
+    listener: socket.socket,
+    names: Sequence[str] = (TWIN,),
+    sealed: Collection[str] = (),
+    password: str | None = None,
+) -> Iterator[WebApp]:
     """Serve on a socket that is listening, from a thread: OPC UA can hold up the caller's loop."""
-    app, stop = WebApp(ipaddress.ip_address(listener.getsockname()[0]).is_loopback), Event()
+    local = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    app, stop = WebApp(names, sealed, password, local), Event()
     with ThreadPoolExecutor(1) as thread:
         serving = thread.submit(asyncio.run, _serve(listener, app, stop))
         try:
             yield app
             # The services end with the run. An open page should still learn its outcome.
-            if app.state.result and time.monotonic() < app.watched_until:
+            if (
+                any(app.state(name).result for name in names)
+                and time.monotonic() < app.watched_until
+            ):
                 time.sleep(_LAST_LOOK)
         finally:
             stop.set()

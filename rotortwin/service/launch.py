@@ -3,24 +3,27 @@
 import logging
 import subprocess
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.feed import Feed, fed_process, updates
-from rotortwin.hil.observe import MachineInfo, Result, RunInfo, Update
+from rotortwin.hil.observe import Result, RunInfo
 from rotortwin.scoring.score import EpisodeScore
 from rotortwin.service.messages import (
+    Command,
     Listening,
-    Play,
-    Played,
+    MachineSetup,
     ServiceOptions,
     Setup,
     Steerable,
-    Switch,
+    Told,
 )
-from rotortwin.twin.machine import Machine
+from rotortwin.service.names import TWIN
+
+Submit = Callable[[str, Command], None]
 
 _RESTART_PAUSE = 1.0
 _DRAIN_TIMEOUT = 5.0
@@ -28,31 +31,37 @@ _log = logging.getLogger(__name__)
 
 
 class Services:
-    """An observer that never waits. Whatever becomes of the service, the run goes on."""
+    """Its observers never wait. Whatever becomes of the service, the runs go on."""
 
     opcua_url: str
     http_url: str
+    board_urls: dict[str, str]
+    """Where the run finds the gateway of each machine that has a detector."""
     pid: int
 
-    def __init__(self, setup: Setup, submit: Callable[[Play | Switch], None]) -> None:
+    def __init__(self, setup: Setup, submit: Submit) -> None:
         self._setup = setup
         self._submit = submit
         self._feed: Feed | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._running = ExitStack()
         # What a service that starts in the middle of a run must be told first.
-        self._context: list[Steerable | RunInfo | EpisodeScore] = []
+        self._context: dict[str, list[Told]] = {each.name: [] for each in setup.machines}
         self._lock = threading.Lock()
         self._closing = threading.Event()
 
-    def __call__(self, update: Update | Steerable | Played, /) -> None:
+    def observer(self, name: str = TWIN) -> Callable[[Told], None]:
+        """Return what takes one machine's updates and blocks of samples."""
+        return partial(self.tell, name)
+
+    def tell(self, name: str, message: Told) -> None:
         with self._lock:
-            if isinstance(update, Steerable | RunInfo | EpisodeScore):
-                self._context.append(update)
-            elif isinstance(update, Result):
-                self._context.clear()
+            if isinstance(message, Steerable | RunInfo | EpisodeScore):
+                self._context[name].append(message)
+            elif isinstance(message, Result):
+                self._context[name].clear()
             if self._feed:
-                self._feed(update)
+                self._feed(message, name)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -69,7 +78,7 @@ class Services:
                     self._process.kill()
                 keeper.join()
 
-    def _start(self) -> Iterator[Play | Switch]:
+    def _start(self) -> Iterator[tuple[str, Command]]:
         """Start the process, wait until it listens, and return its commands."""
         fed = fed_process("rotortwin.service.process", stdout=subprocess.PIPE)
         feed, process = self._running.enter_context(fed)
@@ -81,22 +90,26 @@ class Services:
         if not isinstance(answer, Listening):
             raise answer or BenchError("the service process ended before it could listen.")
         self.opcua_url, self.http_url = answer.opcua_url, answer.http_url
+        self.board_urls = {
+            name: f"socket://127.0.0.1:{port}" for name, port in answer.board_ports.items()
+        }
         # Where any free port would do, a successor must still take the same one.
         same = replace(
             self._setup.options, opcua_port=answer.opcua_port, http_port=answer.http_port
         )
-        self._setup = replace(self._setup, options=same)
+        self._setup = replace(self._setup, options=same, board_ports=answer.board_ports)
         with self._lock:
-            for message in self._context:
-                feed(message)
+            for name, messages in self._context.items():
+                for message in messages:
+                    feed(message, name)
             self._feed = feed
         return output
 
-    def _keep(self, commands: Iterable[Play | Switch]) -> None:
+    def _keep(self, commands: Iterable[tuple[str, Command]]) -> None:
         told = ""
         while True:
-            for command in commands:
-                self._submit(command)
+            for name, command in commands:
+                self._submit(name, command)
             self._end_input()
             if self._closing.wait(_RESTART_PAUSE):
                 return
@@ -119,16 +132,13 @@ class Services:
 @contextmanager
 def services(
     options: ServiceOptions,
-    machine: Machine | None = None,
-    scenarios: tuple[str, ...] = (),
-    submit: Callable[[Play | Switch], None] = lambda _: None,
+    machines: Sequence[MachineSetup] = (MachineSetup(),),
+    submit: Submit = lambda _name, _command: None,
 ) -> Iterator[Services]:
     """Serve OPC UA and HTTP for any number of runs. Raises BenchError for a port in use.
 
-    Given the first `machine`, its nodes are there before any client can connect. `submit` takes the
-    operator's commands, on another thread.
+    `submit` takes a machine's name and the operator's command, on another thread.
     """
-    info = MachineInfo.of(machine) if machine else None
-    served = Services(Setup(options, info, scenarios), submit)
+    served = Services(Setup(options, tuple(machines)), submit)
     with served.running():
         yield served

@@ -12,7 +12,8 @@ from rotortwin.bench import run_board
 from rotortwin.boards.attach import BoardPlan
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.no_board import run_with_no_board
-from rotortwin.hil.observe import Observer, Result
+from rotortwin.hil.observe import Block, Observer, Result
+from rotortwin.hil.pacing import STEP
 from rotortwin.hil.run import RunOptions
 from rotortwin.recordings.machine import RecordedMachine
 from rotortwin.scenarios.entries import TimelineEntry
@@ -23,7 +24,7 @@ from rotortwin.scenarios.scenario import Scenario, choose_seed
 from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.scoring.reasons import STOPPED
 from rotortwin.service.messages import Play, Played, Steerable, Switch
-from rotortwin.twin.machine import MAX_DURATION, STEPS_PER_SECOND, Machine, check_pace
+from rotortwin.twin.machine import MAX_DURATION, STEPS_PER_SECOND, Machine
 from rotortwin.twin.motors import TEMPERATURE
 
 FREE_RUN = "free-run"
@@ -36,7 +37,12 @@ LONGEST_KEPT_RUN = 3600 * STEPS_PER_SECOND
 RETRY_PAUSES = (1.0, 60.0)
 """The shortest and the longest pause after a bench error. It doubles while runs keep failing."""
 
-Tell = Callable[[Steerable | Played], None]
+Tell = Callable[[Steerable | Played | Block], None]
+
+
+def pause_after(pause: float, lasted: float) -> float:
+    """Return the pause after a failure, from the one before and the seconds that went well."""
+    return RETRY_PAUSES[0] if lasted > RETRY_PAUSES[1] else min(2 * pause, RETRY_PAUSES[1])
 
 
 @dataclass(frozen=True)
@@ -53,11 +59,21 @@ class ServeConfig:
     site: Site = PLANT
     """Of the free runs, and of the scenarios that an operator starts."""
 
+    @property
+    def is_sealed(self) -> bool:
+        """Its board is an OPC UA client, which must not learn the truth from the services."""
+        return bool(self.board and self.board.board.kind == "opcua")
+
 
 class ServeLoop:
     """`submit` may be called from any thread; all else belongs to the one that runs the clock."""
 
-    def __init__(self, config: ServeConfig, stop: threading.Event) -> None:
+    def __init__(
+        self, config: ServeConfig, stop: threading.Event, phase: float | None = None
+    ) -> None:
+        """With a `phase`, a run with no board advances in blocks. See `run_with_no_board`."""
+        self._phase = phase
+        self._has_begun = False
         self._config = config
         self._stop = stop
         self._plays: deque[Play] = deque()
@@ -77,35 +93,41 @@ class ServeLoop:
         else:
             self._plays.append(command)
 
-    def run(self, observers: Sequence[Observer], tell: Tell) -> None:
-        """Run until stopped. Raises BenchError only if the first run cannot begin."""
-        check_pace(self._config.machine)
+    def run(
+        self, observers: Sequence[Observer], tell: Tell, first: int = 1, gives_up: bool = True
+    ) -> None:
+        """Run until stopped, numbering the runs from `first`.
+
+        If it `gives_up`, it raises BenchError when the first run cannot begin.
+        """
         pause = RETRY_PAUSES[0]
-        for number in count(1):
-            scenario, self._on_purpose = self._choose(number), False
-            run = Steerable(number, scenario, scenario.choose_seed(self._config.seed))
-            tell(run)
+        for number in count(first):
+            self._on_purpose = False
+            tell(run := self.announce(number))
             result = self._play(run, observers, tell)
+            self._has_begun |= bool(result.timing.steps)
             if self._stop.is_set():
                 return
-            if self._on_purpose or result.timing.steps == scenario.steps:
+            if self._on_purpose or result.timing.steps == run.scenario.steps:
                 pause = RETRY_PAUSES[0]
-            elif number == 1 and not result.timing.steps:
+            elif gives_up and not self._has_begun:
                 raise BenchError(result.reasons[-1])
-            else:
-                # A board that was unplugged may come back.
-                lasted = result.timing.steps / STEPS_PER_SECOND > RETRY_PAUSES[1]
-                pause = RETRY_PAUSES[0] if lasted else min(2 * pause, RETRY_PAUSES[1])
-                if self._stop.wait(pause):
-                    return
+            # A board that was unplugged may come back.
+            elif self._stop.wait(pause := pause_after(pause, result.timing.steps * STEP)):
+                return
 
-    def _choose(self, number: int) -> Scenario:
+    def announce(self, number: int) -> Steerable:
+        """Choose the next run."""
+        scenario = self._choose()
+        return Steerable(number, scenario, scenario.choose_seed(self._config.seed))
+
+    def _choose(self) -> Scenario:
         config = self._config
         # A recording cannot run on past its end.
         recorded = isinstance(config.machine, RecordedMachine)
-        scenario = config.scenario if number == 1 or self._looping or recorded else None
+        scenario = config.scenario if self._looping or recorded or not self._has_begun else None
         if self._switches:
-            chosen = self._switches.popleft().scenario
+            chosen, self._has_begun = self._switches.popleft().scenario, True
             # What the operator has stopped must not begin again when the free run is renewed.
             self._looping = config.loop and chosen is not None
             chosen = chosen and replace(chosen, site=config.site)
@@ -123,10 +145,17 @@ class ServeLoop:
 
     def _play(self, steered: Steerable, observers: Sequence[Observer], tell: Tell) -> Result:
         plan, out, scenario = self._config.board, self._config.out, steered.scenario
-        steer = partial(self._steer, steered, tell)
-        options = RunOptions(seed=steered.seed, observers=observers, stop=self._stop, steer=steer)
+        options = RunOptions(
+            seed=steered.seed,
+            observers=observers,
+            stop=self._stop,
+            steer=partial(self._steer, steered, tell),
+            blocks=None if self._config.is_sealed else tell,
+            # A scenario gives the samples that `simulate` gives, and so keeps its own heat.
+            heat=not scenario.path,
+        )
         if plan is None:
-            return run_with_no_board(scenario, options)
+            return run_with_no_board(scenario, options, self._phase)
         return run_board(scenario, plan, out and out / f"{steered.run:04}-{scenario.name}", options)
 
     def _steer(self, steered: Steerable, tell: Tell, player: Player) -> None:

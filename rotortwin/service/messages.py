@@ -1,12 +1,17 @@
-"""What the run's process and the service process tell each other, besides a run's updates."""
+"""What the run's process and the service process tell each other, besides a run's updates.
 
+After the first message each way, every message is a pair: a machine's name, and one of these.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from rotortwin.hil.observe import MachineInfo
+from rotortwin.hil.observe import Block, MachineInfo, Update
 from rotortwin.opcua.profile import Profile
 from rotortwin.scenarios.entries import DrawnEntry
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.service.history import OperatorHistory
+from rotortwin.service.names import TWIN
 
 
 @dataclass(frozen=True)
@@ -17,7 +22,18 @@ class ServiceOptions:
     """For either port, 0 picks a free one."""
     profile: Profile = field(default_factory=Profile)
     http_host: str | None = None
-    """None is `host`, but loopback on the secure profile, since HTTP has no login."""
+    """None is `host`, but loopback on the secure profile, since HTTP is not encrypted."""
+
+
+@dataclass(frozen=True)
+class MachineSetup:
+    name: str = TWIN
+    machine: MachineInfo | None = None
+    """If it is given, its nodes are there before any client can connect."""
+    scenarios: tuple[str, ...] = ()
+    """The built-in ones that the operator may start."""
+    has_detector: bool = False
+    """Its board is an OPC UA client, so it is sealed."""
 
 
 @dataclass(frozen=True)
@@ -25,9 +41,9 @@ class Setup:
     """The first message to the service. It goes by the pipe, so no process list shows it."""
 
     options: ServiceOptions
-    machine: MachineInfo | None = None
-    scenarios: tuple[str, ...] = ()
-    """The built-in ones that the operator may start."""
+    machines: tuple[MachineSetup, ...] = (MachineSetup(),)
+    board_ports: Mapping[str, int] = field(default_factory=dict)
+    """Where each detector's gateway must listen. One that is not here picks a free port."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +54,7 @@ class Listening:
     http_url: str
     opcua_port: int
     http_port: int
+    board_ports: Mapping[str, int]
 
 
 @dataclass(frozen=True)
@@ -71,3 +88,8 @@ class Played:
 
     entry: DrawnEntry
     refusal: str = ""
+
+
+Command = Play | Switch
+Told = Update | Block | Steerable | Played
+"""All that the service hears of a machine."""

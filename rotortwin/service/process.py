@@ -7,15 +7,16 @@ import os
 import pickle
 import socket
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.feed import updates
-from rotortwin.service.messages import Listening, Played, Setup, Steerable
+from rotortwin.service.messages import Listening, Setup
 
+_READ_AHEAD = 6
 _NICENESS = 5
 """However busy its clients keep it, the clock goes first."""
 
@@ -54,51 +55,61 @@ def tell_parent(message: object) -> None:
         sys.stdout.buffer.flush()
 
 
+async def received(messages: Iterator[Any]) -> AsyncIterator[Any]:
+    """Read only a few ahead: while this process is busy, the feed drops snapshots."""
+    loop, room = asyncio.get_running_loop(), threading.Semaphore(_READ_AHEAD)
+    queue: asyncio.Queue[Any] = asyncio.Queue()
+
+    def read() -> None:
+        try:
+            for message in messages:
+                room.acquire()
+                loop.call_soon_threadsafe(queue.put_nowait, message)
+        finally:
+            loop.call_soon_threadsafe(queue.put_nowait, None)
+
+    threading.Thread(target=read, daemon=True).start()
+    while message := await queue.get():
+        room.release()
+        yield message
+
+
 async def serve(setup: Setup, messages: Iterator[Any]) -> None:
     options = setup.options
     http_host = options.http_host or ("127.0.0.1" if options.profile.secure else options.host)
     opcua = listen(options.host, options.opcua_port, "OPC UA", "--opcua-port")
     http = listen(http_host, options.http_port, "HTTP", "--http-port")
+    boards = {
+        each.name: socket.create_server(("127.0.0.1", setup.board_ports.get(each.name, 0)))
+        for each in setup.machines
+        if each.has_detector
+    }
 
     # Only now, so that a port in use is told at once.
-    from rotortwin.files.units import parse
-    from rotortwin.opcua.plant import ServedMachine
-    from rotortwin.opcua.server import serving, sweep
-    from rotortwin.report.state import RunState
-    from rotortwin.service.http import serving_http
-    from rotortwin.service.operator import RemoteOperator
+    from rotortwin.opcua.server import sweep
+    from rotortwin.service.hub import serving_all
 
-    if options.profile.password:
-        parse("1 rpm", "rad/s")  # loads the units, which the first call would otherwise wait for
-    state, operator = RunState(), RemoteOperator(tell_parent, setup.scenarios)
     opcua_url, http_url = url_of("opc.tcp", opcua), url_of("http", http)
-    machines = [ServedMachine("Twin", setup.machine, setup.scenarios, operator)]
-    async with serving(opcua, opcua_url, options.profile, machines) as plant:
-        with serving_http(http) as web_app:
-            # A full collection would walk the whole standard address space, for a quarter second.
-            gc.freeze()
-            gc.enable()
-            sweeping = asyncio.create_task(sweep())
-            if hasattr(os, "nice"):
-                os.nice(_NICENESS)
-            tell_parent(
-                Listening(opcua_url, http_url, opcua.getsockname()[1], http.getsockname()[1])
-            )
-            # One at a time: while this process is busy, the feed drops snapshots.
-            while message := await asyncio.to_thread(next, messages, None):
-                if isinstance(message, Steerable):
-                    # A service that was started again has not seen all the runs.
-                    state = replace(state, number=message.run - 1)
-                elif not isinstance(message, Played):
-                    web_app.show(state := state.after(message))
-                    plant.take("Twin", message, state)
-                operator.take(message)
-            sweeping.cancel()
+    async with serving_all(setup, opcua, opcua_url, http, boards, tell_parent) as hub:
+        # A full collection would walk the whole standard address space, for a quarter second.
+        gc.freeze()
+        gc.enable()
+        sweeping = asyncio.create_task(sweep())
+        if hasattr(os, "nice"):
+            os.nice(_NICENESS)
+        ports = {name: listener.getsockname()[1] for name, listener in boards.items()}
+        tell_parent(
+            Listening(opcua_url, http_url, opcua.getsockname()[1], http.getsockname()[1], ports)
+        )
+        async for name, message in received(messages):
+            hub.take(name, message)
+        sweeping.cancel()
 
 
 def main() -> None:
     gc.disable()  # until the server has been built
-    messages: Iterator[Any] = updates()
+    # Not `sys.stdin`, whose lock Python needs as it exits, and a reading thread may hold.
+    messages: Iterator[Any] = updates(os.fdopen(os.dup(0), "rb"))
     if setup := next(messages, None):
         try:
             asyncio.run(serve(setup, messages))

@@ -1,86 +1,64 @@
-"""Puts a served twin together: its runs, its services and its log."""
+"""Puts the served machines together: their runs, their services and their log."""
 
 import threading
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 
-from rotortwin.boards.attach import plan_board
-from rotortwin.errors import InputError, suggest
-from rotortwin.files.user_code import is_python
-from rotortwin.hil.feed import fed_process
-from rotortwin.hil.observe import Snapshot, Update
-from rotortwin.scenarios.compatible import compatible_scenarios, on_machine
-from rotortwin.scenarios.machines import load_machine
-from rotortwin.scenarios.scenario import Scenario
-from rotortwin.scenarios.scenario_file import load_scenario
-from rotortwin.scenarios.site import PLANT, site_named
-from rotortwin.scenarios.validation import check_passable, dry_run
+from rotortwin.hil.observe import MachineInfo
+from rotortwin.scenarios.compatible import compatible_scenarios
 from rotortwin.service.launch import Services, services
+from rotortwin.service.log import console
 from rotortwin.service.loop import ServeConfig, ServeLoop
-from rotortwin.service.messages import ServiceOptions
-from rotortwin.store.run_folder import check_free
-
-DEFAULT_MACHINE = "induction-1.1kw"
+from rotortwin.service.messages import Command, MachineSetup, ServiceOptions, Told
+from rotortwin.service.plant import Plant
 
 
-def plan_serving(
-    scenario: str | None = None,
-    machine: str | None = None,
-    board: str | None = None,
-    baud: int | None = None,
-    seed: int | None = None,
-    loop: bool = False,
-    out: Path | None = None,
-    site: str | None = None,
-) -> ServeConfig:
-    """Read and check all the input, before any port is opened."""
-    if loop and not scenario:
-        raise InputError("--loop needs a scenario to play again.")
-    if out and not board:
-        raise InputError("--out keeps a board's results, so it needs --board.")
-    if out:
-        check_free(out)
-    first = _load(scenario, machine) if scenario else None
-    if first and site:
-        first = first.at_site(site)
-    if first:
-        check_passable(first) if board else dry_run(first)
-    served = first.machine if first else load_machine(machine or DEFAULT_MACHINE)
-    served.check(served.default_settings(), [])
-    plan, around = plan_board(board, baud) if board else None, site_named(site or PLANT.name)
-    return ServeConfig(served, first, plan, seed, loop, out, first.site if first else around)
+class _Alone:
+    """One machine has this process to itself, and a first run that cannot begin ends it."""
 
+    def __init__(self, configs: Mapping[str, ServeConfig], stop: threading.Event) -> None:
+        ((self._name, config),) = configs.items()
+        self._loop = ServeLoop(config, stop)
 
-def _load(scenario: str, machine: str | None) -> Scenario:
-    if is_python(scenario):
-        raise InputError("serve takes no Python scenario: no call could be checked against one.")
-    if machine is None:
-        return load_scenario(scenario)
-    served = load_machine(machine)
-    if scenario not in (fitting := compatible_scenarios(served)):
-        raise InputError(
-            f"with --machine, the scenario must be a built-in one for that kind of machine, and "
-            f"'{scenario}' is not. {suggest(scenario, fitting)}"
-        )
-    return on_machine(scenario, served)
+    def submit(self, _: str, command: Command) -> None:
+        self._loop.submit(command)
+
+    def run(self, tell: Callable[[str, Told], None]) -> None:
+        own = partial(tell, self._name)
+        self._loop.run([own], own)
 
 
 def serve(
-    config: ServeConfig,
+    configs: Mapping[str, ServeConfig],
     options: ServiceOptions,
     stop: threading.Event,
     on_listening: Callable[[Services], None] = lambda _: None,
 ) -> None:
     """Serve until `stop` is set."""
-    loop, machine = ServeLoop(config, stop), config.machine
-    with (
-        services(options, machine, compatible_scenarios(machine), loop.submit) as served,
-        fed_process("rotortwin.service.console_log") as (console, _),
-    ):
+    machines: Plant | _Alone | None = None
 
-        def write_down(update: Update) -> None:
-            if not isinstance(update, Snapshot):
-                console(update)
+    def submit(name: str, command: Command) -> None:
+        if machines:
+            machines.submit(name, command)
 
+    setups = [
+        MachineSetup(name, MachineInfo.of(c.machine), compatible_scenarios(c.machine), c.is_sealed)
+        for name, c in configs.items()
+    ]
+    with services(options, setups, submit) as served, console(list(configs)) as write_down:
+
+        def tell(name: str, message: Told) -> None:
+            write_down(name, message)
+            served.tell(name, message)
+
+        placed = {
+            name: _at(config, served.board_urls.get(name)) for name, config in configs.items()
+        }
+        machines = (Plant if len(configs) > 1 else _Alone)(placed, stop)
         on_listening(served)
-        loop.run([write_down, served], served)
+        machines.run(tell)
+
+
+def _at(config: ServeConfig, gateway: str | None) -> ServeConfig:
+    return replace(config, board=config.board.at(gateway)) if config.board and gateway else config

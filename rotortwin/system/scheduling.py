@@ -7,7 +7,7 @@ import random
 import socket
 import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -42,6 +42,30 @@ def realtime_scheduling() -> Iterator[None]:
             yield
     else:
         yield
+
+
+class Bystander:
+    """Keeps this process and its children off the cores of those children that keep a clock."""
+
+    def __init__(self) -> None:
+        self._cores = os.sched_getaffinity(0) if sys.platform == "linux" else set[int]()
+        self._kept_to = self._cores
+
+    def set_free(self, process: int) -> None:
+        """Let a new child choose among all the cores, and not only those that it has inherited."""
+        if self._cores:
+            _confine([process], self._cores)
+
+    def give_way(self, clocks: Collection[int]) -> None:
+        """Call it often: a clock claims a core for each run. If none is left, all are shared."""
+        if sys.platform == "linux":
+            free = set(self._cores)
+            for clock in clocks:
+                with suppress(OSError):  # it has just ended
+                    free -= own if len(own := os.sched_getaffinity(clock)) == 1 else set()
+            if (wanted := free or self._cores) != self._kept_to:
+                self._kept_to = wanted
+                _confine([os.getpid(), *living.difference(clocks)], wanted)
 
 
 def leave_clock_core() -> None:

@@ -66,7 +66,7 @@ def test_what_prometheus_scrapes_of_a_run_equals_its_result_json(running, tmp_pa
     scenario = load_scenario(write(tmp_path, TWO_FAULTS + "expect: {control: false}"))
     options = ServiceOptions(opcua_port=0, http_port=running.spare_port)
     with services(options) as served, listening(Flawed()) as url:
-        lockstep = RunOptions("lockstep", seed=1, observers=[served], ack_timeout=60)
+        lockstep = RunOptions("lockstep", seed=1, observers=[served.observer()], ack_timeout=60)
         run_board(scenario, plan_board(url), tmp_path / "run", lockstep)
         result = json.loads((tmp_path / "run/result.json").read_text())
         windows, episodes = result["windows"], result["episodes"]

@@ -41,7 +41,7 @@ def serving(updates, listener=None):
     with serving_http(listener) as app:
 
         def take(update):
-            app.show(app.state.after(update))
+            app.show(app.state().after(update))
 
         for update in updates:
             take(update)

@@ -11,12 +11,12 @@ from asyncua.sync import Client
 
 from rotortwin.boards.attach import plan_board
 from rotortwin.errors import BenchError, InputError
-from rotortwin.hil.observe import Snapshot
+from rotortwin.hil.observe import MachineInfo, Snapshot
 from rotortwin.hil.run import RunOptions, run
 from rotortwin.report.metrics import metrics_text
 from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.service.launch import services
-from rotortwin.service.messages import ServiceOptions
+from rotortwin.service.messages import MachineSetup, ServiceOptions
 from rotortwin.service.process import listen
 
 FREE = {"opcua_port": 0, "http_port": 0}
@@ -62,8 +62,10 @@ def test_a_service_sees_a_run_and_its_death_costs_the_next_run_nothing(caplog):
         with board.attach() as attached:
             return run(scenario, attached, RunOptions("lockstep", 1, 60, 60, observers))
 
-    with services(ServiceOptions(**FREE), scenario.machine) as served:
-        watched = play(served)
+    with services(
+        ServiceOptions(**FREE), [MachineSetup(machine=MachineInfo.of(scenario.machine))]
+    ) as served:
+        watched = play(served.observer())
         assert scrape_until(served, lambda text: '"pass"} 1.0' in text) == metrics_text(watched)
         with Client(served.opcua_url, timeout=60) as client:
             judged = client.get_node("ns=2;s=Twin.Score.Judged").read_value()
@@ -75,7 +77,7 @@ def test_a_service_sees_a_run_and_its_death_costs_the_next_run_nothing(caplog):
             if isinstance(update, Snapshot) and victims:
                 os.kill(victims.pop(), signal.SIGTERM)
 
-        unwatched = play(served, kill)
+        unwatched = play(served.observer(), kill)
         assert (unwatched.outcome, unwatched.score) == ("pass", watched.score)
         scrape_until(served, lambda _: served.pid != first and "started again" in caplog.text)
     assert served._process.returncode is not None

@@ -74,7 +74,7 @@ def test_it_follows_a_real_run_to_its_outcome_though_the_service_ends_with_it(br
         browser.wait_for_text("#message", "Waiting for a run")
         assert not browser.errors
         ended = result_json(
-            examine(tmp_path, BlindToOverload(), observers=[served], ack_timeout=60)
+            examine(tmp_path, BlindToOverload(), observers=[served.observer()], ack_timeout=60)
         )
     browser.wait_for_text("#trouble", "The server has gone")
 

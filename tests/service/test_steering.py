@@ -16,7 +16,7 @@ import pytest
 from rotortwin.boards.attach import BoardPlan
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.observe import Event, Result, RunInfo, Snapshot
-from rotortwin.opcua.methods import NotNow
+from rotortwin.opcua.commands import NotNow
 from rotortwin.scenarios.compatible import compatible_scenarios, on_machine
 from rotortwin.scenarios.machines import builtin_machines, load_machine
 from rotortwin.scenarios.scenario_file import builtin_scenarios
@@ -24,7 +24,7 @@ from rotortwin.service import loop as loop_module
 from rotortwin.service import operator as operator_module
 from rotortwin.service.loop import ServeLoop
 from rotortwin.service.operator import RemoteOperator
-from rotortwin.service.serve import plan_serving
+from rotortwin.service.plan import Arguments, plan_plant, plan_serving
 from tests.opcua.parts import until
 from tests.service.serving import children
 
@@ -280,13 +280,13 @@ async def test_a_port_that_is_missing_from_the_start_is_a_bench_error(tmp_path):
     [
         ({"loop": True}, "--loop needs a scenario"),
         ({"out": "runs"}, "needs --board"),
-        ({"scenario": "amb-healthy", "machine": "dc-motor"}, "for that kind of machine"),
-        ({"scenario": "drill.py"}, "no Python scenario"),
+        ({"scenarios": ["amb-healthy"], "machines": ["dc-motor"]}, "for that kind of machine"),
+        ({"scenarios": ["drill.py"]}, "no Python scenario"),
     ],
 )
 def test_options_that_do_not_go_together_are_refused(arguments, cause):
     with pytest.raises(InputError, match=cause):
-        plan_serving(**arguments)
+        plan_plant(Arguments(**arguments))
 
 
 def test_every_built_in_scenario_is_offered_and_plays_on_the_served_machine():

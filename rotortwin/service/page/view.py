@@ -22,10 +22,25 @@ _LONGEST_TEXT = 300
 
 Figure = tuple[str, str, bool]
 """A name, a value, and whether that value is a cause for worry."""
+SEALED = {
+    "status": "sealed",
+    "message": [
+        "This machine is sealed.",
+        "A client is scored on it, so only the operator sees it.",
+    ],
+}
+
+
+def as_json(shown: object) -> bytes:
+    return json.dumps(shown, separators=(",", ":"), allow_nan=False).encode()
 
 
 def view_json(state: RunState) -> bytes:
-    return json.dumps(view(state), separators=(",", ":"), allow_nan=False).encode()
+    return as_json(view(state))
+
+
+def status_of(state: RunState) -> str:
+    return state.result.ending if state.result else "running" if state.latest else "waiting"
 
 
 def view(state: RunState) -> dict[str, Any]:
@@ -35,7 +50,7 @@ def view(state: RunState) -> dict[str, Any]:
     latest, now = state.latest, state.time
     shown = {
         "run": state.number,
-        "status": result.ending if result else "running" if latest else "waiting",
+        "status": status_of(state),
         "message": [] if latest else ["Waiting for the board."],
         "scenario": _text(info.scenario),
         "about": _about(state, info),

@@ -1,34 +1,18 @@
-// Asks for the state, one request at a time, and shows it. All text goes in as text nodes.
+// Asks for the state, one request at a time, and shows it.
 
+import { $, ask, element, figure, fill, setText } from "./parts.js";
 import { drawPlot, SERIES_COLOURS } from "./plots.js";
 import { describeAt, drawTimeline, labelColour } from "./timeline.js";
 
 const POLL_MS = 200;
 const RETRY_MS = 1000;
-const ANSWER_TIMEOUT_MS = 5000;
 const PAUSED_AFTER_MS = 3000;
 
-const $ = (selector) => document.querySelector(selector);
+const machine = new URLSearchParams(location.search).get("machine");
+const query = machine ? `?${new URLSearchParams({ machine })}` : "";
 let view = { status: "connecting", message: [] };
 let held = false;
 let pointer = null;
-
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  if (className) made.className = className;
-  made.append(...children);
-  return made;
-}
-
-/** Replace only what has changed, so that a reader's selection lasts. */
-function fill(target, children) {
-  children.forEach((child, index) => {
-    const old = target.children[index];
-    if (!old) target.append(child);
-    else if (!old.isEqualNode(child)) old.replaceWith(child);
-  });
-  while (target.children.length > children.length) target.lastElementChild.remove();
-}
 
 /** A section with nothing to say is not shown. */
 function fillSection(selector, children) {
@@ -40,10 +24,6 @@ function swatch(fillColour) {
   const made = element("span", "swatch");
   made.style.background = fillColour;
   return made;
-}
-
-function figure([name, value, bad]) {
-  return element("div", "", element("dt", "", name), element("dd", bad && "bad", value));
 }
 
 function tile({ name, value, note, label, bad }) {
@@ -102,7 +82,8 @@ function showPointed() {
 }
 
 function show() {
-  $("#scenario").textContent = view.scenario ?? "";
+  $("#scenario").textContent = [machine, view.scenario].filter(Boolean).join(": ");
+  $("#login").hidden = view.status !== "sealed";
   fill($("#about"), (view.about ?? []).map(figure));
   fill($("#message"), view.message.map((text) => element("p", "", text)));
   $("#message").hidden = !view.message.length;
@@ -127,13 +108,12 @@ function show() {
 
 function showStatus(status, trouble = "") {
   for (const [selector, text] of [["#status", status], ["#trouble", trouble]]) {
-    // A screen reader speaks at each change.
-    if ($(selector).textContent !== text) $(selector).textContent = text;
+    setText($(selector), text);
     $(selector).dataset.status = status;
   }
   $("#trouble").hidden = !trouble;
   $("main").classList.toggle("stale", ["disconnected", "paused"].includes(status));
-  document.title = [status, view.scenario, "rotortwin"].filter(Boolean).join(" · ");
+  document.title = [status, machine, view.scenario, "rotortwin"].filter(Boolean).join(" · ");
 }
 
 function showLoss(refusal, heardAt) {
@@ -143,21 +123,11 @@ function showLoss(refusal, heardAt) {
   showStatus(ended ? view.status : "disconnected", refusal || gone);
 }
 
-async function ask() {
-  try {
-    const response = await fetch("state.json", { signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) });
-    const text = await response.text();
-    return response.ok ? { text } : { refusal: response.status === 403 && text };
-  } catch {
-    return {};
-  }
-}
-
 async function follow() {
   let [latest, changedAt, heardAt] = ["", 0, null];
   for (;;) {
     let pause = document.hidden ? RETRY_MS : POLL_MS;
-    const { text, refusal } = held ? {} : await ask();
+    const { text, refusal } = held ? {} : await ask(`state.json${query}`);
     if (held) {
       showStatus("held");
     } else if (text === undefined) {
@@ -179,6 +149,8 @@ async function follow() {
   }
 }
 
+$("#plant").hidden = !machine;
+$("#login").href = `login${query}`;
 $("#hold").addEventListener("click", () => {
   held = !held;
   $("#hold").setAttribute("aria-pressed", held);

@@ -1,0 +1,82 @@
+"""In the service process: hands each machine's messages to its page, nodes and operator."""
+
+import logging
+import socket
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+
+from rotortwin.files.units import parse
+from rotortwin.hil.observe import Block
+from rotortwin.opcua.detector.gateway import Gateway
+from rotortwin.opcua.plant import Plant, ServedMachine
+from rotortwin.opcua.server import serving
+from rotortwin.report.state import RunState
+from rotortwin.service.http import WebApp, serving_http
+from rotortwin.service.messages import Command, Played, Setup, Steerable, Told
+from rotortwin.service.operator import RemoteOperator
+
+_log = logging.getLogger(__name__)
+
+
+class Hub:
+    def __init__(self, plant: Plant, web: WebApp, operators: Mapping[str, RemoteOperator]) -> None:
+        self._plant = plant
+        self._web = web
+        self._operators = operators
+        self._states = dict.fromkeys(operators, RunState())
+        self._troubled: set[str] = set()
+
+    def take(self, name: str, message: Told) -> None:
+        """What cannot be shown of one machine must not end the service for all."""
+        try:
+            self._take(name, message)
+        except Exception:
+            if name not in self._troubled:
+                self._troubled.add(name)
+                _log.exception("An update of %s cannot be served. Later ones are not logged.", name)
+
+    def _take(self, name: str, message: Told) -> None:
+        state = self._states[name]
+        if isinstance(message, Block):
+            self._plant.take(name, message, state)
+            return
+        self._operators[name].take(message)
+        if isinstance(message, Steerable):
+            # A service that was started again has not seen all the runs.
+            self._states[name] = replace(state, number=message.run - 1)
+        elif not isinstance(message, Played):
+            self._states[name] = state = state.after(message)
+            self._web.show(state, name)
+            self._plant.take(name, message, state)
+
+
+@asynccontextmanager
+async def serving_all(
+    setup: Setup,
+    opcua: socket.socket,
+    opcua_url: str,
+    http: socket.socket,
+    boards: Mapping[str, socket.socket],
+    send: Callable[[tuple[str, Command]], None],
+) -> AsyncIterator[Hub]:
+    """Serve on sockets that are listening. `boards` has one for each machine with a detector."""
+
+    def sender(name: str) -> Callable[[Command], None]:
+        return lambda command: send((name, command))
+
+    profile = setup.options.profile
+    if profile.password:
+        parse("1 rpm", "rad/s")  # loads the units, which the first call would otherwise wait for
+    operators = {m.name: RemoteOperator(sender(m.name), m.scenarios) for m in setup.machines}
+    gateways = {name: Gateway(listener) for name, listener in boards.items()}
+    machines = [
+        ServedMachine(m.name, m.machine, m.scenarios, operators[m.name], gateways.get(m.name))
+        for m in setup.machines
+    ]
+    async with AsyncExitStack() as stack:
+        plant = await stack.enter_async_context(serving(opcua, opcua_url, profile, machines))
+        web = stack.enter_context(serving_http(http, list(operators), boards, profile.password))
+        for gateway in gateways.values():
+            await stack.enter_async_context(gateway.running())
+        yield Hub(plant, web, operators)

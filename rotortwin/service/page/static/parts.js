@@ -1,0 +1,43 @@
+// What the overview and a machine's page share. All text goes in as text nodes.
+
+const ANSWER_TIMEOUT_MS = 5000;
+
+export const $ = (selector) => document.querySelector(selector);
+
+export function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/** Replace only what has changed, so that a reader's selection lasts. */
+export function fill(target, children) {
+  children.forEach((child, index) => {
+    const old = target.children[index];
+    if (!old) target.append(child);
+    else if (!old.isEqualNode(child)) old.replaceWith(child);
+  });
+  while (target.children.length > children.length) target.lastElementChild.remove();
+}
+
+/** A screen reader speaks at each change, so the same text is not set again. */
+export function setText(target, text) {
+  if (target.textContent !== text) target.textContent = text;
+}
+
+export function figure([name, value, bad]) {
+  return element("div", "", element("dt", "", name), element("dd", bad && "bad", value));
+}
+
+export async function ask(file) {
+  // fetch refuses an address that holds a login, as the page's own may.
+  const url = new URL(file, location.origin + location.pathname);
+  try {
+    const response = await fetch(url, { signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) });
+    const text = await response.text();
+    return response.ok ? { text } : { refusal: response.status < 500 && text };
+  } catch {
+    return {};
+  }
+}
