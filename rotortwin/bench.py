@@ -149,8 +149,9 @@ class _KeptRun:
         self._kept: tuple[RunFolder, FolderWriter] | None = None
         if out is None:
             return
-        # A user's program could read the folder. A served truth is public anyway.
-        sealed = info.board.is_process and not info.board.is_ours and not options.steer
+        # A user's program could read the folder. A served truth is public, unless it is sealed.
+        is_public = options.steer and not info.board.is_client
+        sealed = info.board.is_process and not info.board.is_ours and not is_public
         folder = RunFolder(out, info, sealed=sealed)
         command = ("rotortwin.store.writer", str(out), *["sealed"] * sealed)
         fed = stack.enter_context(fed_process(*command, stdout=subprocess.PIPE))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from rotortwin.api import Result, Scenario
+    from rotortwin.api import DetectorServer, Result, Scenario
 
 _OPTIONS = {
     "board": "a port, a pyserial URL, a board file or a virtual board",
@@ -19,6 +19,7 @@ _OPTIONS = {
     "seed": "the seed of every run",
     "out": "keep a run folder for each run, under this folder",
 }
+_SERVER = pytest.StashKey["DetectorServer"]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -77,7 +78,7 @@ class Bench:
         if "board" not in options | given:
             # Not a skip: a release gate that tested nothing must not be green.
             raise InputError("no board is named. Give --rotortwin-board, or set rotortwin_board.")
-        return options | given
+        return options | {"server": _server_of(config)} | given
 
     def _noted(self, result: "Result") -> "Result":
         from rotortwin.errors import BenchError
@@ -88,6 +89,16 @@ class Bench:
         if result.outcome == "error":
             raise BenchError(as_text(result))
         return result
+
+
+def _server_of(config: pytest.Config) -> "DetectorServer":
+    """One for all the tests, so that an OPC UA client connects once. No other board starts it."""
+    from rotortwin.api import opcua_server
+
+    if _SERVER not in config.stash:
+        config.stash[_SERVER] = server = opcua_server()
+        config.add_cleanup(server.close)
+    return config.stash[_SERVER]
 
 
 def _require_a_pass(result: "Result") -> "Result":

@@ -132,11 +132,11 @@ class BoardPlan:
                 yield f"it is ready when it says {plain.ready!r}"
 
 
-Reach = Callable[[BoardPlan, Machine], BoardPlan]
+Reach = Callable[[BoardPlan, Machine | None], BoardPlan]
 """Returns a plan that is ready to attach. For an OPC UA client, that takes a server."""
 
 
-def directly(plan: BoardPlan, _: Machine) -> BoardPlan:
+def directly(plan: BoardPlan, _: Machine | None) -> BoardPlan:
     return plan
 
 

@@ -28,6 +28,7 @@ from rotortwin.hil.link.plain_section import Plain
 from rotortwin.hil.link.protocol import FramedProtocol
 from rotortwin.hil.link.usb import product_at
 from rotortwin.hil.pacing import STEP, wait_until
+from rotortwin.scoring.reasons import Reason
 from rotortwin.system.scheduling import realtime_scheduling
 from rotortwin.twin.machine import STEPS_PER_SECOND, samples_before
 
@@ -96,7 +97,9 @@ class Doctor:
             silence, link.on_message = framed.no_hello(connection, timeout), lambda _: None
             has_a_uart = product is None or product.has_a_uart
             cause = not board.is_process and await self._look_further(link, began, has_a_uart)
-        raise BenchError(f"no answer to the hello: {cause}") if cause else silence
+        if cause:
+            raise BenchError(f"no answer to the hello: {cause}")
+        raise BenchError(board.control.explain(Reason.of(silence)))
 
     async def _look_further(self, link: Link, began: float, has_a_uart: bool) -> str | None:
         """Ask for longer, and at other baud rates. Opening the port again would restart a board."""
@@ -150,7 +153,8 @@ class Doctor:
         self.show("judges", f"{identity.window / rate:g} s, every {identity.period / rate:g} s")
         self.show("labels", ", ".join(identity.labels))
         share = budget(identity, board)[2]
-        self.show("budget", f"{share:.0%} of {board.baud} baud")
+        if not board.is_client:
+            self.show("budget", f"{share:.0%} of {board.baud} baud")
 
     async def _detector(self, link: Link, identity: Identity) -> None:
         self._declare(identity)
@@ -162,7 +166,9 @@ class Doctor:
         if len(trips) < _ROUND_TRIPS:
             return self.problems.append("It does not acknowledge a SYNC.")
         usual = statistics.median(trips)
-        self.show("round trip", f"{1e3 * usual:.2f} ms, and {1e3 * max(trips):.2f} ms at worst")
+        if not self.board.is_client:  # whose gateway answers these itself
+            worst = f"{1e3 * max(trips):.2f} ms at worst"
+            self.show("round trip", f"{1e3 * usual:.2f} ms, and {worst}")
         if usual > _HELD_BACK and not self.board.virtual:
             self.show("", "An FTDI bridge holds replies for 16 ms: set its latency timer to 1 ms.")
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rotortwin import __version__
-from rotortwin.boards.attach import BoardPlan, plan_board
+from rotortwin.boards.attach import BoardPlan, Reach, directly, plan_board
 from rotortwin.campaign.build import Build
 from rotortwin.campaign.compare import (
     Comparison,
@@ -52,6 +52,7 @@ def run_campaign(
     stop: threading.Event | None = None,
     progress: OnProgress = quiet,
     deadline: float = math.inf,
+    reach: Reach = directly,
 ) -> Json:
     """Run what the folder `out` does not hold yet. Write the summary there, and return it.
 
@@ -59,7 +60,7 @@ def run_campaign(
     """
     plans = [plan_board(board, baud) for board in boards]
     board = plans[0].board
-    _check_boards(plans)
+    check_boards(plans, workers)
     for each in campaign.conditions if clock == "realtime" else ():
         check_pace(each.machine)
     resumed = (out / TRIALS).exists()
@@ -78,15 +79,23 @@ def run_campaign(
             f"the campaign in {out} has finished, and the firmware may have changed since. "
             f"Choose another folder, or remove {SUMMARY} to judge the old runs again."
         )
+    gateway = None
+    if board.is_client and not is_complete(campaign, seed, log.results):
+        machine = next((each.machine for each in campaign.conditions), None)
+        reached = reach(plans[0], machine).board
+        gateway = reached.url, reached.hello_timeout
     for stale in (SUMMARY, REPORT):
         (out / stale).unlink(missing_ok=True)
     write_test_sets(campaign.curves, out)
-    runners = [TrialRunner(name, baud, clock, Path.cwd(), build.fingerprint) for name in boards]
+    runners = [
+        TrialRunner(name, baud, clock, Path.cwd(), build.fingerprint, gateway) for name in boards
+    ]
+    has_copies = board.is_process and not board.is_client
     # In real time, runs that share the cores would make each other late.
-    size = (workers or (1 if clock == "realtime" else None)) if board.is_process else len(boards)
+    size = (workers or (1 if clock == "realtime" else None)) if has_copies else len(boards)
     with pool(size) as (executor, size):
         # Twice as many as there are workers, so that none waits for its next run.
-        slots = runners * (2 * size if board.is_process else 1)
+        slots = runners * (2 * size if has_copies else 1)
         answers = schedule(
             campaign, seed, executor, slots, log, stop or threading.Event(), progress, deadline
         )
@@ -155,7 +164,13 @@ def _outcome(folder: Path) -> tuple[str, list[str]]:
     raise InputError(cause)
 
 
-def _check_boards(plans: Sequence[BoardPlan]) -> None:
+def check_boards(plans: Sequence[BoardPlan], workers: int | None) -> None:
+    is_spread = len(plans) > 1 or (workers or 1) > 1 or is_on_a_cluster()
+    if is_spread and any(plan.board.is_client for plan in plans):
+        raise InputError(
+            "an OPC UA client takes one run at a time, from this computer. "
+            "Give no other board, and neither --workers nor --scheduler."
+        )
     is_process = any(plan.board.is_process for plan in plans)
     if is_process and len(plans) > 1:
         raise InputError("give one virtual board, which runs on every core, or ports only.")

@@ -169,6 +169,7 @@ def remarks(summary: Json) -> Iterator[str]:
     if any(row["trip_within_s"] for row in summary["samples"] + summary["limits"]):
         yield "A fault with trip times is caught only if it is tripped in them, by any name."
     board = "a virtual board" if summary["board"]["virtual"] else "a board on a port"
+    board = "an OPC UA client" if summary["board"]["kind"] == "opcua" else board
     recordings = recorded["runs"] if recorded else 0
     sources = [f"{recordings} recordings"] if recordings else []
     if points := sum(len(curve["points"]) for curve in summary["trip_curves"]):

@@ -146,6 +146,8 @@ class TrialRunner:
     """Where the campaign was started, since a worker may start elsewhere."""
     fingerprint: str = ""
     """A cluster's worker outlives a campaign, and must not keep a model that has since changed."""
+    gateway: tuple[str, float] | None = None
+    """For an OPC UA client: what `BoardPlan.at` takes."""
 
     def __call__(self, trial: Trial) -> TrialResult:
         """Raises BenchError if the run says nothing of the board."""
@@ -165,7 +167,8 @@ class TrialRunner:
         if _kept.runner != self:
             _kept.let_go()
             folder = self.folder if self.folder.is_dir() else Path()
-            _kept.plan, _kept.runner = plan_board(self.board, self.baud, folder), self
+            plan = plan_board(self.board, self.baud, folder)
+            _kept.plan, _kept.runner = plan.at(*self.gateway) if self.gateway else plan, self
         # The others are kept, since they take longer to start than a run lasts.
         if not _kept.plan.board.forgets_at_the_start:
             return this_run.enter_context(_kept.plan.attach())

@@ -5,7 +5,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rotortwin.cli.options import Baud, ClockName, Scheduler, Seed, Workers
+from rotortwin.cli.options import (
+    Baud,
+    CertificateNames,
+    ClockName,
+    DetectorPasswordFile,
+    Host,
+    OpcuaPort,
+    Pki,
+    Scheduler,
+    Secure,
+    Seed,
+    Workers,
+)
 from rotortwin.cli.terminal import FAILED, PASSED, say, stop_on_signal
 
 if TYPE_CHECKING:
@@ -15,7 +27,7 @@ if TYPE_CHECKING:
 def campaign(
     file: Annotated[Path, typer.Argument(help="A campaign file.")],
     board: Annotated[
-        list[str], typer.Option(help="A virtual board, or each real board with this firmware.")
+        list[str], typer.Option(help="A virtual board, opcua, or each real board of a firmware.")
     ],
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="The campaign's folder. One begun there goes on.")
@@ -25,16 +37,27 @@ def campaign(
     baud: Baud = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
+    host: Host = "127.0.0.1",
+    opcua_port: OpcuaPort = 4840,
+    secure: Secure = False,
+    pki: Pki = None,
+    name: CertificateNames = None,
+    detector_password_file: DetectorPasswordFile = None,
 ) -> None:
     """Find recall, limits, false alarms and trip times by many runs."""
     with stop_on_signal() as stop:
         from rotortwin.campaign.campaign_file import read_campaign
         from rotortwin.campaign.folder import run_campaign
         from rotortwin.campaign.tables import conclusions, remarks, tables
+        from rotortwin.service.detector import DetectorServer, ServerSettings
         from rotortwin.system.progress import progress_bars
 
         planned = read_campaign(file)
-        with progress_bars() as progress:
+        settings = ServerSettings(host, opcua_port, secure, pki, name or (), detector_password_file)
+        with (
+            DetectorServer(settings.for_a_client, stop, say) as server,
+            progress_bars() as progress,
+        ):
             summary = run_campaign(
                 planned,
                 board,
@@ -45,6 +68,7 @@ def campaign(
                 workers=workers,
                 stop=stop,
                 progress=progress,
+                reach=server.reach,
             )
     for rows in tables(summary):
         _print(rows)

@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from rotortwin.cli.options import Baud, Seed, SiteName, Workers, quantity
+from rotortwin.cli.options import (
+    Baud,
+    CertificateNames,
+    DetectorPasswordFile,
+    Host,
+    OpcuaPort,
+    Pki,
+    Secure,
+    Seed,
+    SiteName,
+    Workers,
+    quantity,
+)
 from rotortwin.cli.terminal import FAILED, PASSED, print_table, say, stop_on_signal
 
 _LONGEST_BUDGET = 30 * 86400
@@ -41,6 +53,12 @@ def datasheet(
     seed: Seed = None,
     baud: Baud = None,
     workers: Workers = None,
+    host: Host = "127.0.0.1",
+    opcua_port: OpcuaPort = 4840,
+    secure: Secure = False,
+    pki: Pki = None,
+    name: CertificateNames = None,
+    detector_password_file: DetectorPasswordFile = None,
 ) -> None:
     """Measure a board on its own labels, and write one page to print."""
     with stop_on_signal() as stop:
@@ -49,6 +67,7 @@ def datasheet(
         from rotortwin.datasheet.measure import PAGE, make_datasheet
         from rotortwin.scenarios.machines import anchored, load_machine
         from rotortwin.scenarios.site import site_named
+        from rotortwin.service.detector import DetectorServer, ServerSettings
         from rotortwin.store.run_folder import new_folder_name
         from rotortwin.system.progress import progress_bars
 
@@ -63,7 +82,11 @@ def datasheet(
             speed,
         )
         out = out or new_folder_name("datasheet")
-        with progress_bars() as progress:
+        settings = ServerSettings(host, opcua_port, secure, pki, name or (), detector_password_file)
+        with (
+            DetectorServer(settings.for_a_client, stop, say) as server,
+            progress_bars() as progress,
+        ):
             figures = make_datasheet(
                 terms,
                 board,
@@ -74,6 +97,7 @@ def datasheet(
                 workers=workers,
                 stop=stop,
                 progress=progress,
+                reach=server.reach,
             )
     tables = sheet.fault_table(figures), sheet.immunity_table(figures), sheet.cause_table(figures)
     for table in (table for table in tables if table.rows):

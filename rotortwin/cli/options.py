@@ -65,6 +65,25 @@ HttpPort = Annotated[
         min=0, max=65535, metavar="PORT", help="For the page and /metrics. 0 picks a free one."
     ),
 ]
+Secure = Annotated[
+    bool, typer.Option("--secure", help="Only SignAndEncrypt, and only trusted clients.")
+]
+Pki = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The certificates. Default: among the user's own data."),
+]
+CertificateNames = Annotated[
+    list[str] | None,
+    typer.Option(metavar="HOST", help="A name or address for the certificate. Repeatable."),
+]
+PasswordFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The operator's password. Or set ROTORTWIN_PASSWORD."),
+]
+DetectorPasswordFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="For --board opcua. Or set ROTORTWIN_DETECTOR_PASSWORD."),
+]
 
 
 if TYPE_CHECKING:

@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rotortwin.cli.options import Baud, Force, quantity
+from rotortwin.cli.options import (
+    Baud,
+    CertificateNames,
+    DetectorPasswordFile,
+    Force,
+    Host,
+    OpcuaPort,
+    Pki,
+    Secure,
+    quantity,
+)
 from rotortwin.cli.terminal import FAILED, say, stop_on_signal
 from rotortwin.errors import BenchError, InputError
 from rotortwin.system.outputs import check_writable
@@ -31,6 +41,12 @@ def doctor(
     timeout: Annotated[
         float, typer.Option(min=0.1, help="Seconds to wait for each answer of the board.")
     ] = 5.0,
+    host: Host = "127.0.0.1",
+    opcua_port: OpcuaPort = 4840,
+    secure: Secure = False,
+    pki: Pki = None,
+    name: CertificateNames = None,
+    detector_password_file: DetectorPasswordFile = None,
 ) -> None:
     """List the serial ports, or test the link to a board."""
     from rotortwin.hil.link.port_errors import port_lines
@@ -48,13 +64,18 @@ def doctor(
     from rotortwin.boards.doctor import Doctor
     from rotortwin.hil.link.port_errors import PortMissing, second_reader
     from rotortwin.hil.pacing import run_on_fine_loop
+    from rotortwin.service.detector import DetectorServer, ServerSettings
 
-    def show(name: str, value: str) -> None:
-        say(f"{name:<11} {value}")
+    def show(finding: str, value: str) -> None:
+        say(f"{finding:<11} {value}")
 
     plan = plan_board(board, baud)
+    settings = ServerSettings(host, opcua_port, secure, pki, name or (), detector_password_file)
     try:
-        with plan.attach() as attached:
+        with (
+            DetectorServer(settings.for_a_client, tell=say) as server,
+            server.reach(plan, None).attach() as attached,
+        ):
             visit = Doctor(attached, show, seconds, timeout)
             run_on_fine_loop(visit.examine())
     except PortMissing as error:

@@ -9,13 +9,18 @@ import typer
 
 from rotortwin.cli.options import (
     Baud,
+    CertificateNames,
     ClockName,
+    DetectorPasswordFile,
     Force,
     Host,
     HttpPort,
     Junit,
     OpcuaPort,
+    PasswordFile,
+    Pki,
     ScenarioSite,
+    Secure,
     Seed,
     clear_junit,
     names_in,
@@ -44,7 +49,7 @@ def run(
     board: Annotated[
         str,
         typer.Option(
-            help="A port, URL or board file, exec:COMMAND, python:FILE.py::NAME, "
+            help="A port, URL or board file, opcua, exec:COMMAND, python:FILE.py::NAME, "
             "or builtin:, native: or qemu:MODEL."
         ),
     ],
@@ -74,6 +79,11 @@ def run(
     host: Host = "127.0.0.1",
     opcua_port: OpcuaPort = 4840,
     http_port: HttpPort = 9840,
+    secure: Secure = False,
+    pki: Pki = None,
+    name: CertificateNames = None,
+    detector_password_file: DetectorPasswordFile = None,
+    password_file: PasswordFile = None,
 ) -> None:
     """Test a board on scenarios, and score its verdicts."""
     clear_junit(junit)
@@ -82,11 +92,12 @@ def run(
         from rotortwin.hil.run import RunOptions
         from rotortwin.report.junit import write_junit
         from rotortwin.scenarios.scripts import load_scenarios
-        from rotortwin.service.messages import ServiceOptions
+        from rotortwin.service.detector import ServerSettings
 
         options = RunOptions(clock.value, seed, hello_timeout, ack_timeout or math.inf, stop=stop)
-        service = ServiceOptions(host, opcua_port, http_port) if serve else None
-        loaded = [scenario for name in scenarios for scenario in load_scenarios(name, machine)]
+        files, page = (detector_password_file, password_file), http_port if serve else None
+        service = ServerSettings(host, opcua_port, secure, pki, name or (), *files, page)
+        loaded = [scenario for each in scenarios for scenario in load_scenarios(each, machine)]
         loaded = [scenario.at_site(site) if site else scenario for scenario in loaded]
         results = run_all(loaded, board, baud, out, options, service, repeat)
         if junit:
@@ -109,15 +120,13 @@ def demo(
         from rotortwin.cli.running import run_all
         from rotortwin.hil.run import RunOptions
         from rotortwin.scenarios.scenario_file import load_scenario
-        from rotortwin.service.messages import ServiceOptions
+        from rotortwin.service.detector import ServerSettings
 
         tour = load_scenario(DEMO_SCENARIO)
         # It gates nothing, and half a minute of health is nothing to watch.
         tour = replace(tour, expect=tour.expect.replaced({"control": False}))
-        options, service = (
-            RunOptions(seed=seed, stop=stop),
-            ServiceOptions(host, opcua_port, http_port),
-        )
+        options = RunOptions(seed=seed, stop=stop)
+        service = ServerSettings(host, opcua_port, http_port=http_port)
         (result,) = run_all([tour], DEMO_BOARD, None, out, options, service)
     raise typer.Exit(exit_code([result.outcome]))
 

@@ -49,7 +49,7 @@ def run_all(
         if plan.board.is_client:
             server = stack.enter_context(DetectorServer(service.for_a_client, options.stop, say))
             plan = server.reach(plan, scenarios[0].machine)
-            options = replace(options, observers=server.observers)
+            options = server.watched(options)
         elif service.http_port is not None:
             first = MachineSetup(machine=MachineInfo.of(scenarios[0].machine))
             served = stack.enter_context(services(service.for_watching(), [first]))

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from rotortwin.bench import bench_error, fastest_clock, identity_of, run_board
-from rotortwin.boards.attach import BoardPlan, plan_board
+from rotortwin.boards.attach import BoardPlan, Reach, directly, plan_board
 from rotortwin.campaign.campaign_file import read_campaign
-from rotortwin.campaign.folder import run_campaign
+from rotortwin.campaign.folder import check_boards, run_campaign
 from rotortwin.campaign.summary import Json
 from rotortwin.datasheet.campaign_text import (
     Terms,
@@ -52,14 +52,18 @@ def make_datasheet(
     workers: int | None = None,
     stop: threading.Event | None = None,
     progress: OnProgress = quiet,
+    reach: Reach = directly,
 ) -> Json:
     """Write the page into `out`, and return its figures. One that was begun there goes on."""
     deadline, stop = time.monotonic() + budget - _CLOSING_TIME, stop or threading.Event()
     plan, machine = plan_board(board, baud), terms.machine
+    check_boards([plan], workers)
     check_free(out)
     settings = settings_for(terms)
     read_entry({"at": 0, "commission": "1 s", **settings}, machine, 1.0, "", nullcontext)
-    clock = fastest_clock(plan.board)
+    clock, asked_at = fastest_clock(plan.board), time.monotonic()
+    plan = reach(plan, machine)
+    deadline += time.monotonic() - asked_at  # the wait for a client is not of the budget
     identity = identity_of(plan, machine, stop)
     campaign = read_campaign(_keep(campaign_text(identity, terms), out / CAMPAIGN))
     progress("Timing the board", 0)
@@ -76,6 +80,7 @@ def make_datasheet(
         stop=stop,
         progress=progress,
         deadline=deadline,
+        reach=reach,
     )
     figures = summary | {
         "budget_s": budget,

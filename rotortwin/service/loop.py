@@ -156,7 +156,9 @@ class ServeLoop:
         )
         if plan is None:
             return run_with_no_board(scenario, options, self._phase)
-        return run_board(scenario, plan, out and out / f"{steered.run:04}-{scenario.name}", options)
+        # A client on this computer could read the folder's name.
+        name = "sealed" if self._config.is_sealed else scenario.name
+        return run_board(scenario, plan, out and out / f"{steered.run:04}-{name}", options)
 
     def _steer(self, steered: Steerable, tell: Tell, player: Player) -> None:
         """Called before each step. It does nothing slow: the service has checked the commands."""

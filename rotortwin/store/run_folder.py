@@ -14,7 +14,7 @@ from rotortwin.scoring.reasons import UNFINISHED, Code, Reason
 from rotortwin.store.journal_file import as_lines, records
 from rotortwin.store.log import log_text
 from rotortwin.store.result_json import result_json
-from rotortwin.store.seal import WITHHELD
+from rotortwin.store.seal import WITHHELD, shown_meanwhile
 from rotortwin.system.outputs import put_in_place
 
 RESULT = "result.json"
@@ -55,7 +55,7 @@ class RunFolder:
     ) -> None:
         self.path = path
         self._rescored = rescored
-        withheld = WITHHELD if sealed else {}
+        info, withheld = (shown_meanwhile(info), WITHHELD) if sealed else (info, {})
         first = {RESULT: _text(Result(info, (UNFINISHED,)), **withheld)}
         if not rescored:
             first[JOURNAL] = as_lines(record | withheld for record in records(info))

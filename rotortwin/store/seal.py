@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from rotortwin.hil.observe import RunInfo
+from rotortwin.scoring.expect import Expect
 from rotortwin.store.journal_file import Record
 
 _TELLING = ("truth", "motion", "event")
@@ -9,9 +11,17 @@ WITHHELD: Record = {"seed": None, "link_faults": []}
 """In place of what gives the draws away, in the journal and in `result.json`."""
 
 
+def shown_meanwhile(info: RunInfo) -> RunInfo:
+    """An OPC UA client is not told which scenario it is in, so the folder must not say it."""
+    if not info.board.is_client:
+        return info
+    return RunInfo("sealed", info.machine, 0.0, 0.0, 0, info.clock, Expect(), info.board)
+
+
 class Seal:
     def __init__(self) -> None:
         self._last: dict[str, Record] = {}
+        self._hides_the_scenario = False
 
     def split(self, records: Iterable[Record]) -> tuple[list[Record], list[Record]]:
         """Return what may be written now, and what must wait."""
@@ -20,8 +30,12 @@ class Seal:
             kind = record["record"]
             if kind in ("standing", "run", "end"):
                 self._last[kind] = record
+            if kind == "run":
+                self._hides_the_scenario = record["board"]["kind"] == "opcua"
             if kind in _TELLING:
                 later.append(record)
+            elif kind in ("standing", "run") and self._hides_the_scenario:
+                continue
             elif kind == "run":
                 now.append(record | WITHHELD)
             elif kind == "standing":

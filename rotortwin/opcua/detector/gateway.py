@@ -111,6 +111,10 @@ class Gateway(Part):
         self._connections.add(writer)
         try:
             with suppress(OSError):
+                # Or the ACK after a verdict would wait for 40 ms.
+                writer.get_extra_info("socket").setsockopt(
+                    socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
+                )
                 if (data := await reader.read(_READ_SIZE)) == pulse.ASK:
                     await self._beat(writer)
                 elif data:
