@@ -10,9 +10,10 @@ from asyncua import ua
 
 from rotortwin.hil.observe import Event as RunEvent
 from rotortwin.hil.observe import MachineInfo, Snapshot, Update
+from rotortwin.opcua.companion_models import MACHINES
 from rotortwin.opcua.history import History
 from rotortwin.opcua.model import SERVER, Event
-from rotortwin.opcua.nodes import Node, Pace, Variable, node_id
+from rotortwin.opcua.nodes import Link, Node, Pace, Variable, node_id
 from rotortwin.opcua.space import AddressSpace
 from rotortwin.opcua.values import Moment, Value
 from rotortwin.opcua.view import View
@@ -34,6 +35,10 @@ class Part:
 
     def nodes(self, machine: MachineInfo | None) -> Iterable[Node]:
         """Return them, each after its parent. It is asked again when the machine changes."""
+        return ()
+
+    def links(self, machine: MachineInfo | None) -> Iterable[tuple[str, Link]]:
+        """Return references for the nodes of other parts, each with its node's path."""
         return ()
 
     def take(self, update: Update | None, before: View) -> None:
@@ -76,14 +81,16 @@ class Branch:
         """Have the nodes of this machine. One that stays keeps its subscribers and its history."""
         self.machine = machine
         wanted = {node.path: node for part in self._parts for node in part.nodes(machine)}
-        for path in reversed(self.nodes):
-            if path not in wanted:
-                self._delete(self.nodes[path])
+        for path, link in (each for part in self._parts for each in part.links(machine)):
+            wanted[path] = replace(wanted[path], links=(*wanted[path].links, link))
+        for path, node in reversed(list(self.nodes.items())):
+            if path not in wanted or wanted[path].hidden != node.hidden:
+                self._delete(self.nodes.pop(path))
         self._paced = {pace: [] for pace in get_args(Pace)}
         for path, node in wanted.items():
             if path not in self.nodes:
                 self._add(node)
-            elif node.meaning != self.nodes[path].meaning:
+            elif node.meaning != self.nodes[path].meaning and not node.hidden:
                 self._space.describe(self.id(path), node.meaning)
             if isinstance(node, Variable):
                 self.values[path].variable = node
@@ -132,7 +139,7 @@ class Branch:
             self.values[path].advance(moment)
 
     def event(self, fields: Mapping[str, ua.Variant]) -> Event:
-        return Event(fields, (SERVER, self.id("")), self.sealed)
+        return Event(fields, (SERVER, MACHINES, self.id("")), self.sealed)
 
     def emit(self, fields: Mapping[str, ua.Variant]) -> Event:
         self._emit(event := self.event(fields))
@@ -145,7 +152,8 @@ class Branch:
                 value.advance(moment, is_slow)
 
     def _add(self, node: Node) -> None:
-        self._space.add(node, self.id)
+        if not node.hidden:
+            self._space.add(node, self.id)
         if isinstance(node, Variable):
             id = self.id(node.path)
             self.values.setdefault(node.path, Value(node, id, self._history))
@@ -156,4 +164,5 @@ class Branch:
         if isinstance(node, Variable):
             self.values[node.path].set(_GONE, stamp())
             self._history.forget(self.id(node.path))
-        self._space.delete(node, self.id)
+        if not node.hidden:
+            self._space.delete(node, self.id)

@@ -1,8 +1,8 @@
 """The twin's event types."""
 
-from typing import Any
+from collections.abc import Mapping
 
-from asyncua import Server, ua
+from asyncua import Node, Server, ua
 
 from rotortwin.opcua.nodes import NAMESPACE_INDEX, node_id
 
@@ -27,21 +27,30 @@ LOW, INFO, WARNING, ALARM = 50, 100, 500, 800
 
 
 async def add_event_types(server: Server) -> None:
-    async def describe(node: Any, meaning: str) -> None:
+    meaning = "Something has happened to the twin."
+    await add_type_family(server.nodes.base_event_type, BASE_TYPE, meaning, EVENT_TYPES)
+    await server.nodes.server.set_event_notifier(
+        [ua.EventNotifier.SubscribeToEvents, ua.EventNotifier.HistoryRead]
+    )
+
+
+async def add_type_family(
+    parent: Node, base_name: str, base_meaning: str, subtypes: Mapping[str, str]
+) -> None:
+    """Add a type with the twin's own fields, and its subtypes, by name and meaning."""
+
+    async def describe(node: Node, meaning: str) -> None:
         text = ua.DataValue(ua.Variant(ua.LocalizedText(meaning)))
         await node.write_attribute(ua.AttributeIds.Description, text)
 
     def named(path: str) -> tuple[ua.NodeId, ua.QualifiedName]:
         return node_id(path), ua.QualifiedName(path.rpartition(".")[2], NAMESPACE_INDEX)
 
-    base = await server.nodes.base_event_type.add_object_type(*named(BASE_TYPE))
-    await describe(base, "Something has happened to the twin.")
+    base = await parent.add_object_type(*named(base_name))
+    await describe(base, base_meaning)
     for name, (empty, meaning) in _OWN_FIELDS.items():
-        own_field = await base.add_property(*named(f"{BASE_TYPE}.{name}"), empty)
+        own_field = await base.add_property(*named(f"{base_name}.{name}"), empty)
         await own_field.set_modelling_rule(True)
         await describe(own_field, meaning)
-    for name, meaning in EVENT_TYPES.items():
+    for name, meaning in subtypes.items():
         await describe(await base.add_object_type(*named(name)), meaning)
-    await server.nodes.server.set_event_notifier(
-        [ua.EventNotifier.SubscribeToEvents, ua.EventNotifier.HistoryRead]
-    )

@@ -7,6 +7,7 @@ from asyncua import ua
 
 from rotortwin.files.units import show
 from rotortwin.hil.observe import MachineInfo
+from rotortwin.opcua.companion_models import HEALTH_STATES
 from rotortwin.opcua.nodes import (
     Folder,
     Node,
@@ -25,8 +26,6 @@ from rotortwin.system.text import printable
 from rotortwin.twin.machine import VIBRATION_RATE, Channel, FaultKind, Parameter, samples_before
 
 MACHINE = "Machine"
-HEALTH_STATES = ("NORMAL", "FAILURE", "CHECK_FUNCTION", "OFF_SPEC", "MAINTENANCE_REQUIRED")
-"""NAMUR NE 107, named and numbered as in the DI model's DeviceHealthEnumeration."""
 _FASTEST = 0.1  # m/s: far beyond the last zone of ISO 20816
 _COLDEST = -50.0  # °C: below any ambient
 _OWN_NAMES = ("Nameplate", "Settings", "DeviceHealth", "ReadSamples")

@@ -82,6 +82,8 @@ class _Node:
     links: tuple[Link, ...] = ()
     public: bool = False
     """It tells nothing of the truth, so it is not sealed with its machine."""
+    hidden: bool = False
+    """It is left out of the address space, as a condition and its methods may be."""
 
     @property
     def name(self) -> str:

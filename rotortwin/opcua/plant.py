@@ -11,7 +11,8 @@ from rotortwin.hil.observe import Block, MachineInfo, Update
 from rotortwin.opcua import commands
 from rotortwin.opcua.alarms import Alarms, add_alarm_types
 from rotortwin.opcua.branch import Branch, Part
-from rotortwin.opcua.companion import Companion, add_companion_models
+from rotortwin.opcua.companion import Companion
+from rotortwin.opcua.companion_models import add_companion_models
 from rotortwin.opcua.control import Control, Operator
 from rotortwin.opcua.events import add_event_types
 from rotortwin.opcua.history import History
@@ -64,7 +65,7 @@ class Plant:
     def _add(self, served: ServedMachine) -> None:
         name, detector = served.name, served.detector
         self._waveforms[name] = waveforms = Waveforms(len(self._machines))
-        self._alarms.append(alarms := Alarms())
+        self._alarms.append(alarms := Alarms(len(self._machines)))
         parts = [Publisher(), waveforms, Control(served.operator, served.scenarios), alarms]
         parts += [Companion(self._server.get_application_uri()), *filter(None, [detector])]
         branch = Branch(name, bool(detector), parts, self._space, self.history, self.emit)
@@ -139,10 +140,14 @@ class Plant:
         return await commands.write(found, item)
 
     async def call(self, request: ua.CallMethodRequest, caller: Caller) -> ua.CallMethodResult:
-        if request.ObjectId not in self._server.iserver.aspace:
-            return ua.CallMethodResult(ua.StatusCode(Codes.BadNodeIdUnknown))
+        declared = self._declarations.get(request.MethodId)
+        if not self._node(request.ObjectId):
+            if declared:  # as Part 9 says of a condition's methods
+                return ua.CallMethodResult(ua.StatusCode(Codes.BadNodeIdInvalid))
+            if request.ObjectId not in self._server.iserver.aspace:
+                return ua.CallMethodResult(ua.StatusCode(Codes.BadNodeIdUnknown))
         branch, path = self._locate(request.ObjectId)
-        if declared := self._declarations.get(request.MethodId):
+        if declared:
             found = branch.nodes.get(f"{path}.{declared.name}") if branch else None
         else:
             found = self._node(request.MethodId)

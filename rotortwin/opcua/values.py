@@ -75,6 +75,8 @@ class Value:
         variable = self.variable
         if value is None or isinstance(value, ua.StatusCode):
             plain = value or WAITING
+        elif isinstance(value, ua.Variant):
+            plain = value
         elif isinstance(plain := typed(value, variable.type, variable.array), float):
             plain = plain if math.isfinite(plain) else NO_VALUE
         if type(self._plain) is type(plain) and self._plain == plain:
@@ -82,6 +84,8 @@ class Value:
         stamps = {"SourceTimestamp": time, "ServerTimestamp": datetime.now(UTC)}
         if isinstance(plain, ua.StatusCode):
             data = ua.DataValue(StatusCode=plain, **stamps)
+        elif isinstance(plain, ua.Variant):
+            data = ua.DataValue(plain, **stamps)
         else:
             data = ua.DataValue(ua.Variant(plain, variable.type, is_array=variable.array), **stamps)
         self._plain, self._data = plain, data
