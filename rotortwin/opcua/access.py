@@ -1,4 +1,4 @@
-"""Who gets a session, as whom, and which services it may ask for."""
+"""Who gets a session, and as whom."""
 
 import asyncio
 import time
@@ -11,7 +11,7 @@ from typing import Any
 from asyncua import ua
 from asyncua.common.utils import Buffer, ServiceError
 from asyncua.crypto import uacrypto
-from asyncua.crypto.permission_rules import PermissionRuleset, User, UserRole
+from asyncua.crypto.permission_rules import User, UserRole
 from asyncua.server.user_managers import UserManager
 from asyncua.ua.ua_binary import struct_from_binary
 from cryptography import x509
@@ -39,22 +39,8 @@ _LONGEST_TEXT = 120
 _ROLES: dict[str | None, Role] = {OPERATOR: "operator", DETECTOR: "detector"}
 
 
-def requests(names: str) -> frozenset[ua.NodeId]:
-    ids = (getattr(ua.ObjectIds, f"{name}Request_Encoding_DefaultBinary") for name in names.split())
-    return frozenset(map(ua.NodeId, ids))
-
-
-DISCOVERY = requests("GetEndpoints FindServers CloseSecureChannel")
-CREATE = requests("CreateSession")
-ACTIVATE = requests("ActivateSession")
-LOGIN = CREATE | ACTIVATE | requests("CloseSession")
-# Write and Call are answered node by node, in the session.
-IN_SESSION = requests(
-    "Read Write Call HistoryRead Browse BrowseNext TranslateBrowsePathsToNodeIds RegisterNodes "
-    "UnregisterNodes CreateSubscription ModifySubscription DeleteSubscriptions SetPublishingMode "
-    "TransferSubscriptions Publish Republish CreateMonitoredItems ModifyMonitoredItems "
-    "DeleteMonitoredItems SetMonitoringMode"
-)
+CREATE = ua.NodeId(ua.ObjectIds.CreateSessionRequest_Encoding_DefaultBinary)
+ACTIVATE = ua.NodeId(ua.ObjectIds.ActivateSessionRequest_Encoding_DefaultBinary)
 _DECRYPTIONS = {
     "http://www.w3.org/2001/04/xmlenc#rsa-oaep": uacrypto.decrypt_rsa_oaep,
     "http://opcfoundation.org/UA/security/rsa-oaep-sha2-256": uacrypto.decrypt_rsa_oaep_sha256,
@@ -65,7 +51,7 @@ _client_address: ContextVar[str] = ContextVar("client_address")
 """Of the login that this task serves. The library does not hand it to `get_user`."""
 
 
-class Access(UserManager, PermissionRuleset):
+class Access(UserManager):
     """Nobody is an administrator. What each role may do with a node is for the model to say."""
 
     def __init__(self, profile: Profile, host: str = USUAL_HOST, port: int = USUAL_PORT) -> None:
@@ -90,14 +76,14 @@ class Access(UserManager, PermissionRuleset):
         self, kind: ua.NodeId, peer: tuple[str, ...] | None, policy: Any, body: Buffer
     ) -> AsyncIterator[None]:
         """Surround the answer to any request. Check one that logs in, and report its refusal."""
-        if kind not in CREATE and kind not in ACTIVATE:
+        if kind not in (CREATE, ACTIVATE):
             yield
             return
         _client_address.set(address := peer[0] if peer else "an unknown address")
         try:
             if self.profile.secure:
                 self._check_channel(policy)
-                if kind in CREATE:
+                if kind == CREATE:
                     asked = struct_from_binary(ua.CreateSessionParameters, body.copy())
                     _check_uri(policy.peer_certificate, asked.ClientDescription.ApplicationUri)
             yield
@@ -107,28 +93,10 @@ class Access(UserManager, PermissionRuleset):
                 await asyncio.sleep(REFUSAL_DELAY)
             raise
 
-    def check_request(
-        self, kind: ua.NodeId, token: ua.NodeId, policy: Any, session: Any, logged_in: Any
-    ) -> None:
-        """`logged_in` is the session that was activated on the request's own connection."""
-        # The library keeps one session for a connection, and would take any request for that one.
-        in_a_session = kind not in DISCOVERY and kind not in CREATE
-        if session and in_a_session and token != session.auth_token:
-            raise ServiceError(_Codes.BadSessionIdInvalid)
-        if kind in IN_SESSION:
-            if session is None:
-                raise ServiceError(_Codes.BadSessionIdInvalid)
-            # The library attaches a returning client to its session before it checks the login.
-            if session is not logged_in:
-                raise ServiceError(_Codes.BadSessionNotActivated)
-            # A certificate may be revoked, or expire, while its client is logged in.
-            if not self._admits(policy.peer_certificate):
-                raise ServiceError(_Codes.BadSecurityChecksFailed)
-        elif kind not in DISCOVERY and kind not in LOGIN:
-            raise ServiceError(_Codes.BadServiceUnsupported)
-
-    def check_validity(self, user: User, action_type: ua.NodeId, body: Any) -> bool:
-        return action_type in DISCOVERY or action_type in LOGIN or action_type in IN_SESSION
+    def check_still_trusted(self, policy: Any) -> None:
+        """A certificate may be revoked, or expire, while its client is logged in."""
+        if not self._admits(policy.peer_certificate):
+            raise ServiceError(_Codes.BadSecurityChecksFailed)
 
     async def get_user(
         self,

@@ -1,4 +1,4 @@
-"""The OPC UA server, which is asyncua's with its unsafe defaults closed."""
+"""The OPC UA server, made of asyncua's channel and address space, the services and the plant."""
 
 import asyncio
 import ctypes
@@ -9,7 +9,6 @@ import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
-from functools import partial
 
 from asyncua import Server, ua
 from asyncua.common.connection import TransportLimits
@@ -17,18 +16,16 @@ from asyncua.crypto.security_policies import SecurityPolicyBasic256Sha256
 
 from rotortwin import __version__
 from rotortwin.opcua.access import Access
-from rotortwin.opcua.hooks import (
-    ClientConnection,
-    check_hooks,
-    close_sessions,
-    prepare,
-)
+from rotortwin.opcua.history import MOST_PER_ANSWER
+from rotortwin.opcua.hooks import ClientConnection, check_hooks, prepare
 from rotortwin.opcua.plant import Plant, ServedMachine
 from rotortwin.opcua.profile import Profile
-from rotortwin.opcua.session import ClientSession
+from rotortwin.opcua.services.dispatch import Services
+from rotortwin.opcua.services.limits import MESSAGE_BYTES
+from rotortwin.opcua.services.server_object import describe_server, keep_time
 
 SWEEP_INTERVAL = 5.0
-_BUFFER, _LARGEST_MESSAGE = 65535, 4 << 20
+_BUFFER, _SMALLEST_BUFFER = 65535, 8192
 _SECURE_POLICIES = [
     ua.SecurityPolicyType.Basic256Sha256_SignAndEncrypt,
     ua.SecurityPolicyType.Aes128Sha256RsaOaep_SignAndEncrypt,
@@ -50,19 +47,17 @@ async def new_server(access: Access) -> Server:
     await server.set_build_info(
         server.product_uri, server.name, server.name, __version__, "0", datetime.now(UTC)
     )
-    for kind in ("Data", "Events"):
-        capability = f"HistoryServerCapabilities_AccessHistory{kind}Capability"
-        await server.get_node(getattr(ua.ObjectIds, capability)).write_value(True)
-    server.allow_remote_admin(False)
+    server.disable_clock()
     profile, iserver = access.profile, server.iserver
+    describe_server(iserver.aspace, MOST_PER_ANSWER)
     policies = _SECURE_POLICIES if profile.secure else [ua.SecurityPolicyType.NoSecurity]
-    server.set_security_policy(policies, access)
+    server.set_security_policy(policies)
     with_password = [ua.UserNameIdentityToken] if profile.passwords else []
     server.set_identity_tokens([ua.AnonymousIdentityToken, *with_password])
     if access.pki:
         iserver.certificate, iserver.private_key = access.pki.certificate, access.pki.key
-    chunks = _LARGEST_MESSAGE // 8192
-    server.limits = TransportLimits(_BUFFER, _BUFFER, chunks, _LARGEST_MESSAGE)
+    chunks = MESSAGE_BYTES // _SMALLEST_BUFFER
+    server.limits = TransportLimits(_BUFFER, _BUFFER, chunks, MESSAGE_BYTES)
     return server
 
 
@@ -81,24 +76,25 @@ async def serving(
     access.refusals.emit = plant.emit
     server.set_endpoint(url)
     clients: list[ClientConnection] = []
-    connection = await prepare(server, access, partial(ClientSession, iserver, plant), clients)
+    connection = await prepare(server, services := Services(iserver, access, plant), clients)
     if not profile.secure:
         # The channel is open, so the password is encrypted by itself, to the server's key.
         for token in iserver.endpoints[0].UserIdentityTokens:
             if token.TokenType == ua.UserTokenType.UserName:
                 token.SecurityPolicyUri = SecurityPolicyBasic256Sha256.URI
     await iserver.start()
+    keep_time(iserver.aspace)
     listening = await asyncio.get_running_loop().create_server(connection, sock=listener)
     watching = asyncio.create_task(plant.watch_for_stalls())
     try:
         yield plant
-        await _flush_subscriptions(iserver)
+        await services.send_the_rest()
     finally:
         watching.cancel()
         listening.close()
         for client in clients:
             client.transport.close()
-        await close_sessions(iserver)
+        services.close()
 
 
 async def sweep() -> None:
@@ -114,10 +110,3 @@ async def sweep() -> None:
         gc.collect()
         if glibc:
             glibc.malloc_trim(0)
-
-
-async def _flush_subscriptions(iserver: Server) -> None:
-    """Send what is queued, the end of the run among it, without waiting for each interval."""
-    for subscription in list(iserver.subscription_service.subscriptions.values()):
-        await subscription.publish_results()
-    await asyncio.sleep(0.1)
