@@ -7,12 +7,12 @@ from typing import Any
 from rotortwin.hil.blocks import BlockCutter
 from rotortwin.hil.journal import MAX_BOARD_BYTES, Journal
 from rotortwin.hil.observe import Block, Event, Observer, Result, Snapshot, Update
-from rotortwin.scenarios.player import RECENT_STEPS, Player
+from rotortwin.scenarios.player import Player
 from rotortwin.scoring.progress import LinkCounts
 from rotortwin.scoring.score import EpisodeScore, Score
 from rotortwin.scoring.timing import Timing
 from rotortwin.scoring.windows import Verdict
-from rotortwin.twin.machine import STEPS_PER_SECOND
+from rotortwin.twin.machine import RECENT_STEPS, STEPS_PER_SECOND
 
 SNAPSHOT_INTERVAL = 0.1
 MAX_LOG_LINES = 10_000

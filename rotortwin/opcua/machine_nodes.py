@@ -20,10 +20,16 @@ from rotortwin.opcua.nodes import (
 )
 from rotortwin.opcua.view import NO_VALUE, Reading, always, live
 from rotortwin.report.state import RunState
-from rotortwin.scenarios.player import RECENT_STEPS
 from rotortwin.scoring.labels import kind_of
 from rotortwin.system.text import printable
-from rotortwin.twin.machine import VIBRATION_RATE, Channel, FaultKind, Parameter, samples_before
+from rotortwin.twin.machine import (
+    RECENT_STEPS,
+    VIBRATION_RATE,
+    Channel,
+    FaultKind,
+    Parameter,
+    samples_before,
+)
 
 MACHINE = "Machine"
 _FASTEST = 0.1  # m/s: far beyond the last zone of ISO 20816

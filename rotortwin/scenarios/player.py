@@ -14,6 +14,7 @@ from rotortwin.scoring.progress import HottestWinding
 from rotortwin.twin.heat.motor import HeatedMotor
 from rotortwin.twin.heat.settling import settings_at
 from rotortwin.twin.machine import (
+    RECENT_STEPS,
     STEPS_PER_SECOND,
     VIBRATION_RATE,
     Fault,
@@ -24,7 +25,6 @@ from rotortwin.twin.machine import (
 from rotortwin.twin.motors import temperature_of
 from rotortwin.twin.sensors import Sensors
 
-RECENT_STEPS = 128
 BLOCK_STEPS = 500
 
 
@@ -50,9 +50,12 @@ class _Recent:
                 self._rows -= len(self._blocks.popleft())
 
     def samples(self, steps: int = RECENT_STEPS) -> Floats:
-        """A block has at least one step."""
-        latest = list(self._blocks)[-steps:]
-        return np.concatenate(latest)[-samples_before(steps, self._rate) :]
+        latest, missing = [], samples_before(steps, self._rate)
+        for block in reversed(self._blocks):
+            latest.append(block if len(block) <= missing else block[-missing:])
+            if (missing := missing - len(block)) <= 0:
+                break
+        return np.concatenate(latest[::-1])
 
 
 class Player:

@@ -5,26 +5,30 @@ import socket
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from rotortwin.files.units import parse
 from rotortwin.hil.observe import Block
 from rotortwin.opcua.detector.gateway import Gateway
 from rotortwin.opcua.plant import Plant, ServedMachine
 from rotortwin.opcua.server import serving
 from rotortwin.report.state import RunState
 from rotortwin.service.http import WebApp, serving_http
-from rotortwin.service.messages import Command, Played, Setup, Steerable, Told
-from rotortwin.service.operator import RemoteOperator
+from rotortwin.service.messages import Command, NextRun, Played, Setup, Steerable, Told
+
+if TYPE_CHECKING:
+    from rotortwin.service.operator import RemoteOperator
 
 _log = logging.getLogger(__name__)
 
 
 class Hub:
-    def __init__(self, plant: Plant, web: WebApp, operators: Mapping[str, RemoteOperator]) -> None:
+    def __init__(
+        self, plant: Plant, web: WebApp, operators: Mapping[str, "RemoteOperator"]
+    ) -> None:
         self._plant = plant
         self._web = web
         self._operators = operators
-        self._states = dict.fromkeys(operators, RunState())
+        self._states = dict.fromkeys(plant.branches, RunState())
         self._troubled: set[str] = set()
 
     def take(self, name: str, message: Told) -> None:
@@ -41,14 +45,29 @@ class Hub:
         if isinstance(message, Block):
             self._plant.take(name, message, state)
             return
-        self._operators[name].take(message)
-        if isinstance(message, Steerable):
+        if self._operators and not isinstance(message, NextRun):
+            self._operators[name].take(message)
+        if isinstance(message, Steerable | NextRun):
             # A service that was started again has not seen all the runs.
             self._states[name] = replace(state, number=message.run - 1)
         elif not isinstance(message, Played):
             self._states[name] = state = state.after(message)
             self._web.show(state, name)
             self._plant.take(name, message, state)
+
+
+def _operators(
+    setup: Setup, send: Callable[[tuple[str, Command]], None]
+) -> dict[str, "RemoteOperator"]:
+    """Their checks need the twin's code and the units. A server with no operator loads neither."""
+    from rotortwin.files.units import parse
+    from rotortwin.service.operator import RemoteOperator
+
+    def sender(name: str) -> Callable[[Command], None]:
+        return lambda command: send((name, command))
+
+    parse("1 rpm", "rad/s")  # loads the units, which the first call would otherwise wait for
+    return {each.name: RemoteOperator(sender(each.name), each.scenarios) for each in setup.machines}
 
 
 @asynccontextmanager
@@ -61,22 +80,18 @@ async def serving_all(
     send: Callable[[tuple[str, Command]], None],
 ) -> AsyncIterator[Hub]:
     """Serve on sockets that are listening. `boards` has one for each machine with a detector."""
-
-    def sender(name: str) -> Callable[[Command], None]:
-        return lambda command: send((name, command))
-
     profile = setup.options.profile
-    if profile.password:
-        parse("1 rpm", "rad/s")  # loads the units, which the first call would otherwise wait for
-    operators = {m.name: RemoteOperator(sender(m.name), m.scenarios) for m in setup.machines}
+    operators = _operators(setup, send) if profile.password else {}
     gateways = {name: Gateway(listener) for name, listener in boards.items()}
     machines = [
-        ServedMachine(m.name, m.machine, m.scenarios, operators[m.name], gateways.get(m.name))
+        ServedMachine(m.name, m.machine, m.scenarios, operators.get(m.name), gateways.get(m.name))
         for m in setup.machines
     ]
     async with AsyncExitStack() as stack:
         plant = await stack.enter_async_context(serving(opcua, opcua_url, profile, machines))
-        web = stack.enter_context(serving_http(http, list(operators), boards, profile.password))
+        web = stack.enter_context(
+            serving_http(http, list(plant.branches), boards, profile.password)
+        )
         for gateway in gateways.values():
             await stack.enter_async_context(gateway.running())
         yield Hub(plant, web, operators)

@@ -16,6 +16,7 @@ from rotortwin.service.messages import (
     Command,
     Listening,
     MachineSetup,
+    NextRun,
     ServiceOptions,
     Setup,
     Steerable,
@@ -55,8 +56,10 @@ class Services:
         return partial(self.tell, name)
 
     def tell(self, name: str, message: Told) -> None:
+        if isinstance(message, Steerable) and not self._setup.options.profile.password:
+            message = NextRun(message.run)
         with self._lock:
-            if isinstance(message, Steerable | RunInfo | EpisodeScore):
+            if isinstance(message, Steerable | NextRun | RunInfo | EpisodeScore):
                 self._context[name].append(message)
             elif isinstance(message, Result):
                 self._context[name].clear()

@@ -68,6 +68,13 @@ class Steerable:
 
 
 @dataclass(frozen=True)
+class NextRun:
+    """To a service with no operator, in place of `Steerable`, which would load the twin's code."""
+
+    run: int
+
+
+@dataclass(frozen=True)
 class Play:
     """From the service: an entry that has passed its checks, to be played at once."""
 
@@ -91,5 +98,5 @@ class Played:
 
 
 Command = Play | Switch
-Told = Update | Block | Steerable | Played
+Told = Update | Block | Steerable | NextRun | Played
 """All that the service hears of a machine."""

@@ -12,6 +12,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import count, takewhile
 
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.feed import Feed, fed_process, updates
@@ -23,10 +24,13 @@ from rotortwin.scenarios.own_machines import source_of
 from rotortwin.scoring.reasons import Code, Reason
 from rotortwin.service.loop import RETRY_PAUSES, ServeConfig, ServeLoop, pause_after
 from rotortwin.service.messages import Command, Played, Steerable, Switch, Told
+from rotortwin.system.memory import return_free_pages
 from rotortwin.system.scheduling import Bystander
 
 _POLL = 0.1
 """Seconds. On Windows, only a wait that ends lets the handler of Ctrl-C run."""
+_TURNS_TO_A_TRIM = 100
+"""Runs that begin together, or a service that lags, leave holes in the heap."""
 _TIME_TO_END = 15.0
 _TIME_TO_REPORT = 120.0
 _log = logging.getLogger(__name__)
@@ -177,8 +181,10 @@ class Plant:
         for thread in threads:
             thread.start()
         try:
-            while not self._stop.is_set():
+            for turn in takewhile(lambda _: not self._stop.is_set(), count()):
                 self._cores.give_way([member.pid for member in members if member.pid])
+                if turn % _TURNS_TO_A_TRIM == 0:
+                    return_free_pages()
                 time.sleep(_POLL)
         finally:
             self._stop.set()

@@ -15,6 +15,7 @@ from typing import Any
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.feed import updates
 from rotortwin.service.messages import Listening, Setup
+from rotortwin.system.memory import share_one_heap
 
 _READ_AHEAD = 6
 _NICENESS = 5
@@ -107,6 +108,7 @@ async def serve(setup: Setup, messages: Iterator[Any]) -> None:
 
 
 def main() -> None:
+    share_one_heap()
     gc.disable()  # until the server has been built
     # Not `sys.stdin`, whose lock Python needs as it exits, and a reading thread may hold.
     messages: Iterator[Any] = updates(os.fdopen(os.dup(0), "rb"))

@@ -12,6 +12,7 @@ from rotortwin.service.log import console
 from rotortwin.service.loop import ServeConfig, ServeLoop
 from rotortwin.service.messages import Command, MachineSetup, ServiceOptions, Told
 from rotortwin.service.plant import Plant
+from rotortwin.system.memory import share_one_heap
 
 
 class _Alone:
@@ -36,6 +37,7 @@ def serve(
     on_listening: Callable[[Services], None] = lambda _: None,
 ) -> None:
     """Serve until `stop` is set."""
+    share_one_heap()
     machines: Plant | _Alone | None = None
 
     def submit(name: str, command: Command) -> None:

@@ -341,6 +341,8 @@ def check_pace(machine: Machine) -> None:
         )
 
 
+RECENT_STEPS = 128
+"""For which a snapshot of a run holds the latest samples."""
 MAX_DURATION = 30 * 24 * 3600.0
 
 
