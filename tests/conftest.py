@@ -29,6 +29,7 @@ SLOW = (
     "opcua/test_node_opcua.py",
     "protection/test_relay_suites.py",
     "scenarios/test_builtin.py",
+    "service/test_logins.py",
     "service/test_serve.py",
     "test_own_model.py",
     "test_pytest_plugin.py",

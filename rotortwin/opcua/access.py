@@ -37,8 +37,6 @@ REFUSAL_DELAY = 0.5
 TRUST_RECHECK_INTERVAL = 1.0
 _LONGEST_TEXT = 120
 _ROLES: dict[str | None, Role] = {OPERATOR: "operator", DETECTOR: "detector"}
-
-
 CREATE = ua.NodeId(ua.ObjectIds.CreateSessionRequest_Encoding_DefaultBinary)
 ACTIVATE = ua.NodeId(ua.ObjectIds.ActivateSessionRequest_Encoding_DefaultBinary)
 _DECRYPTIONS = {
@@ -48,7 +46,7 @@ _DECRYPTIONS = {
 _Codes, _Ids = ua.StatusCodes, ua.ObjectIds
 _certificate_of = lru_cache(128)(uacrypto.x509_from_der)
 _client_address: ContextVar[str] = ContextVar("client_address")
-"""Of the login that this task serves. The library does not hand it to `get_user`."""
+"""Of the login that this task serves, for `get_user`."""
 
 
 class Access(UserManager):

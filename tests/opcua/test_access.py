@@ -1,7 +1,9 @@
-"""Each of asyncua's unsafe defaults is closed, on the local profile and on the secure one."""
+"""Who gets in on the local profile, as whom, and what is told of those who do not."""
 
+import asyncio
 import logging
-import shutil
+import re
+from pathlib import Path
 
 import pytest
 import pytest_asyncio
@@ -9,23 +11,23 @@ from asyncua import ua
 from asyncua.ua import uaerrors as errors
 from asyncua.ua.ua_binary import struct_from_binary
 from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding
 
-from rotortwin.opcua import access
+from rotortwin.opcua import access, passwords
 from rotortwin.opcua.profile import Profile
+from tests.opcua.logins import audited, open_channel, reported
 from tests.opcua.parts import (
     PASSWORD,
     Heard,
     call,
     client,
-    client_certificate,
-    encrypted,
     forwarded,
     node,
     served,
+    until,
 )
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
+DETECTORS = "another battery"
 
 
 @pytest.fixture(autouse=True)
@@ -40,27 +42,14 @@ def pki(tmp_path_factory):
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def local(pki):
-    async with served(Profile(password=PASSWORD, pki=pki)) as server:
+    async with served(Profile(password=PASSWORD, pki=pki, detector_password=DETECTORS)) as server:
         yield server
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def secure(pki):
-    async with served(Profile(True, PASSWORD, pki)) as server:
+async def detectors_only(pki):
+    async with served(Profile(pki=pki, detector_password=DETECTORS)) as server:
         yield server
-
-
-@pytest.fixture(scope="module")
-def trusted(secure, pki, tmp_path_factory):
-    files = client_certificate(tmp_path_factory.mktemp("client"), "trusted")
-    shutil.copy(files[0], pki / "trusted")
-    return files
-
-
-async def open_channel(made):
-    await made.connect_socket()
-    await made.send_hello()
-    await made.open_secure_channel()
 
 
 async def test_an_anonymous_client_reads_but_calls_nothing(local):
@@ -87,7 +76,14 @@ async def test_the_operator_calls_methods(local):
 
 @pytest.mark.parametrize(
     ("user", "password"),
-    [("operator", "wrong"), ("admin", "any"), ("Admin", PASSWORD), ("operator", PASSWORD + " ")],
+    [
+        ("operator", "wrong"),
+        ("admin", "any"),
+        ("Admin", PASSWORD),
+        ("operator", PASSWORD + " "),
+        ("operator", DETECTORS),
+        ("detector", PASSWORD),
+    ],
 )
 async def test_no_other_name_or_password_gets_in(local, user, password):
     with pytest.raises(errors.BadUserAccessDenied):
@@ -159,7 +155,7 @@ async def test_a_session_can_be_resumed_only_by_logging_in_again(local):
                 ua.NodeId("Twin.Control", 2), ua.NodeId("Twin.Control.StopScenario", 2)
             )
         ]
-        with pytest.raises(errors.BadSessionNotActivated):
+        with pytest.raises(errors.BadSecureChannelIdInvalid):
             await resuming.uaclient.protocol.send_request(request)
         resuming.disconnect_socket()
 
@@ -192,7 +188,7 @@ async def test_an_earlier_session_of_a_connection_does_not_become_the_later_one(
     await twice.activate_session("operator", PASSWORD)
     await call(twice, "StopScenario")
     twice.uaclient.protocol.authentication_token = anonymous
-    with pytest.raises(errors.BadSessionIdInvalid):
+    with pytest.raises(errors.BadUserAccessDenied):
         await call(twice, "StopScenario")
     await twice.disconnect()
 
@@ -213,44 +209,77 @@ async def test_the_server_is_no_directory_for_other_servers(local):
     stranger.disconnect_socket()
 
 
-async def test_the_secure_profile_offers_only_sign_and_encrypt(secure):
-    endpoints = await client(secure.url).connect_and_get_server_endpoints()
-    assert {e.SecurityMode for e in endpoints} == {ua.MessageSecurityMode.SignAndEncrypt}
-    assert len(endpoints) == 3
-
-
-async def test_a_client_that_ignores_the_endpoints_gets_no_open_session(secure):
-    careless = client(secure.url)
-    await open_channel(careless)
-    with pytest.raises(errors.BadSecurityModeRejected):
-        await careless.create_session()
-    careless.disconnect_socket()
-
-
-async def test_the_user_manager_also_refuses_an_untrusted_channel(secure):
-    manager = secure.iserver.user_manager
-    assert await manager.get_user(None, "operator", PASSWORD, None) is None
-
-
-async def test_a_trusted_client_reads_and_needs_the_password_to_steer(secure, trusted):
-    async with await encrypted(client(secure.url), trusted) as viewer:
-        assert await node(viewer, "Twin.Simulation.State").read_value() == "starting"
+async def test_the_detector_logs_in_and_is_not_the_operator(local):
+    async with client(local.url, "detector", DETECTORS) as detector:
         with pytest.raises(errors.BadUserAccessDenied):
-            await call(viewer, "StopScenario")
-    async with await encrypted(client(secure.url, "operator"), trusted) as operator:
-        await call(operator, "StopScenario")
-    assert secure.operator.calls == [("stop_scenario",)]
+            await call(detector, "ClearFault", "by the detector")
+    assert ("clear_fault", "by the detector") not in local.operator.calls
 
 
-async def test_a_stranger_is_refused_until_its_certificate_is_trusted(secure, pki, tmp_path):
-    files = client_certificate(tmp_path, "stranger")
-    with pytest.raises(errors.BadSecurityChecksFailed):
-        await (await encrypted(client(secure.url, "operator"), files)).connect()
-    (rejected,) = (pki / "rejected").iterdir()
-    assert rejected.read_bytes() == files[0].read_bytes()
+async def test_with_only_the_detectors_password_there_is_no_operator(detectors_only):
+    async with client(detectors_only.url, "detector", DETECTORS) as detector:
+        assert await detector.nodes.server_state.read_value() == ua.ServerState.Running
+    with pytest.raises(errors.BadUserAccessDenied):
+        await client(detectors_only.url, "operator", DETECTORS).connect()
 
-    pem = x509.load_der_x509_certificate(rejected.read_bytes()).public_bytes(Encoding.PEM)
-    (pki / "trusted" / "stranger.crt").write_bytes(pem.replace(b"\n", b"\r\n"))
-    (pki / "trusted" / "notes.txt").write_text("no certificate")
-    async with await encrypted(client(secure.url), files) as welcome:
-        assert await node(welcome, "Twin.Simulation.Run").read_value() == 0
+
+async def test_two_servers_that_share_a_folder_each_have_their_own_uri(local, detectors_only):
+    uris = set()
+    for server in (local, detectors_only):
+        endpoint, *_ = await client(server.url).connect_and_get_server_endpoints()
+        uri = endpoint.Server.ApplicationUri
+        extensions = x509.load_der_x509_certificate(endpoint.ServerCertificate).extensions
+        names = extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+        assert names.get_values_for_type(x509.UniformResourceIdentifier) == [uri]
+        async with client(server.url) as made:
+            assert (await made.get_namespace_array())[1] == uri
+            assert await made.get_node(ua.ObjectIds.Server_ServerArray).read_value() == [uri]
+        uris.add(uri)
+    assert len(uris) == 2
+
+
+@pytest.mark.parametrize("different", [1, 12])
+async def test_twelve_clients_with_a_stale_password_do_not_hold_up_the_operator(
+    local, monkeypatch, caplog, different
+):
+    # Whoever had to wait for a turn, or for another's refusal, would wait for an hour.
+    monkeypatch.setattr(access, "REFUSAL_DELAY", 3600)
+    monkeypatch.setattr(passwords, "GUESS_INTERVAL", 3600)
+    manager = local.iserver.user_manager
+    monkeypatch.setitem(manager._passwords, "operator", passwords.Password(PASSWORD))
+    async with audited(local, client(local.url)) as events:
+        stale = [client(local.url, "operator", f"stale {n % different}") for n in range(12)]
+        waiting = [asyncio.create_task(each.connect()) for each in stale]
+        await until(lambda: events and manager.refusals._untold == 11)
+        async with client(local.url, "operator") as operator:
+            await call(operator, "StopScenario")
+        assert not any(each.done() for each in waiting)
+        for each in stale:
+            each.disconnect_socket()
+        await asyncio.gather(*waiting, return_exceptions=True)
+
+    line = "Refused an OPC UA client at 127.0.0.1: wrong password for 'operator'."
+    (event,) = events
+    assert reported(caplog) == [event.Message.Text] == [line]
+    assert event.EventType == ua.NodeId(ua.ObjectIds.AuditActivateSessionEventType)
+    assert (event.Status, event.ClientUserId) == (False, "operator")
+
+
+async def test_a_password_that_was_typed_as_the_user_name_is_not_reported(local, caplog):
+    async with audited(local, client(local.url)) as events:
+        with pytest.raises(errors.BadUserAccessDenied):
+            await client(local.url, PASSWORD, "operator").connect()
+        await until(lambda: events)
+    (line,) = reported(caplog)
+    assert "its user name is neither" in line
+    assert PASSWORD not in line + str(vars(events[0]))
+
+
+async def test_the_local_endpoint_asks_for_the_policy_that_the_manual_names(local):
+    (endpoint,) = await client(local.url).connect_and_get_server_endpoints()
+    policies = {t.TokenType: t.SecurityPolicyUri for t in endpoint.UserIdentityTokens}
+    none = "http://opcfoundation.org/UA/SecurityPolicy#None"
+    assert endpoint.SecurityPolicyUri == policies[ua.UserTokenType.Anonymous] == none
+    manual = (Path(__file__).parents[2] / "docs/opcua-security.md").read_text("utf-8")
+    (named,) = re.findall(r"user-name token has the security policy\s+`(\w+)`", manual)
+    assert policies[ua.UserTokenType.UserName] == none.replace("None", named)

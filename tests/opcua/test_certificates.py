@@ -1,17 +1,17 @@
 import os
+import socket
 import stat
-from datetime import timedelta
 
 import pytest
 from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
 
 from rotortwin.errors import InputError
-from rotortwin.opcua import certificates
-from rotortwin.opcua.certificates import MOST_REJECTED, Pki, self_signed
+from rotortwin.opcua.certificates import Identity, application_uri, self_signed, uris_of
 
 
 def test_the_certificate_holds_every_configured_name(tmp_path):
-    certificate = Pki(tmp_path, ["Twin.Example", "bench-2", "192.0.2.7"]).certificate
+    certificate = Identity(tmp_path, ["Twin.Example", "bench-2", "192.0.2.7"]).certificate
     names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
     held = {str(name.value) for name in names}
     assert held >= {"twin.example", "bench-2", "192.0.2.7", "localhost", "127.0.0.1"}
@@ -22,7 +22,7 @@ def test_the_certificate_holds_every_configured_name(tmp_path):
 def test_only_its_owner_can_read_the_key(tmp_path):
     before = os.umask(0)
     try:
-        Pki(tmp_path / "pki")
+        Identity(tmp_path / "pki")
     finally:
         os.umask(before)
     assert stat.S_IMODE((tmp_path / "pki/own/private_key.pem").stat().st_mode) == 0o600
@@ -30,35 +30,45 @@ def test_only_its_owner_can_read_the_key(tmp_path):
 
 
 def test_the_certificate_is_kept_and_never_replaced_unasked(tmp_path):
-    first = Pki(tmp_path, ["bench-1"]).certificate
+    first = Identity(tmp_path, ["bench-1"]).certificate
     with pytest.raises(InputError, match="does not name bench-2"):
-        Pki(tmp_path, ["bench-2"])
-    assert Pki(tmp_path).certificate == first
+        Identity(tmp_path, ["bench-2"])
+    assert Identity(tmp_path).certificate == first
 
 
 @pytest.mark.parametrize("name", ["certificate.der", "private_key.pem"])
 def test_a_damaged_or_missing_file_is_a_clear_error(tmp_path, name):
-    Pki(tmp_path)
+    Identity(tmp_path)
     (tmp_path / "own" / name).write_bytes(b"")
     with pytest.raises(InputError, match="damaged"):
-        Pki(tmp_path)
+        Identity(tmp_path)
     (tmp_path / "own" / name).unlink()
     with pytest.raises(InputError, match=f"{name}: No such file"):
-        Pki(tmp_path)
+        Identity(tmp_path)
 
 
-def test_a_trusted_certificate_that_has_expired_is_refused(tmp_path, monkeypatch):
-    pki = Pki(tmp_path)
-    monkeypatch.setattr(certificates, "VALID_FOR", timedelta(hours=1))
-    expired = self_signed(pki.key, "old", "urn:old", [])
-    assert not pki.trusts(expired)
-    (rejected,) = (tmp_path / "rejected").iterdir()
-    rejected.rename(tmp_path / "trusted" / rejected.name)
-    assert not pki.trusts(expired)
+def test_servers_that_can_run_side_by_side_have_different_uris():
+    places = [("127.0.0.1", 4840), ("127.0.0.1", 4841), ("192.0.2.7", 4840), ("::1", 4840)]
+    assert len({application_uri(*place) for place in places}) == len(places)
+    assert application_uri("0.0.0.0", 4840) == f"urn:{socket.gethostname()}:rotortwin"
 
 
-def test_strangers_cannot_fill_the_disk(tmp_path):
-    pki = Pki(tmp_path)
-    for number in range(MOST_REJECTED + 5):
-        assert not pki.trusts(self_signed(pki.key, f"stranger {number}", "urn:stranger", []))
-    assert len(list((tmp_path / "rejected").iterdir())) == MOST_REJECTED
+def test_the_certificate_of_an_older_version_stays_with_the_usual_port(tmp_path):
+    # Version 0.1.0 kept it in `own`, with this URI, whatever the address and the port.
+    uri = f"urn:{socket.gethostname()}:rotortwin"
+    old = self_signed(Identity(tmp_path).key, "rotortwin", uri, [])
+    (tmp_path / "own/certificate.der").write_bytes(old.public_bytes(Encoding.DER))
+
+    second = Identity(tmp_path, port=4841)
+    assert uris_of(second.certificate) == [second.uri] == [f"{uri}:4841"]
+    assert second.key.public_key() != old.public_key()
+    for host in ("127.0.0.1", "0.0.0.0", "192.0.2.7"):
+        first = Identity(tmp_path, host=host, port=4840)
+        assert (first.certificate, first.uri) == (old, uri)
+
+
+def test_the_identity_outlasts_a_restart_and_a_new_name_of_the_computer(tmp_path, monkeypatch):
+    before = Identity(tmp_path, port=4841)
+    monkeypatch.setattr(socket, "gethostname", lambda: "renamed")
+    after = Identity(tmp_path, port=4841)
+    assert (after.uri, after.certificate) == (before.uri, before.certificate)
