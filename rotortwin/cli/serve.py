@@ -112,7 +112,7 @@ def _announce(served: "Services", options: "ServiceOptions", names: Collection[s
     profile = options.profile
     say(f"OPC UA at {served.opcua_url}, page and /metrics at {served.http_url}")
     if profile.secure:
-        say(f"A client gets in once its certificate is in {profile.folder / 'trusted'}")
+        say(f"A client gets in once `rotortwin trust` has put its certificate in {profile.folder}")
     elif options.host not in _LOOPBACK:
         say(f"Whoever can reach {options.host} can read the twin. --secure stops that.")
     if profile.password:
