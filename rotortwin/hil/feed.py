@@ -40,7 +40,9 @@ class Feed:
         self._waiting: deque[bytes] = deque()
         self._snapshots: dict[str | None, tuple[bytes, int]] = {}
         """Each machine's latest, and how many have given way to it."""
-        self._closing = self._writing = False
+        self._begun = memoryview(b"")
+        """The rest of a message that is partly written."""
+        self._closing = False
         self._direct = _unblock(pipe.fileno())
         self._changed = threading.Condition()
         self._writer = threading.Thread(target=self._write, daemon=True)
@@ -64,11 +66,6 @@ class Feed:
             self.alive &= self.backlog < MAX_WAITING
             if not self.alive:
                 self._waiting.clear()
-            elif self._direct and not (self._writing or self._waiting or self._snapshots):
-                # Waking a thread may cost the next step its core, or the interpreter.
-                if not (rest := self._write_now(data)):
-                    return
-                self._queue(rest)
             elif isinstance(update, Snapshot):
                 _, passed_over = self._snapshots.get(machine, (b"", -1))
                 self._snapshots[machine] = data, passed_over + 1
@@ -76,7 +73,16 @@ class Feed:
                 if self._snapshot_goes_before(update, machine):
                     self._queue(self._snapshots.pop(machine)[0])
                 self._queue(data)
-            self._changed.notify()
+            # Waking the thread may cost the next step its core. And where several machines keep
+            # the interpreter busy, the thread alone would get too few turns.
+            if self._direct:
+                self._write_what_fits()
+            if self._has_more or not self.alive:
+                self._changed.notify()
+
+    @property
+    def _has_more(self) -> bool:
+        return self.alive and bool(self._begun or self._waiting or self._snapshots)
 
     def _snapshot_goes_before(self, update: object, machine: str | None) -> bool:
         if machine not in self._snapshots or isinstance(update, Event | EpisodeScore):
@@ -88,32 +94,50 @@ class Feed:
         self._waiting.append(data)
         self.backlog += len(data)
 
-    def _write_now(self, data: bytes) -> bytes:
-        """Return what is left. If the pipe has broken, the thread will find out."""
+    def _take(self) -> bytes:
+        if not self._waiting:
+            return self._snapshots.pop(next(iter(self._snapshots)))[0]
+        self.backlog -= len(self._waiting[0])
+        return self._waiting.popleft()
+
+    def _write_what_fits(self) -> None:
         try:
-            return data[os.write(self._pipe.fileno(), data) :]
+            while self._has_more:
+                self._begun = self._begun or memoryview(self._take())
+                self._begun = self._begun[os.write(self._pipe.fileno(), self._begun) :]
+                if self._begun:
+                    return
+        except BlockingIOError:
+            pass
         except (OSError, ValueError):
-            return data
+            self.alive = False
 
     def _write(self) -> None:
         with suppress(OSError, ValueError), self._pipe:
-            while data := memoryview(self._next()):
-                while data:
-                    if self._direct:
-                        select.select([], [self._pipe], [])
-                    data = data[os.write(self._pipe.fileno(), data) :]
+            while self._wait_for_more():
+                self._write_when_it_fits() if self._direct else self._write_and_wait()
         self.alive = False
 
-    def _next(self) -> bytes:
+    def _wait_for_more(self) -> bool:
         with self._changed:
-            self._writing = False
-            while self.alive and not (self._waiting or self._snapshots or self._closing):
-                self._changed.wait()
-            self._writing = True
-            if self._waiting:
-                self.backlog -= len(self._waiting[0])
-                return self._waiting.popleft()
-            return self._snapshots.pop(next(iter(self._snapshots)))[0] if self._snapshots else b""
+            self._changed.wait_for(lambda: self._has_more or self._closing or not self.alive)
+            self.alive = self._has_more  # from here on, nobody else may use the pipe
+            return self.alive
+
+    def _write_when_it_fits(self) -> None:
+        select.select([], [self._pipe], [])
+        with self._changed:
+            self._write_what_fits()
+
+    def _write_and_wait(self) -> None:
+        """Many at once, since each write may have to wait for the interpreter afterwards."""
+        batch = bytearray()
+        with self._changed:
+            while self._has_more and len(batch) < 4 * _PIPE_SIZE:
+                batch += self._take()
+        data = memoryview(batch)
+        while data:
+            data = data[os.write(self._pipe.fileno(), data) :]
 
 
 def _unblock(pipe: int) -> bool:

@@ -31,6 +31,7 @@ _POLL = 0.1
 """Seconds. On Windows, only a wait that ends lets the handler of Ctrl-C run."""
 _TURNS_TO_A_TRIM = 100
 """Runs that begin together, or a service that lags, leave holes in the heap."""
+_TIME_TO_BEGIN = 3.0
 _TIME_TO_END = 15.0
 _TIME_TO_REPORT = 120.0
 _log = logging.getLogger(__name__)
@@ -43,6 +44,7 @@ class _Member(ABC):
         self.config = config
         self.pid: int | None = None
         """Of its own process, while it has one."""
+        self.has_begun = threading.Event()
         self._stop = stop
         self._phase = phase
         self._steered: Steerable | None = None
@@ -71,6 +73,7 @@ class _Member(ABC):
                 _log.exception("This is a fault in rotortwin.")
                 self._close_run(tell, f"the machine failed with {type(error).__name__}: {error}")
             self._stop.wait(pause := pause_after(pause, time.monotonic() - began))
+        self.has_begun.set()
 
     def _pass_on(self, tell: Callable[[Told], None], message: Told) -> None:
         match message:
@@ -80,6 +83,7 @@ class _Member(ABC):
                 self._info = message
             case Snapshot() | Result():
                 self._latest = message
+                self.has_begun.set()
         tell(message)
 
     def _close_run(self, tell: Callable[[Told], None], cause: str) -> None:
@@ -178,9 +182,12 @@ class Plant:
             threading.Thread(target=member.keep, args=[partial(tell, name)], daemon=True)
             for name, member in self._members.items()
         ]
-        for thread in threads:
-            thread.start()
         try:
+            # One by one: they share tables, which each would otherwise work out for itself.
+            for member, thread in zip(members, threads, strict=True):
+                thread.start()
+                if isinstance(member, _InThread):
+                    member.has_begun.wait(_TIME_TO_BEGIN)
             for turn in takewhile(lambda _: not self._stop.is_set(), count()):
                 self._cores.give_way([member.pid for member in members if member.pid])
                 if turn % _TURNS_TO_A_TRIM == 0:
