@@ -33,7 +33,7 @@ def trust(
         typer.Option(metavar="DIR", help="The certificates, as for `serve`."),
     ] = None,
 ) -> None:
-    """List the certificates of OPC UA clients, or trust one, or revoke one."""
+    """List, trust or revoke the certificates of OPC UA clients."""
     from rotortwin.opcua.profile import Profile
     from rotortwin.opcua.trust_list import TrustList
 
