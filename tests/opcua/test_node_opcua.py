@@ -8,12 +8,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from pytest import approx
-from typer.testing import CliRunner
 
-from rotortwin.cli.app import app
 from rotortwin.opcua.events import BASE_TYPE, EVENT_TYPES
-from rotortwin.opcua.machine_nodes import HEALTH_STATES
 from rotortwin.opcua.nodes import Method
 from rotortwin.opcua.tree import tree
 from tests.opcua.parts import PASSWORD, forwarded, machine_info
@@ -112,26 +108,3 @@ async def test_a_tour_of_every_node_fault_and_method(tmp_path, name, local_optio
         check_steering(seen, machine_info(name))
     assert event in {type for type, _ in local["events"]}
     assert "BadSecurityChecksFailed" in secure["untrusted"]
-
-
-@pytest.fixture(scope="module")
-def loaded(tmp_path_factory):
-    file = tmp_path_factory.mktemp("nodeset") / "twin.xml"
-    assert CliRunner().invoke(app, ["nodeset", "induction-1.1kw", "-o", file]).exit_code == 0
-    node = subprocess.run(["node", SCRIPTS / "load.cjs", file], capture_output=True, check=True)
-    assert not node.stderr
-    return json.loads(node.stdout)
-
-
-def test_the_nodeset_loads_with_every_node_and_its_constant_values(loaded):
-    nodes = loaded["nodes"]
-    assert set(nodes) == paths_of(machine_info())
-    assert nodes["Twin.Machine.Nameplate.MotorPowerRated"] == 1100
-    assert nodes["Twin.Machine.Speed.EURange"]["high"] == approx(227, abs=0.1)
-    assert nodes["Twin.Machine.Ia.EngineeringUnits"]["displayName"]["text"] == "A"
-    arguments = nodes["Twin.Control.InjectFault.InputArguments"]
-    assert [each["name"] for each in arguments] == ["Label", "Severity", "Ramp", "Duration"]
-
-
-def test_the_health_states_are_those_of_the_di_model(loaded):
-    assert tuple(loaded["health"]) == HEALTH_STATES

@@ -1,13 +1,15 @@
 """EventFilter (Part 4, 7.22.3): which events a client gets, and which of their fields."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from asyncua import ua
 from asyncua.common.utils import ServiceError
 from asyncua.ua.ua_binary import struct_to_binary
 
+from rotortwin.opcua import events
 from rotortwin.opcua.model import CONDITION_ID, Event
+from rotortwin.opcua.nodes import node_id
 from rotortwin.opcua.services import limits, operators
 from rotortwin.opcua.services.conversion import NULL
 from rotortwin.opcua.services.hierarchy import hierarchy_of
@@ -16,6 +18,7 @@ from rotortwin.opcua.services.operators import FALSE, TRUE, Operator
 
 Codes = ua.StatusCodes
 _BASE_TYPE = ua.NodeId(ua.ObjectIds.BaseEventType)
+_TWIN_TYPE = node_id(events.BASE_TYPE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,10 +93,12 @@ class EventFilter:
 
     def _select(self, clause: ua.SimpleAttributeOperand) -> ua.StatusCode:
         try:
-            self._selected.append(self._field(clause))
+            field = self._field(clause)
         except ServiceError as refusal:
             self._selected.append(None)
             return ua.StatusCode(refusal.code)
+        # To a client of 0.1.0 every event is of that type, and an alarm must not come as nulls.
+        self._selected.append(replace(field, type=None) if field.type == _TWIN_TYPE else field)
         return ua.StatusCode()
 
     def _field(self, asked: ua.SimpleAttributeOperand) -> _Field:

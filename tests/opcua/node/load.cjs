@@ -5,14 +5,19 @@ const { nodesets } = require("node-opcua-nodesets");
 
 async function main() {
   const space = AddressSpace.create();
-  await generateAddressSpace(space, [nodesets.standard, nodesets.di, process.argv[2]]);
+  const published = [nodesets.standard, nodesets.di, nodesets.ia, nodesets.machinery];
+  await generateAddressSpace(space, [...published, process.argv[2]]);
   const nodes = {};
   for (const node of space.getNamespace("urn:rotortwin").nodeIterator()) {
     nodes[node.nodeId.value] = node.readValue?.().value.value ?? null;
   }
-  const di = space.getNamespaceIndex("http://opcfoundation.org/UA/DI/");
-  const health = space.findDataType("DeviceHealthEnumeration", di).getEnumDefinition().fields;
-  process.stdout.write(JSON.stringify({ nodes, health: health.map((field) => field.name) }));
+  const machines = space.rootFolder.objects.getFolderElementByName("Machines").getFolderElements();
+  const types = machines.map((machine) => [
+    machine.browseName.name,
+    machine.findReferencesAsObject("HasAddIn", true)[0].typeDefinitionObj.browseName.name,
+    machine.getComponentByName("DeviceHealth").dataTypeObj.browseName.name,
+  ]);
+  process.stdout.write(JSON.stringify({ nodes, machines: types }));
   space.dispose();
 }
 
