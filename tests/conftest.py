@@ -32,6 +32,8 @@ SLOW = (
     "protection/test_relay_suites.py",
     "scenarios/test_builtin.py",
     "service/test_logins.py",
+    "service/test_plant.py",
+    "service/test_plant_http.py::test_the_overview",
     "service/test_serve.py",
     "test_own_model.py",
     "test_pytest_plugin.py",
