@@ -27,7 +27,7 @@ ALARM_TYPES = {
 }
 SEVERITIES: dict[Category, int] = {"failure": 800, "defect": 600, "supply": 400, "load": 400}
 MOST_EXPOSED = 4
-"""In a plant of more machines the faults' alarms have no nodes: a motor's would be 800."""
+"""In a plant of more machines the faults' alarms have no nodes: a motor has about 800."""
 
 _ABSTAINS = ua.StatusCode(ua.StatusCodes.Uncertain)
 _FAULT_MESSAGES = ("The machine has the fault {}.", "The fault {} has ended.")
