@@ -28,6 +28,7 @@ SLOW = (
     "models/test_shipped.py",
     "opcua/test_alarm_viewer.py",
     "opcua/test_node_opcua.py",
+    "opcua/test_setpoints.py",
     "opcua/test_nodeset.py",
     "protection/test_relay_suites.py",
     "scenarios/test_builtin.py",

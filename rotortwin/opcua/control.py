@@ -29,6 +29,7 @@ from rotortwin.system.text import printable
 from rotortwin.twin.machine import FaultKind, Parameter
 
 CONTROL = "Control"
+SETTINGS = f"{MACHINE}.Settings"
 
 
 class Operator(Protocol):
@@ -104,7 +105,10 @@ class Control(Part):
             yield from self._method(camel_case(action), meaning, arguments, action)
         if machine:
             yield from self._setters(machine.settings)
-            yield from self._settings((*machine.settings, *machine.site_settings))
+            yield Folder(SETTINGS, "What the machine has been asked for.")
+            yield from self._settings(SETTINGS, machine.settings)
+            yield Folder("Site", "The supply and the surroundings. A write pins one.")
+            yield from self._settings("Site", machine.site_settings)
             yield Folder(f"{CONTROL}.Faults", "A setpoint for each fault. 0 switches it off.")
             for kind in machine.faults:
                 yield from self._severities(kind)
@@ -126,14 +130,13 @@ class Control(Part):
             name = f"Set{camel_case(each.name)}"
             yield from self._method(name, f"Set {each.meaning}.", [value], "set", each.name)
 
-    def _settings(self, settings: Sequence[Parameter]) -> Iterator[Node]:
+    def _settings(self, folder: str, settings: Sequence[Parameter]) -> Iterator[Node]:
         def present(name: str, run: Any) -> Any:
             return run.snapshot.settings.get(name, NO_VALUE)
 
-        yield Folder(f"{MACHINE}.Settings", "What the machine and its site have been asked for.")
         for each in settings:
             yield from analog(
-                f"{MACHINE}.Settings.{camel_case(each.name)}",
+                f"{folder}.{camel_case(each.name)}",
                 sentence(each.meaning),
                 each.unit,
                 live(partial(present, each.name)),

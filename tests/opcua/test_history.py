@@ -5,8 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from asyncua import ua
 
-from rotortwin.opcua.events import NOTIFIERS, TwinEvent
 from rotortwin.opcua.history import EVENTS_KEPT, MOST_PER_ANSWER, VALUES_KEPT, History
+from rotortwin.opcua.model import SERVER, Event, base_fields
+from rotortwin.opcua.profile import Profile
+from tests.opcua.parts import served
 
 NODE = ua.NodeId("Twin.Value", 2)
 ZERO = datetime(2030, 1, 1, tzinfo=UTC)
@@ -30,7 +32,7 @@ def pages(history, details, node=NODE):
         request = ua.HistoryReadParameters(details, NodesToRead=[ua.HistoryReadValueId(node)])
         request.ReleaseContinuationPoints = False
         request.NodesToRead[0].ContinuationPoint = point
-        (answer,) = history.read(request)
+        (answer,) = history.read(request, "anonymous", lambda _: True)
         answer.StatusCode.check()
         yield answer.HistoryData
         if not (point := answer.ContinuationPoint):
@@ -83,19 +85,23 @@ def test_a_node_with_no_history_says_so():
         values(history, 0, 9)
 
 
-def test_events_are_bounded_and_filtered_by_type():
-    history = History({})
-    for second in range(EVENTS_KEPT + 4):
+async def test_events_are_bounded_for_each_type_and_filtered_by_type():
+    async with served(Profile()) as server:
+        history = server.plant.history
+    last = 2 * EVENTS_KEPT + 4
+    for second in range(last):
         kind = "VerdictEventType" if second % 2 else "CommandEventType"
-        history.add_event(TwinEvent(kind, "Twin", "", "", 100, second, at(second)))
+        fields = base_fields(ua.NodeId(kind, 2), NODE, "", "", 100, at(second))
+        history.add_event(Event(fields | {"MachineTime": ua.Variant(second)}))
 
     def times(type):
         operand = ua.LiteralOperand(ua.Variant(ua.NodeId(type, 2)))
         where = ua.ContentFilter([ua.ContentFilterElement(ua.FilterOperator.OfType, [operand])])
-        select = ua.SimpleAttributeOperand(BrowsePath=[ua.QualifiedName("MachineTime", 2)])
+        path = [ua.QualifiedName("MachineTime", 2)]
+        select = ua.SimpleAttributeOperand(ua.NodeId("TwinEventType", 2), path, 13)
         details = ua.ReadEventDetails(0, at(0), at(10**6), ua.EventFilter([select], where))
-        found = pages(history, details, NOTIFIERS[0])
+        found = pages(history, details, SERVER)
         return [event.EventFields[0].Value for page in found for event in page.Events]
 
-    assert times("TwinEventType") == list(range(4, EVENTS_KEPT + 4))
-    assert times("VerdictEventType") == list(range(5, EVENTS_KEPT + 4, 2))
+    assert times("TwinEventType") == list(range(4, last))
+    assert times("VerdictEventType") == list(range(5, last, 2))

@@ -7,12 +7,14 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
+from pytest import approx
 
-from rotortwin.opcua.events import BASE_TYPE, EVENT_TYPES
-from rotortwin.opcua.nodes import Method
-from rotortwin.opcua.tree import tree
-from tests.opcua.parts import PASSWORD, forwarded, machine_info
+from rotortwin import api
+from rotortwin.opcua.nodes import NAMESPACE_INDEX, Method
+from rotortwin.opcua.profile import Profile
+from tests.opcua.parts import PASSWORD, forwarded, machine_info, served
 from tests.service.serving import serve
 
 SCRIPTS = Path(__file__).parent / "node"
@@ -28,47 +30,60 @@ MANDATORY = {
     "Method": COMMON | {"Executable", "UserExecutable"},
     "Variable": COMMON | {"DataType", "ValueRank", "AccessLevel", "UserAccessLevel", "Historizing"},
 }
-EXTENSION_OBJECT, LAST_BUILT_IN = 22, 25
+INT32, EXTENSION_OBJECT, LAST_BUILT_IN = 6, 22, 25
+DERIVED = {294: 13, 6244: 6}  # UtcTime is a DateTime, and DI's DeviceHealthEnumeration an Int32
 
 
-def paths_of(machine):
-    types = {BASE_TYPE, f"{BASE_TYPE}.Label", f"{BASE_TYPE}.MachineTime", *EVENT_TYPES}
-    return {node.path for node in tree(machine)} | types
+async def script(name, url, folder, *more):
+    """Return what the script saw."""
+    node = await asyncio.create_subprocess_exec(
+        *("node", SCRIPTS / name, url, folder, *more),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env={**os.environ, "ROTORTWIN_PASSWORD": PASSWORD},
+    )
+    output, _ = await node.communicate()
+    assert node.returncode == 0, output.decode()
+    return json.loads((folder / "seen.json").read_text("utf-8"))
+
+
+async def declared(machine):
+    """Return the ids of a server's own nodes, and the names of the methods of Control."""
+    async with served(Profile()) as server:
+        await server.begin(machine)
+        ids = server.iserver.aspace.keys()
+        control = (node for path, node in server.branch.nodes.items() if path.startswith("Control"))
+        methods = {node.name for node in control if isinstance(node, Method)}
+        return {id.Identifier for id in ids if id.NamespaceIndex == NAMESPACE_INDEX}, methods
 
 
 async def tour(folder, name, profile, scope="own", *more):
     options = ["--machine", name, *["--secure"] * (profile == "secure"), *more]
     async with serve(folder, *options) as twin, forwarded(twin.port) as port:
-        node = await asyncio.create_subprocess_exec(
-            *("node", SCRIPTS / "tour.cjs", port.url, folder, folder / "pki", profile, scope),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            env={**os.environ, "ROTORTWIN_PASSWORD": PASSWORD},
-        )
-        output, _ = await node.communicate()
-    assert node.returncode == 0, output.decode()
-    seen = json.loads((folder / "seen.json").read_text("utf-8"))
+        seen = await script("tour.cjs", port.url, folder, folder / "pki", profile, scope)
     assert set(seen["endpoints"]) == {port.url}
     assert PASSWORD.encode() not in port.sent
     assert (b"Twin.Control" in port.sent) == (profile == "local")
     return seen
 
 
-def check_nodes(seen, machine):
-    assert set(seen["nodes"]) == paths_of(machine)
+def check_nodes(seen, ids):
+    assert set(seen["nodes"]) == ids
     for path, node in seen["nodes"].items():
         assert set(node["good"]) >= MANDATORY[node["class"]], path
         assert node["description"], path
         if node["class"] == "Variable":
             assert node["stamped"] and seen["changes"][path], path
             data_type, rank = node["declared"]
-            on_the_wire = [EXTENSION_OBJECT if data_type > LAST_BUILT_IN else data_type, rank]
+            data_type = DERIVED.get(data_type, data_type)
+            derived = INT32 if path == "Twin.DeviceHealth" else EXTENSION_OBJECT  # an enumeration
+            on_the_wire = [derived if data_type > LAST_BUILT_IN else data_type, rank]
             assert node["status"] != "Good" or node["actual"] == on_the_wire, path
         if path.startswith("Twin.Machine.") and node["class"] == "Variable":
             assert node["status"] == "Good", path
 
 
-def check_steering(seen, machine):
+def check_steering(seen, machine, methods):
     labels = [
         f"{kind.name}/{place}" if place else kind.name
         for kind in machine.faults
@@ -83,7 +98,6 @@ def check_steering(seen, machine):
         assert ["RunEndedEventType", "stopped"] in events
     assert any(seen["history"]["speeds"])
 
-    methods = {n.path.rpartition(".")[2] for n in tree(machine) if isinstance(n, Method)}
     assert seen["calls"] == dict.fromkeys(methods - {"InjectFault", "ClearFault"}, "Good")
     assert seen["anonymous"] == "BadUserAccessDenied"
     assert seen["refusal"][0] == "BadInvalidArgument"
@@ -103,8 +117,44 @@ async def test_a_tour_of_every_node_fault_and_method(tmp_path, name, local_optio
         tour(tmp_path / "local", name, "local", *local_options),
         tour(tmp_path / "secure", name, "secure"),
     )
+    ids, methods = await declared(machine_info(name))
     for seen in (local, secure):
-        check_nodes(seen, machine_info(name))
-        check_steering(seen, machine_info(name))
+        check_nodes(seen, ids)
+        check_steering(seen, machine_info(name), methods)
     assert event in {type for type, _ in local["events"]}
     assert "BadSecurityChecksFailed" in secure["untrusted"]
+
+
+MINUTE = """
+machine: induction-1.1kw
+duration: 61 s
+timeline:
+  - {at: 12.345 s, load: 60 %}
+  - {at: 32.1 s, inject: winding_short/b, severity: 5 %, for: 10 s}
+"""
+
+
+async def test_a_minute_of_three_currents_through_a_cut_link_is_that_of_simulate(tmp_path):
+    (scenario := tmp_path / "minute.yaml").write_text(MINUTE, "utf-8")
+    async with serve(tmp_path, scenario, "--seed", 3) as twin:
+        seen = await script("collect.cjs", twin.opcua_url, tmp_path)
+    assert seen == {"reconnections": 1, "gaps": 0}
+    expected = api.simulate(scenario, seed=3)
+    for name in ("Ia", "Ib", "Ic"):
+        samples = np.fromfile(tmp_path / f"{name}.bin")
+        assert np.array_equal(samples, expected[name.lower()][:600_000]), name
+
+
+async def test_writes_alone_start_load_and_break_a_motor(tmp_path):
+    async with serve(tmp_path) as twin:
+        seen = await script("plc.cjs", twin.opcua_url, tmp_path)
+    facts = machine_info().facts
+    stopped, started, loaded, broken = seen.values()
+    current, torque, speed = (facts[name][0] for name in ("current", "torque", "speed"))
+    assert stopped["Ia"] < 0.05 * current
+    assert speed < started["Speed"]
+    assert loaded["Speed"] == approx(speed, rel=0.03)
+    assert loaded["Torque"] == approx(torque, rel=0.1)
+    assert loaded["Torque"] - started["Torque"] == approx(0.8 * torque, rel=0.1)
+    assert broken["Ia"] < 0.05 * current < 1.5 * current < broken["Ib"]
+    assert [each["Label"] for each in seen.values()] == [*["healthy"] * 3, "open_phase/a"]

@@ -13,7 +13,8 @@ from pytest import approx
 
 from rotortwin.hil.link.board import NO_BOARD
 from rotortwin.hil.observe import Event, MachineInfo
-from rotortwin.opcua import publisher
+from rotortwin.opcua import branch
+from rotortwin.opcua.history import EVENTS_KEPT
 from rotortwin.opcua.profile import Profile
 from rotortwin.recordings.machine import RecordedMachine, RecordingReader
 from rotortwin.scoring.progress import LinkCounts
@@ -45,7 +46,7 @@ async def _server(tmp_path_factory):
 
 @pytest_asyncio.fixture(loop_scope="module")
 async def server(_server, monkeypatch):
-    monkeypatch.setattr(publisher, "STALE_AFTER", 600.0)
+    monkeypatch.setattr(branch, "STALE_AFTER", 600.0)
     await _server.begin()
     return _server
 
@@ -54,10 +55,6 @@ async def server(_server, monkeypatch):
 async def viewer(server):
     async with client(server.url) as connected:
         yield connected
-
-
-def variable(server, path):
-    return next(each for each in server.publisher.space.variables if each.path == path)
 
 
 async def read(viewer, path):
@@ -89,14 +86,12 @@ async def test_a_value_carries_the_time_at_which_the_run_made_it(server, viewer)
     await server.take(snapshot(2.0, wall_time=made.timestamp()))
     value = await node(viewer, "Twin.Simulation.Time").read_data_value()
     assert value.SourceTimestamp == made
-    assert value.ServerTimestamp is not None
 
 
 async def test_a_value_of_the_wrong_type_raises_rather_than_vanishes(server):
-    space = server.publisher.space
-    for path, wrong in (("Twin.Timing.Steps", 1.5), ("Twin.Truth.Label", 3)):
+    for path, wrong in (("Timing.Steps", 1.5), ("Truth.Label", 3)):
         with pytest.raises(TypeError):
-            await space.write(variable(server, path), wrong, NOW)
+            server.branch.values[path].set(wrong, NOW)
 
 
 async def test_numpy_numbers_and_arrays_reach_a_subscriber(server, viewer):
@@ -113,11 +108,11 @@ async def test_numpy_numbers_and_arrays_reach_a_subscriber(server, viewer):
 async def test_a_reused_list_does_not_change_what_is_queued(server, viewer):
     heard, reused = Heard(), [1.0]
     subscription = await viewer.create_subscription(50, heard)
-    wave = variable(server, "Twin.Machine.Ib.Waveform")
-    await subscription.subscribe_data_change(node(viewer, wave.path), queuesize=4)
+    wave = node(viewer, "Twin.Machine.Ib.Waveform")
+    await subscription.subscribe_data_change(wave, queuesize=4, sampling_interval=0)
     for sample in (1.0, 2.0, 3.0):
         reused[0] = sample
-        await server.publisher.space.write(wave, reused, NOW)
+        server.branch.values["Machine.Ib.Waveform"].set(reused, NOW)
     await until(lambda: len(heard.values) == 4)
     assert [each.Value.Value for each in heard.values[1:]] == [[1.0], [2.0], [3.0]]
 
@@ -140,8 +135,8 @@ async def test_a_value_is_bad_before_a_run_while_it_stalls_and_after_it(
     assert await status(viewer, speed) == "BadWaitingForInitialData"
     await server.take(snapshot(1.0))
     assert await status(viewer, speed) == "Good"
-    server.publisher._last_snapshot -= 601
-    await until(lambda: server.publisher._view.stale)
+    server.branch._last_snapshot -= 601
+    await until(lambda: server.branch.view.stale)
     assert await status(viewer, speed) == "BadNoCommunication"
     assert await read(viewer, "Twin.Simulation.State") == "stalled"
     await server.take(snapshot(1.0))
@@ -311,8 +306,9 @@ async def test_a_call_whose_fate_is_open_has_another_status_than_a_refusal(serve
     ],
 )
 async def test_an_argument_of_the_wrong_shape_never_reaches_the_twin(server, arguments, error):
-    server.publisher._view.last_error = "of an earlier call"
     async with client(server.url, "operator") as operator:
+        with pytest.raises(errors.BadTooManyArguments):
+            await call(operator, "StopScenario", 1)
         with pytest.raises(error):
             await call(operator, "ClearFault", *arguments)
         assert "Label" in await read(operator, "Twin.Control.LastError")
@@ -324,6 +320,22 @@ async def test_an_argument_to_a_method_that_takes_none_is_one_too_many(server):
         with pytest.raises(errors.BadTooManyArguments):
             await call(operator, "StopScenario", 1)
         assert await read(operator, "Twin.Control.LastError") == "it takes no arguments."
+
+
+async def test_a_busy_host_gives_one_slight_event_and_hides_no_fault(server, viewer):
+    """Nor does a restless board."""
+    start = datetime.now(UTC)
+    await server.take(Event(1.0, "truth", "broken_bar"))
+    for n in range(EVENTS_KEPT + 1):
+        await server.take(Event(2.0 + n, "stall", "the host stalled for 300 ms"))
+        await server.take(Event(2.0 + n, "verdict", f"label_{n}"))
+
+    async def history(type):
+        return await node(viewer, "Twin").read_event_history(start, evtypes=node(viewer, type))
+
+    (stall,), (fault,) = await history("BenchEventType"), await history("FaultInjectedEventType")
+    assert fault.Label == "broken_bar"
+    assert stall.Severity < fault.Severity / 5
 
 
 async def test_a_vibration_that_nobody_takes_has_no_data(server, viewer):

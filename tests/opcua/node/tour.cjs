@@ -3,35 +3,20 @@
 const fs = require("node:fs");
 const path = require("node:path");
 const ua = require("node-opcua-client");
-const { OPCUACertificateManager } = require("node-opcua-certificate-manager");
+const shared = require("./client.cjs");
 
 const [url, folder, serverPki, profile, scope] = process.argv.slice(2);
 const { AttributeIds, DataType } = ua;
+const { operator, run, sleep, until } = shared;
 const id = (name) => `ns=2;s=${name}`;
 const seen = {};
 
-async function until(what, holds) {
-  for (const start = Date.now(); !(await holds()); ) {
-    if (Date.now() - start > 120000) throw new Error(`gave up waiting for ${what}`);
-    await new Promise((resolve) => setTimeout(resolve, 10));
-  }
-}
-
 async function connect() {
   const secure = profile === "secure";
-  const client = ua.OPCUAClient.create({
-    applicationName: "tour",
+  const client = await shared.connect(url, folder, {
     securityMode: secure ? "SignAndEncrypt" : "None",
     securityPolicy: secure ? ua.SecurityPolicy.Basic256Sha256 : ua.SecurityPolicy.None,
-    clientCertificateManager: new OPCUACertificateManager({
-      rootFolder: folder,
-      automaticallyAcceptUnknownCertificate: true,
-    }),
-    connectionStrategy: { maxRetry: 0 },
-    defaultTransactionTimeout: 120000,
-    requestedSessionTimeout: 60000,
   });
-  await client.connect(url);
   seen.endpoints = (await client.getEndpoints()).map((endpoint) => endpoint.endpointUrl);
   return client;
 }
@@ -80,7 +65,7 @@ async function browse(session) {
 // A velocity comes last, since it needs half a second of samples.
 async function awaitMeasurements(session, nodes) {
   const ours = [...nodes.keys()].filter((key) => key.startsWith(id("Twin.Machine.")));
-  const isWaiting = ({ statusCode }) => statusCode.name === "BadWaitingForInitialData";
+  const isWaiting = ({ statusCode }) => /WaitingForInitialData|NoData/.test(statusCode.name);
   const read = () => session.read(ours.map((nodeId) => ({ nodeId })));
   await until("the first measurements", async () => !(await read()).some(isWaiting));
 }
@@ -169,7 +154,7 @@ async function callTheRest(session) {
     await value(session, "Twin.Control.LastError"),
   ];
   seen.calls.PlayEntry = await call(session, "PlayEntry", "commission: 10 ms");
-  await new Promise((resolve) => setTimeout(resolve, 50));
+  await sleep(50);
   seen.calls.Commission = await call(session, "Commission", 0.01);
   const [scenario] = await value(session, "Twin.Control.Scenarios");
   const started = (name) => () => seen.events.some(([t, l]) => t === "RunStartedEventType" && l === name);
@@ -203,9 +188,7 @@ async function main() {
   seen.anonymous = await call(viewer, "StopScenario");
   await viewer.close();
 
-  const password = process.env.ROTORTWIN_PASSWORD;
-  const login = { type: ua.UserTokenType.UserName, userName: "operator", password };
-  const session = await client.createSession(login);
+  const session = await client.createSession(operator);
   await until("the machine", async () => (await value(session, "Twin.Truth.Unscored")) === "");
   const nodes = await browse(session);
   await awaitMeasurements(session, nodes);
@@ -219,10 +202,4 @@ async function main() {
   fs.writeFileSync(path.join(folder, "seen.json"), JSON.stringify(seen));
 }
 
-main().then(
-  () => process.exit(0),
-  (error) => {
-    console.error(error);
-    process.exit(1);
-  },
-);
+run(main);
