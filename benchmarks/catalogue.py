@@ -51,6 +51,7 @@ GROUPS = {
     "timing": [
         Benchmark("realtime", "performance.md", (LINUX,)),
         Benchmark("serve timing", "performance.md", (LINUX,)),
+        Benchmark("plant timing", "performance.md", (LINUX,)),
         Benchmark("firmware_boards realtime", "performance.md", (LINUX, CC, QEMU)),
         Benchmark("relay latency", "protection.md", (LINUX,)),
         Benchmark("start_up", "performance.md"),
@@ -70,6 +71,7 @@ GROUPS = {
         Benchmark("long_recordings", "limits.md", (LINUX,)),
         Benchmark("long_runs", "performance.md", (LINUX, CC)),
         Benchmark("serve memory", "performance.md", (LINUX,)),
+        Benchmark("plant memory", "performance.md", (LINUX,)),
     ],
     "measured": [
         Benchmark("induction_validation", "induction-validation.md"),

@@ -5,14 +5,31 @@ import re
 from pathlib import Path
 
 
+def children_of(pid):
+    tasks = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for file in tasks for child in file.read_text().split()]
+
+
+def family_of(pid):
+    """Return its id, and those of all that descend from it."""
+    return [pid, *(each for child in children_of(pid) for each in family_of(child))]
+
+
+def role_of(pid):
+    """Return the module that it runs."""
+    return Path(f"/proc/{pid}/cmdline").read_text().partition("\0-m\0")[2].split("\0")[0]
+
+
 def service_of(pid):
     """Return the id of a run's service process."""
-    tasks = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [child for file in tasks for child in file.read_text().split()]
-    (service,) = [
-        c for c in children if "service.process" in Path(f"/proc/{c}/cmdline").read_text()
-    ]
-    return int(service)
+    (service,) = [c for c in children_of(pid) if role_of(c) == "rotortwin.service.process"]
+    return service
+
+
+def resident_megabytes(pid):
+    """Return its RSS, and its PSS, in which a page that processes share is divided among them."""
+    sizes = Path(f"/proc/{pid}/smaps_rollup").read_text()
+    return [int(re.search(rf"^{key}:\s*(\d+)", sizes, re.M)[1]) * 1024e-6 for key in ("Rss", "Pss")]
 
 
 def megabytes(pid):

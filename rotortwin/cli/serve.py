@@ -1,14 +1,26 @@
 """The commands for OPC UA: `serve` and `nodeset`."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rotortwin.cli.options import Baud, Force, Host, HttpPort, OpcuaPort, ScenarioSite
+from rotortwin.cli.options import (
+    Baud,
+    CertificateNames,
+    DetectorPasswordFile,
+    Force,
+    Host,
+    HttpPort,
+    OpcuaPort,
+    PasswordFile,
+    Pki,
+    ScenarioSite,
+    Secure,
+)
 from rotortwin.cli.terminal import say, stop_on_signal
-from rotortwin.errors import InputError
 from rotortwin.system.outputs import check_writable, written_aside
 
 if TYPE_CHECKING:
@@ -16,7 +28,6 @@ if TYPE_CHECKING:
     from rotortwin.service.messages import ServiceOptions
 
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
-_EVERYWHERE = ("0.0.0.0", "::")
 
 
 def serve(
@@ -60,31 +71,17 @@ def serve(
         str | None,
         typer.Option(metavar="ADDRESS", help="Default: --host, but loopback with --secure."),
     ] = None,
-    password_file: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="The operator's password. Or set ROTORTWIN_PASSWORD."),
-    ] = None,
-    detector_password_file: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="For --board opcua. Or set ROTORTWIN_DETECTOR_PASSWORD."),
-    ] = None,
-    secure: Annotated[
-        bool, typer.Option("--secure", help="Only SignAndEncrypt, and only trusted clients.")
-    ] = False,
-    pki: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="The certificates. Default: among the user's own data."),
-    ] = None,
-    name: Annotated[
-        list[str] | None,
-        typer.Option(metavar="HOST", help="A name or address for the certificate. Repeatable."),
-    ] = None,
+    password_file: PasswordFile = None,
+    detector_password_file: DetectorPasswordFile = None,
+    secure: Secure = False,
+    pki: Pki = None,
+    name: CertificateNames = None,
 ) -> None:
     """Run machines that OPC UA clients can watch and break."""
     with stop_on_signal() as stop:
-        from rotortwin.opcua.profile import DETECTOR_VARIABLE, Profile, read_password
+        from rotortwin.opcua.profile import DETECTOR_VARIABLE, read_password
         from rotortwin.service import serve as serving
-        from rotortwin.service.messages import ServiceOptions
+        from rotortwin.service.detector import ServerSettings
         from rotortwin.service.plan import Arguments, plan_plant
 
         password = read_password(password_file)
@@ -93,16 +90,13 @@ def serve(
         configs = plan_plant(
             Arguments(machine or (), played, board or (), seed or (), baud, loop, out, site)
         )
-        if not any(config.is_sealed for config in configs.values()):
-            detector_password = None
-        elif not detector_password:
-            raise InputError(
-                "the client that is the board logs in as 'detector', and so needs a password. "
-                f"Set {DETECTOR_VARIABLE}, or give --detector-password-file."
-            )
-        own_name = [host] if secure and host not in _LOOPBACK + _EVERYWHERE else []
-        profile = Profile(secure, password, pki, (*(name or ()), *own_name), detector_password)
-        options = ServiceOptions(host, opcua_port, http_port, profile, http_host)
+        settings = ServerSettings(host, opcua_port, secure, pki, name or (), http_port=http_port)
+        if any(config.is_sealed for config in configs.values()):
+            options = settings.with_passwords(detector_password, password)
+        else:
+            options = settings.for_watching()
+        profile = replace(options.profile, password=password)
+        options = replace(options, profile=profile, http_host=http_host)
         serving.serve(configs, options, stop, lambda served: _announce(served, options, configs))
 
 

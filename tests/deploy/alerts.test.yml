@@ -132,3 +132,25 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, blame: bench, job: rotortwin, instance: still}
             exp_annotations: {summary: "The twin answers, but makes no steps. Is the board plugged in?"}
+
+  - name: in a plant, an alert is about one machine and names it
+    interval: 15s
+    input_series:
+      - {series: 'up{job="rotortwin", instance="hall"}', values: 1+0x28}
+      - {series: 'rotortwin_steps_total{job="rotortwin", instance="hall", machine="Fan"}', values: 0+15000x28}
+      - {series: 'rotortwin_steps_total{job="rotortwin", instance="hall", machine="Pump"}', values: 0+15000x7 105000+0x20}
+      - {series: 'rotortwin_windows_total{machine="Fan", state="judged"}', values: 0+100x28}
+      - {series: 'rotortwin_correct_windows_total{machine="Fan"}', values: 0+50x28}
+      - {series: 'rotortwin_windows_total{machine="Pump", state="judged"}', values: 0+100x28}
+      - {series: 'rotortwin_correct_windows_total{machine="Pump"}', values: 0+100x28}
+    alert_rule_test:
+      - alertname: RotortwinClockStopped
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, blame: bench, job: rotortwin, instance: hall, machine: Pump}
+            exp_annotations: {summary: "Pump: The twin answers, but makes no steps. Is the board plugged in?"}
+      - alertname: RotortwinAccuracyLow
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, blame: board, machine: Fan}
+            exp_annotations: {summary: "Fan: Only 50% of judged windows are right."}

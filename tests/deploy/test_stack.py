@@ -17,11 +17,12 @@ from rotortwin.boards.attach import plan_board
 from rotortwin.hil.run import RunOptions
 from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.service.launch import services
-from rotortwin.service.messages import ServiceOptions
+from rotortwin.service.messages import MachineSetup, ServiceOptions
 from tests.deploy import stack
 from tests.deploy.stack import DASHBOARD, DEPLOY, SERIAL, composed, eventually, free_port, get
 from tests.hil.exam import TWO_FAULTS, write
 from tests.hil.page_board import Honest, listening
+from tests.opcua.parts import run_info, snapshot
 
 
 @dataclass
@@ -128,6 +129,7 @@ def test_every_query_of_the_dashboard_returns_data(running):
     def has_data(target):
         # As Grafana fills them in, for the dashboard's five minutes and a scrape each second.
         query = target["expr"].replace("$instance", instance).replace("$__rate_interval", "4s")
+        query = query.replace("$machine", "")  # its one machine has no name
         if target.get("instant"):
             series = prometheus.api("query", query=query)["result"]
         else:
@@ -153,6 +155,30 @@ def test_every_query_of_the_dashboard_returns_data(running):
     choice = dashboard["templating"]["list"][1]["query"]
     metric, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", choice).groups()
     assert instance in prometheus.api(f"label/{label}/values", **{"match[]": metric})
+
+
+def test_the_dashboard_offers_a_plants_machines_and_shows_the_chosen_one_alone(running):
+    instance, dashboard = f"127.0.0.1:{running.spare_port}", json.loads(DASHBOARD.read_text())
+
+    def machines_in(query):
+        query = query.replace("$instance", instance).replace("$__rate_interval", "4s")
+        series = running.prometheus.api("query", query=query.replace("$machine", "Fan"))["result"]
+        return [each["metric"].get("machine") for each in series]
+
+    def shows_the_fan():
+        choice = dashboard["templating"]["list"][2]["query"]
+        offered = machines_in(re.fullmatch(r"label_values\((.+), machine\)", choice)[1])
+        assert sorted(offered) == ["Fan", "Pump"]
+        shown = {p["title"]: machines_in(p["targets"][0]["expr"]) for p in dashboard["panels"]}
+        assert shown["Scenario"] == ["Fan"]
+        assert {name for names in shown.values() for name in names} - {None} == {"Fan"}
+
+    options = ServiceOptions(opcua_port=0, http_port=running.spare_port)
+    with services(options, [MachineSetup("Fan"), MachineSetup("Pump")]) as served:
+        for name in ("Fan", "Pump"):
+            for update in (run_info(), snapshot(1.0)):
+                served.tell(name, update)
+        eventually(shows_the_fan)
 
 
 def test_the_rules_run_and_name_only_metrics_that_the_twin_has(running):
