@@ -27,6 +27,7 @@ SLOW = (
     "models/inverter/test_train_inverter.py",
     "models/test_shipped.py",
     "opcua/test_alarm_viewer.py",
+    "opcua/detector/test_client_board.py::test_it_gets_the_result",
     "opcua/detector/test_client_commands.py",
     "opcua/detector/test_client_sees_no_truth.py",
     "opcua/test_node_opcua.py",

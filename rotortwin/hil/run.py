@@ -105,7 +105,7 @@ def describe(scenario: Scenario, board: Board, clock: Clock, seed: int) -> RunIn
             f"{board.name} reports on change, so its answers cannot pace its samples. "
             "It runs in real time only."
         )
-    _check_link_faults(scenario, board)
+    check_link_faults(scenario, board)
     faults = draw_link_faults(scenario.link, seed) if board is not NO_BOARD else ()
     board = replace(board, control=ResetControl())  # a process cannot be sent to an observer
     machine = MachineInfo.of(scenario.machine)
@@ -116,7 +116,7 @@ def describe(scenario: Scenario, board: Board, clock: Clock, seed: int) -> RunIn
     )
 
 
-def _check_link_faults(scenario: Scenario, board: Board) -> None:
+def check_link_faults(scenario: Scenario, board: Board) -> None:
     for entry in scenario.link:
         if board.is_client:
             raise InputError(

@@ -8,15 +8,16 @@ from rotortwin.scenarios.validation import check_passable
 from rotortwin.twin.machine import Machine
 
 
-def compatible_scenarios(machine: Machine) -> tuple[str, ...]:
+def compatible_scenarios(machine: Machine, link_faults: bool = True) -> tuple[str, ...]:
     """Return the names of those written for a machine of this kind, with or without a drive."""
     files = {name: Document(path).data for name, path in builtin_machines().items()}
     sorts = {name: (keys["kind"], "drive" in keys) for name, keys in files.items()}
     own = machine.kind, machine.has_drive()
+    scenarios = {name: Document(path).data for name, path in builtin_scenarios().items()}
     return tuple(
         name
-        for name, path in builtin_scenarios().items()
-        if sorts.get(Document(path).data.get("machine", "")) == own
+        for name, keys in scenarios.items()
+        if sorts.get(keys.get("machine", "")) == own and (link_faults or "link" not in keys)
     )
 
 

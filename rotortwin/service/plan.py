@@ -9,6 +9,7 @@ from rotortwin.boards.attach import plan_board
 from rotortwin.errors import InputError, suggest
 from rotortwin.files.user_code import is_python
 from rotortwin.hil.link.board import Board
+from rotortwin.hil.run import check_link_faults
 from rotortwin.scenarios.compatible import compatible_scenarios, on_machine
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.scenario import MAX_SEED, Scenario
@@ -87,6 +88,8 @@ def plan_serving(
     served.check(served.default_settings(), [])
     check_pace(served)
     plan, around = plan_board(board, baud) if board else None, site_named(site or PLANT.name)
+    if first and plan:
+        check_link_faults(first, plan.board)
     return ServeConfig(served, first, plan, seed, loop, out, first.site if first else around)
 
 

@@ -45,7 +45,12 @@ def serve(
             machines.submit(name, command)
 
     setups = [
-        MachineSetup(name, MachineInfo.of(c.machine), compatible_scenarios(c.machine), c.is_sealed)
+        MachineSetup(
+            name,
+            MachineInfo.of(c.machine),
+            compatible_scenarios(c.machine, link_faults=not c.is_sealed),
+            c.is_sealed,
+        )
         for name, c in configs.items()
     ]
     with services(options, setups, submit) as served, console(list(configs)) as write_down:

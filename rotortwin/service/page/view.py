@@ -284,7 +284,8 @@ def _link(info: RunInfo, latest: Snapshot | Result) -> Iterator[Figure]:
         yield "round trip", _brief(link.round_trip), False
     else:
         yield "frames lost", "not known", False
-    yield f"load at {info.board.baud} baud", percent(link.line_share), False
+    if not info.board.is_client:
+        yield f"load at {info.board.baud} baud", percent(link.line_share), False
     yield "samples clipped", str(link.clipped_samples), link.clipped_samples > 0
     yield "board resets", str(link.resets), link.resets > 0
     yield "longest compute", _brief(link.longest_compute), False

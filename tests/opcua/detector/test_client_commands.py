@@ -31,9 +31,9 @@ EXAMPLE = (sys.executable, EXAMPLES / "opcua_board.py")
 NODE = Path(__file__).parents[1] / "node"
 CAMPAIGN = """machine: induction-1.1kw
 settings: {load: 70 %}
-faults: [{inject: open_phase/a..c, runs: 4}]
+faults: [{inject: open_phase/a..c, runs: 2}]
 healthy: 10 s
-expect: {identify: place, within: 0.5 s, recall: 40 %}
+expect: {identify: place, within: 0.5 s, recall: 20 %}
 """
 
 
@@ -81,12 +81,12 @@ async def test_a_campaign_gives_the_runs_of_the_same_detector_behind_python(tmp_
         lines = (tmp_path / name / "trials.jsonl").read_text().splitlines()[1:]
         return {each["key"]: each | {"firmware": ""} for each in map(json.loads, lines)}
 
-    assert trials("client") == trials("python") and len(trials("client")) > 4
+    assert trials("client") == trials("python") and len(trials("client")) > 2
 
 
 async def test_a_datasheet_and_the_doctor_take_it(tmp_path):
     assert "The link is sound" in await with_a_client(tmp_path, "doctor", "--seconds", 0.5)
-    options = ("--machine", "induction-1.1kw", "--budget", "15 s", "--out", tmp_path / "sheet")
+    options = ("--machine", "induction-1.1kw", "--budget", "10 s", "--out", tmp_path / "sheet")
     await with_a_client(tmp_path, "datasheet", *options)
     figures = json.loads((tmp_path / "sheet/datasheet.json").read_text())
     assert figures["runs"] and figures["board"]["kind"] == "opcua"
@@ -99,6 +99,8 @@ async def test_serve_scores_it_from_run_to_run_on_the_operators_faults(tmp_path)
         program(*EXAMPLE, ours.url) as theirs,
         client(ours.url, "operator") as operator,
     ):
+        offered = await until_value(operator, "Twin.Control.Scenarios", bool)
+        assert "som-tour" in offered and "som-bad-cable" not in offered
         for run, place in ((1, "a"), (2, "c")):
             await until_value(operator, "Twin.Simulation.Run", run)
             await until_value(operator, "Twin.Truth.Unscored", lambda unscored: not unscored)

@@ -215,7 +215,9 @@ async def look(folder, name, seed, runs_before, users, port=0, **written):
             seen |= {(id, "heard"): list(heard) for id, heard in spy.heard.items()}
             found[user] = seen
         for user in ("detector", None):
-            found[user] |= await spies[user].calls()
+            calls = (await spies[user].calls()).items()
+            # The run's name is drawn by the system, and not from the seed.
+            found[user] |= {key: repr(said).replace(str(board.run), "") for key, said in calls}
         await stack.aclose()
         ours.process.terminate()
         await ending(ours.process)
