@@ -1,6 +1,6 @@
 """Joins the samples of snapshots into a longer record."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -30,17 +30,18 @@ class Record:
         expected = round((time - self.time) * rate)
         # A step holds no whole number of samples at every rate.
         for fresh in (expected, expected - 1, expected + 1) if self.blocks else ():
-            if 0 <= fresh < len(rows) and np.array_equal(rows[-1 - fresh], self.blocks[-1][-1]):
+            if 0 <= fresh < len(rows) and rows[-1 - fresh].tolist() == self.blocks[-1][-1].tolist():
                 blocks = self._extended(rows[len(rows) - fresh :].copy())
-                return replace(self, time=time, blocks=blocks)
+                return Record(self.rate, time, blocks)
         return Record(rate, time, (rows,))
 
     @property
     def _rows_wanted(self) -> int:
-        return int(np.clip(round(RECORD_SECONDS * self.rate), 256, _MOST_ROWS))
+        return min(max(round(RECORD_SECONDS * self.rate), 256), _MOST_ROWS)
 
     def _extended(self, block: Floats) -> tuple[Floats, ...]:
         blocks = (*self.blocks, block) if len(block) else self.blocks
-        while sum(map(len, blocks[1:])) >= self._rows_wanted:
+        spare = sum(map(len, blocks)) - self._rows_wanted
+        while (spare := spare - len(blocks[0])) >= 0:
             blocks = blocks[1:]
         return blocks

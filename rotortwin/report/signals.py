@@ -3,8 +3,10 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rotortwin.files.units import show
 from rotortwin.twin.machine import Channel, Floats
@@ -30,11 +32,24 @@ class Level:
         return show(self.mean, channel.unit) + swing
 
 
+@lru_cache(maxsize=8)
+def _hann(length: int, periodic: bool) -> Floats:
+    """Return weights that add up to one. To work them out takes longer than the FFT."""
+    taper = np.hanning(length + 1)[:-1] if periodic else np.hanning(length + 2)[1:-1]
+    return taper / taper.sum()
+
+
 def amplitudes(samples: Floats) -> Floats:
     """Return each column's spectrum less its mean, scaled so that a sine reads its amplitude."""
-    taper = np.hanning(len(samples) + 1)[:-1]
-    varying = np.ascontiguousarray((samples - taper @ samples / taper.sum()).T)
-    return np.abs(np.fft.rfft(varying * taper)).T * 2 / taper.sum()
+    return 2 * np.abs(_spectra(samples)).T
+
+
+def _spectra(samples: Floats) -> NDArray[np.complex128]:
+    """Return a row for each column."""
+    taper, rows = _hann(len(samples), True), np.array(samples.T, float, order="C")
+    rows -= (rows @ taper)[:, None]
+    rows *= taper
+    return np.fft.rfft(rows)
 
 
 def velocity_rms(acceleration: Floats, rate: float, facts: Facts) -> float | None:
@@ -47,9 +62,9 @@ def velocity_rms(acceleration: Floats, rate: float, facts: Facts) -> float | Non
     low, high, seconds = (2, 1000, 1.0) if is_slow else (10, 1000, 0.5)
     if len(acceleration) < seconds * rate or rate < 2 * high:
         return None
-    frequencies = np.fft.rfftfreq(len(acceleration), 1 / rate)
-    inside = (low <= frequencies) & (frequencies <= high)
-    peaks = amplitudes(acceleration[:, None])[inside, 0] / (math.tau * frequencies[inside])
+    length = len(acceleration) / rate
+    bins = np.arange(math.ceil(low * length), math.floor(high * length) + 1)
+    peaks = 2 * np.abs(_spectra(acceleration[:, None])[0, bins]) / (math.tau * bins / length)
     return math.sqrt(peaks @ peaks / 2 / _HANN_WIDTH)
 
 
@@ -93,7 +108,6 @@ def levels(signals: Floats) -> list[Level]:
     """
     if not len(signals):
         return []
-    weights = np.hanning(len(signals) + 2)[1:-1]
-    weights /= weights.sum()
-    features = weights @ signals, np.sqrt(weights @ signals**2), np.ptp(signals, axis=0)
-    return [Level(*column) for column in np.transpose(features).tolist()]
+    weights, rows = _hann(len(signals), False), np.ascontiguousarray(signals.T)
+    features = rows @ weights, np.sqrt(rows**2 @ weights), rows.max(axis=1) - rows.min(axis=1)
+    return list(map(Level, *(feature.tolist() for feature in features)))

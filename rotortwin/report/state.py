@@ -142,8 +142,9 @@ class RunState:
         if verdict and (not self.verdicts or silent != (self.verdict == NO_ANSWER)):
             time = max([now.time, *(last.time for last in self.verdicts[-1:])])
             state = state._after_event(Event(time, "verdict", verdict))
-        episodes = {**{(e.label, e.onset): e for e in now.score.episodes}, **self.closed}
-        whole = replace(now, score=replace(now.score, episodes=in_order(episodes.values())))
+        whole = now
+        if episodes := {**{(e.label, e.onset): e for e in now.score.episodes}, **self.closed}:
+            whole = replace(now, score=replace(now.score, episodes=in_order(episodes.values())))
         rate = self.info.machine.rate if self.info else 0.0
         record = self.record.joined(now.signals, now.time, rate)
         vibration = self.vibration.joined(now.vibration, now.time, VIBRATION_RATE)
