@@ -114,6 +114,8 @@ def compute_time(figures: Json) -> Iterator[str]:
 def limits(figures: Json) -> Iterator[str]:
     yield from figures["reasons"]
     yield from figures["cautions"]
+    if figures["board"]["kind"] == "opcua":
+        yield "The board was an OPC UA client: no real hardware was tested."
     if left_out := figures["labels_left_out"]:
         yield f"This machine has no such fault, so these were not tried: {', '.join(left_out)}."
     budget = show(figures["budget_s"], "s")

@@ -14,7 +14,8 @@ from rotortwin.hil.observe import MachineInfo
 from rotortwin.hil.run import RunOptions
 from rotortwin.opcua.profile import DETECTOR, DETECTOR_VARIABLE, Profile, read_password
 from rotortwin.service.launch import Services, services
-from rotortwin.service.messages import TWIN, MachineSetup, ServiceOptions
+from rotortwin.service.messages import MachineSetup, ServiceOptions
+from rotortwin.service.names import TWIN
 from rotortwin.twin.machine import Machine
 
 FIRST_WAIT = 120.0
@@ -96,7 +97,7 @@ class DetectorServer:
         if self._served:
             return self._served
         options = self._options()
-        setup = MachineSetup(TWIN, machine and MachineInfo.of(machine), (), True)
+        setup = MachineSetup(TWIN, MachineInfo.of(machine) if machine else None, has_detector=True)
         self._served = served = self._running.enter_context(services(options, [setup]))
         self._has_an_operator = bool(options.profile.password)
         page = "" if options.http_host else f", page and /metrics at {served.http_url}"

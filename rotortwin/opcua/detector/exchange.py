@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from asyncua import ua
@@ -81,15 +81,13 @@ class Exchange:
                 await asyncio.wait_for(self._has_heard_done.wait(), _FAREWELL)
             await asyncio.sleep(READ_WAIT)  # in which it closes its session
 
-    def declare(self, session: ua.NodeId, identity: Identity) -> None:
-        run = self.run
-        running = run.identity if run else None
-        period = running.period / running.rate if running else 0.0
-        self._seat.claim(
-            session, _PATIENCE_IN_A_RUN + period if running else _PATIENCE_BETWEEN_RUNS
-        )
+    async def declare(self, session: ua.NodeId, identity: Identity) -> None:
+        patience = _PATIENCE_BETWEEN_RUNS
+        if self.run and (running := self.run.identity):
+            patience = _PATIENCE_IN_A_RUN + running.period / running.rate
+        await self._seat.claim(session, patience)
         self.identity = identity
-        if run and running not in (None, identity):
+        if (run := self.run) and run.identity not in (None, identity):
             # The bench holds that against the run, and the next is for the new detector.
             run.send(identity)
             run.hang_up()
@@ -102,13 +100,12 @@ class Exchange:
             async with asyncio.timeout(READ_WAIT):
                 while not (reply := self._answer(token, first)):
                     await self._changed.wait()
-                    self._admit(session, token)
+                    self._seat.check(session)
                 return reply
-        self._admit(session, token)
         rate = self.identity.rate if self.identity else 1
         return Reply("waiting", token, round(first), first / rate) if token else Reply("waiting")
 
-    def report(self, session: ua.NodeId, token: int, said: Sequence) -> bool:
+    def report(self, session: ua.NodeId, token: int, said: Sequence[Any]) -> bool:
         """Return whether its run was still going. A client cannot know that when it calls."""
         self._admit(session, token)
         if run := self._taken_up(token):

@@ -91,7 +91,7 @@ class Gateway(Part):
         identity = identity_of(*declared)
         if self.branch.machine:
             check_against(self.branch.machine, identity)
-        self._exchange.declare(caller.session, identity)
+        await self._exchange.declare(caller.session, identity)
 
     async def _read(self, caller: Caller, run: int, first: float) -> Reply:
         return await self._exchange.read(caller.session, run, first)

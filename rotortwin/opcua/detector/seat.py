@@ -1,5 +1,6 @@
 """Which session is the board. Several may log in as `detector`, and only one is scored."""
 
+import asyncio
 import time
 from collections import deque
 
@@ -8,6 +9,7 @@ from asyncua import ua
 from rotortwin.opcua.commands import NotNow, Refusal
 
 _MOST_DISPLACED = 16
+_CLAIM_WAIT = 0.5
 
 
 class Seat:
@@ -20,7 +22,10 @@ class Seat:
         """Return whether its holder has called in the last `patience` seconds."""
         return self._holder is not None and time.monotonic() < self._heard + patience
 
-    def claim(self, session: ua.NodeId, patience: float) -> None:
+    async def claim(self, session: ua.NodeId, patience: float) -> None:
+        """A client that has just been started again need not ask twice."""
+        if session != self._holder and self.is_held(patience):
+            await asyncio.sleep(_CLAIM_WAIT)
         if session != self._holder and self.is_held(patience):
             raise Refusal(
                 ua.StatusCodes.BadResourceUnavailable,
@@ -30,11 +35,14 @@ class Seat:
 
     def admit(self, session: ua.NodeId, knows_the_run: bool) -> None:
         """A client whose link was cut may come back in a new session, and go on with its run."""
-        if session in self._displaced:
-            raise NotNow("Another session has become the board.")
+        self.check(session)
         if session != self._holder and not knows_the_run:
             raise NotNow("Call Declare first.")
         self._give_to(session)
+
+    def check(self, session: ua.NodeId) -> None:
+        if session in self._displaced:
+            raise NotNow("Another session has become the board.")
 
     def _give_to(self, session: ua.NodeId) -> None:
         if session in self._displaced:

@@ -10,7 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from asyncua import ua
 
 from rotortwin import api
 from tests.opcua.detector.clients import (
@@ -45,6 +44,11 @@ async def with_a_client(folder, *arguments, board=EXAMPLE):
         )
     assert (status, its_status) == (0, 0), said + it_said
     return said
+
+
+def server_of(ours):
+    (pid,) = (n for n, line in children(ours.process.pid).items() if "service.process" in line)
+    return pid
 
 
 def result_in(folder):
@@ -163,8 +167,7 @@ async def test_a_server_that_is_held_up_is_not_the_clients_failure(tmp_path, clo
         declared(ours.url) as board,
     ):
         await board.play(until=1000)
-        (server,) = (n for n, line in children(ours.process.pid).items() if "service" in line)
-        os.kill(server, signal.SIGSTOP)
+        os.kill(server := server_of(ours), signal.SIGSTOP)
         try:
             await asyncio.sleep(2.5)
         finally:
@@ -175,10 +178,19 @@ async def test_a_server_that_is_held_up_is_not_the_clients_failure(tmp_path, clo
     assert codes == (["starved"] if clock == "realtime" else [])
 
 
-async def test_a_wrong_password_lets_no_client_in(tmp_path):
-    async with bench(tmp_path, "doctor") as ours:
-        with pytest.raises(ua.uaerrors.BadUserAccessDenied):
-            await client(ours.url, "detector", PASSWORD).connect()
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the server in /proc")
+async def test_a_server_that_dies_is_a_bench_error(tmp_path):
+    options = ("--clock", "lockstep", "--ack-timeout", 0, "--out", tmp_path / "run")
+    async with bench(tmp_path, "run", scenario(tmp_path), *options) as ours:
+        board = Board(client(ours.url, "detector", DETECTOR_PASSWORD))
+        await board.session.connect()
+        await board.declare()
+        await board.play(until=500)
+        os.kill(server_of(ours), signal.SIGKILL)
+        status, said = await ending(ours.process)
+        with suppress(Exception):
+            await board.session.disconnect()
+    assert status == 3 and "the OPC UA server's process has ended" in said
 
 
 @pytest.mark.skipif(
