@@ -103,8 +103,12 @@ class _Channel(UaProcessor):
         return min(agreed.max_message_size, agreed.max_chunk_count * chunk)
 
     async def process_message(self, sequence: Any, body: Any) -> bool:
-        kind = nodeid_from_binary(body)
-        header = struct_from_binary(ua.RequestHeader, body)
+        """Return whether the connection stays open."""
+        try:
+            kind = nodeid_from_binary(body)
+            header = struct_from_binary(ua.RequestHeader, body)
+        except (ua.UaError, ValueError):
+            return False  # with no header, there is nothing to answer to
         request = Request(self, sequence.RequestId, header, self.largest_message)
         serving = self._services.serve(kind, request, body)
         # Behind a request that waits for the run, a client's keep-alive would time out.
@@ -124,12 +128,13 @@ class _Channel(UaProcessor):
             self._socket.write(self._connection.message_to_binary(message, request_id=request_id))
 
     def hang_up_if_unused(self) -> None:
-        if not (self._hanging_up or self._socket.is_closing()):
+        if self._hanging_up:
+            self._hanging_up.cancel()
+        if not self._socket.is_closing():
             loop = asyncio.get_running_loop()
             self._hanging_up = loop.call_later(limits.LOGIN_SECONDS, self._hang_up)
 
     def _hang_up(self) -> None:
-        self._hanging_up = None
         if not any(session.activated for session in self._services.sessions.on(self)):
             self._socket.abort()
 

@@ -143,6 +143,8 @@ class EventFilter:
 
     def _operand(self, asked: Any, later: range) -> _Operand:
         if isinstance(asked, ua.LiteralOperand):
+            if not isinstance(asked.Value.VariantType, ua.VariantType):
+                raise ServiceError(Codes.BadFilterLiteralInvalid)
             return asked.Value
         if isinstance(asked, ua.SimpleAttributeOperand):
             return self._field(asked)

@@ -82,6 +82,7 @@ class EventItem(Item[Event]):
     def pop(self) -> None:
         if self._loss and not self._before_loss:
             self._loss = None
+            self._line_up()
         else:
             self._before_loss = max(0, self._before_loss - 1)
             super().pop()

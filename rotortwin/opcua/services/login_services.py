@@ -5,6 +5,7 @@ from typing import Any
 from asyncua import ua
 from asyncua.common.utils import ServiceError
 from asyncua.crypto import uacrypto
+from cryptography.exceptions import InvalidSignature
 
 from rotortwin.opcua.access import Access
 from rotortwin.opcua.model import Role
@@ -51,7 +52,7 @@ async def activate_session(
     try:
         signed = (policy.host_certificate or b"") + session.nonce
         policy.asymmetric_cryptography.verify(signed, asked.ClientSignature.Signature or b"")
-    except uacrypto.InvalidSignature:
+    except InvalidSignature:
         raise ServiceError(Codes.BadApplicationSignatureInvalid) from None
     role = await _identify(access, session, asked.UserIdentityToken)
     if session.closed:

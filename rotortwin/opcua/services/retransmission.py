@@ -26,7 +26,7 @@ class Retransmission:
         self.next_number = 1
         self._budget = budget
         self._sent: dict[int, _Sent] = {}
-        self._announced = False
+        self._announced = self._awaits_return = False
 
     @property
     def numbers(self) -> list[int]:
@@ -54,15 +54,23 @@ class Retransmission:
         return sent is not None
 
     def republish(self, number: int) -> bytes | None:
-        """A client that asks for a message has the earlier ones."""
+        if self._awaits_return and 0 < number <= self.next_number + 1:
+            self._awaits_return = False
+            self._settle_before(number)
+        if sent := self._sent.get(number):
+            sent.in_doubt = False
+        return sent.message if sent else None
+
+    def _settle_before(self, number: int) -> None:
+        """A client that returns asks first for the message after the last one that it has."""
         for each, sent in self._sent.items():
             # But node-opcua and asyncua take a keep-alive's number for that of a message received.
             skipped = each == number - 1 and sent.announced
-            if each <= number <= self.next_number + 1 and not skipped:
+            if each < number and not skipped:
                 sent.in_doubt = False
-        return self._sent[number].message if number in self._sent else None
 
     def doubt(self) -> None:
+        self._awaits_return = True
         for sent in self._sent.values():
             sent.in_doubt = True
 
