@@ -13,7 +13,7 @@ from rotortwin.opcua.values import typed
 Codes = ua.StatusCodes
 
 _LONGEST_TEXT = 500
-_WHOLE = {Type[name] for name in "SByte Byte Int16 UInt16 Int32 UInt32 Int64 UInt64".split()}  # noqa: SIM905
+_WHOLE = set(map(ua.VariantType, range(ua.ObjectIds.SByte, ua.ObjectIds.UInt64 + 1)))
 _NUMBERS = _WHOLE | {Type.Float, Type.Double}
 
 

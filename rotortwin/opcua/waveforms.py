@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from asyncua import ua
@@ -15,7 +15,7 @@ from rotortwin.hil.observe import BLOCKS_A_SECOND, Block, MachineInfo
 from rotortwin.opcua.branch import Part
 from rotortwin.opcua.commands import Refusal
 from rotortwin.opcua.machine_nodes import MACHINE, channel_paths
-from rotortwin.opcua.model import Caller
+from rotortwin.opcua.model import Caller, Role
 from rotortwin.opcua.nodes import Argument, Method, Node, Type, Variable
 from rotortwin.opcua.view import NO_VALUE, View
 from rotortwin.twin.machine import Floats
@@ -74,9 +74,8 @@ class Waveforms(Part):
             read = partial(_latest, channel)
             yield Variable(channel.path, meaning, Type.Double, read, "told", array=True)
         meaning = f"Fetch samples of the last {SECONDS_KEPT} s again. Any client may."
-        roles = ("anonymous", "detector", "operator")
         path = f"{MACHINE}.ReadSamples"
-        yield from Method(path, meaning, _ARGUMENTS, self._fetch, _OUTPUTS, roles).nodes()
+        yield from Method(path, meaning, _ARGUMENTS, self._fetch, _OUTPUTS, get_args(Role)).nodes()
 
     def add(self, block: Block, run: int) -> None:
         now, begun = time.monotonic(), block.wall_time - len(block.samples) / block.rate
