@@ -133,6 +133,16 @@ def test_serve_answers_until_ctrl_c(rotortwin):
     assert ": stopped" in serve.ends_with(0)
 
 
+def test_a_plant_ends_whole_on_ctrl_c(rotortwin):
+    machines = "--machine=Fan=dc-motor", "--machine=Pump=induction-1.1kw"
+    serve = rotortwin("serve", *ANY_PORTS, *machines, "--board=Pump=builtin:som", "--out=runs")
+    serve.wait_until(lambda: re.search(r"Pump \| +2.000 s", serve.output))
+    serve.press("Ctrl-C")
+    output = serve.ends_with(0)
+    assert "Fan  | free-run: stopped" in output and "Pump | free-run: stopped" in output
+    assert Path("runs/Pump/0001-free-run/report.html").exists()
+
+
 @pytest.mark.parametrize(
     ("key", "board"), [("Ctrl-C", "builtin:som"), ("Ctrl-Break", r"exec:.\board")]
 )

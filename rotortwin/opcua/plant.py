@@ -55,6 +55,8 @@ class Plant:
         self._declarations: dict[ua.NodeId, Method] = {}
 
     async def build(self) -> None:
+        if len(self._machines) > 1:  # one machine would rather start sooner
+            self._space.shrink()
         await self._server.register_namespace(NAMESPACE)
         await add_event_types(self._server)
         await add_alarm_types(self._server)

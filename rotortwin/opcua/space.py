@@ -26,6 +26,11 @@ class AddressSpace:
         self._value_of = lambda node, _: value_of(node)
         self._shared: dict[tuple[int, str], Any] = {}
 
+    def shrink(self) -> None:
+        """Have the standard nodes share their attributes too. The machines' then fill the gaps."""
+        for id in list(self._aspace.keys()):
+            self._share_attributes(id)
+
     def add(self, node: Node, locate: Locate) -> None:
         id = locate(node.path)
         name = node.browse_name or ua.QualifiedName(

@@ -95,7 +95,7 @@ class RunState:
         now = self.snapshot
         return levels(now.signals) + levels(now.vibration) if now else []
 
-    @cached_property
+    @property
     def accelerations(self) -> list[tuple[Channel, Floats, float]]:
         """Each channel of acceleration that has samples, with those and their rate."""
         if not self.info:

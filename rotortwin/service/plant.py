@@ -25,12 +25,14 @@ from rotortwin.scoring.reasons import Code, Reason
 from rotortwin.service.loop import RETRY_PAUSES, ServeConfig, ServeLoop, pause_after
 from rotortwin.service.messages import Command, Played, Steerable, Switch, Told
 from rotortwin.system.memory import return_free_pages
-from rotortwin.system.scheduling import Bystander
+from rotortwin.system.scheduling import Bystander, lower_this_thread
 
 _POLL = 0.1
 """Seconds. On Windows, only a wait that ends lets the handler of Ctrl-C run."""
 _TURNS_TO_A_TRIM = 100
 """Runs that begin together, or a service that lags, leave holes in the heap."""
+_NICENESS = 5
+"""As the service's. A machine with a board goes first."""
 _TIME_TO_BEGIN = 3.0
 _TIME_TO_END = 15.0
 _TIME_TO_REPORT = 120.0
@@ -105,6 +107,10 @@ class _Member(ABC):
 
 class _InThread(_Member):
     _loop: ServeLoop | None = None
+
+    def keep(self, tell: Callable[[Told], None]) -> None:
+        lower_this_thread(_NICENESS)
+        super().keep(tell)
 
     def submit(self, command: Command) -> None:
         if self._loop:

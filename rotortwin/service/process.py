@@ -14,7 +14,8 @@ from typing import Any
 
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.feed import updates
-from rotortwin.service.messages import Listening, Setup
+from rotortwin.hil.observe import Block
+from rotortwin.service.messages import Listening, Setup, Told
 from rotortwin.system.memory import share_one_heap
 
 _READ_AHEAD = 6
@@ -56,23 +57,31 @@ def tell_parent(message: object) -> None:
         sys.stdout.buffer.flush()
 
 
-async def received(messages: Iterator[Any]) -> AsyncIterator[Any]:
-    """Read only a few ahead: while this process is busy, the feed drops snapshots."""
+async def received(messages: Iterator[Any], in_bundles: bool) -> AsyncIterator[tuple[str, Told]]:
+    """Read only a few ahead: while this process is busy, the feed drops snapshots.
+
+    `in_bundles`, blocks of samples wait for the next message, so the loop wakes less often.
+    """
     loop, room = asyncio.get_running_loop(), threading.Semaphore(_READ_AHEAD)
-    queue: asyncio.Queue[Any] = asyncio.Queue()
+    queue: asyncio.Queue[list[tuple[str, Told]]] = asyncio.Queue()
 
     def read() -> None:
+        bundle = []
         try:
-            for message in messages:
-                room.acquire()
-                loop.call_soon_threadsafe(queue.put_nowait, message)
+            for name, message in messages:
+                bundle.append((name, message))
+                if not (in_bundles and isinstance(message, Block) and len(bundle) < _READ_AHEAD):
+                    room.acquire()
+                    loop.call_soon_threadsafe(queue.put_nowait, bundle)
+                    bundle = []
         finally:
-            loop.call_soon_threadsafe(queue.put_nowait, None)
+            loop.call_soon_threadsafe(queue.put_nowait, [])
 
     threading.Thread(target=read, daemon=True).start()
-    while message := await queue.get():
+    while bundle := await queue.get():
         room.release()
-        yield message
+        for each in bundle:
+            yield each
 
 
 async def serve(setup: Setup, messages: Iterator[Any]) -> None:
@@ -102,7 +111,7 @@ async def serve(setup: Setup, messages: Iterator[Any]) -> None:
         tell_parent(
             Listening(opcua_url, http_url, opcua.getsockname()[1], http.getsockname()[1], ports)
         )
-        async for name, message in received(messages):
+        async for name, message in received(messages, in_bundles=len(setup.machines) > 1):
             hub.take(name, message)
         sweeping.cancel()
 

@@ -57,15 +57,21 @@ class Bystander:
             _confine([process], self._cores)
 
     def give_way(self, clocks: Collection[int]) -> None:
-        """Call it often: a clock claims a core for each run. If none is left, all are shared."""
+        """Call it often: a clock claims a core for each run. One core alone may be too few."""
         if sys.platform == "linux":
             free = set(self._cores)
             for clock in clocks:
                 with suppress(OSError):  # it has just ended
                     free -= own if len(own := os.sched_getaffinity(clock)) == 1 else set()
-            if (wanted := free or self._cores) != self._kept_to:
+            if (wanted := free if len(free) > 1 else self._cores) != self._kept_to:
                 self._kept_to = wanted
                 _confine([os.getpid(), *living.difference(clocks)], wanted)
+
+
+def lower_this_thread(niceness: int) -> None:
+    """Only on Linux is that a thread's own, and not its whole process's."""
+    if sys.platform == "linux":
+        os.nice(niceness)
 
 
 def leave_clock_core() -> None:
