@@ -43,8 +43,8 @@ async def prepare(
     server.iserver.max_connections = limits.CONNECTIONS
     server.iserver.max_pending_activation_seconds = 0  # it knows nothing of our sessions
     await server._setup_server_nodes()
-    arguments = server.iserver, server._policies, clients, [], server.limits
-    return partial(ClientConnection, services, *arguments)
+    policies = server._policies
+    return partial(ClientConnection, services, server.iserver, policies, clients, [], server.limits)
 
 
 class ClientConnection(OPCUAProtocol):

@@ -3,12 +3,12 @@
 import math
 import struct
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeAlias
 from uuid import UUID
 
 from asyncua import ua
 
-Type = ua.VariantType
+Type: TypeAlias = ua.VariantType
 NULL = ua.Variant()
 
 INTEGERS = {

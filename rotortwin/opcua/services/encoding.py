@@ -3,12 +3,12 @@
 import struct
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from asyncua import ua
 from asyncua.ua.ua_binary import Primitives, nodeid_to_binary, struct_to_binary, variant_to_binary
 
-Stamps = ua.TimestampsToReturn
+Stamps: TypeAlias = ua.TimestampsToReturn
 uint32 = struct.Struct("<I").pack
 NO_DIAGNOSTICS = uint32(0)
 

@@ -1,7 +1,7 @@
 """EventFilter (Part 4, 7.22.3): which events a client gets, and which of their fields."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from asyncua import ua
 from asyncua.common.utils import ServiceError
@@ -29,7 +29,7 @@ class _Field:
     part: Range
 
 
-_Operand = _Field | ua.Variant | int
+_Operand: TypeAlias = _Field | ua.Variant | int
 """A field, a literal, or the index of a later element."""
 
 

@@ -14,7 +14,7 @@ _DEEPEST_FIELD = 6
 class Hierarchy:
     def __init__(self, aspace: Any) -> None:
         self.size = len(aspace.keys())
-        self._aspace = proxy(aspace)
+        self._aspace: Any = proxy(aspace)  # or the cache below would keep it for ever
         self._lines: dict[ua.NodeId, frozenset[ua.NodeId]] = {}
         self._fields: dict[ua.NodeId, frozenset[str]] = {}
 

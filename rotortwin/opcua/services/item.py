@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from asyncua import ua
 
@@ -11,7 +11,7 @@ from rotortwin.opcua.services.encoding import Stamps
 from rotortwin.opcua.services.limits import Budget
 from rotortwin.opcua.services.nodes import Nodes
 
-Mode = ua.MonitoringMode
+Mode: TypeAlias = ua.MonitoringMode
 Entry = TypeVar("Entry")
 _BYTES_PER_ENTRY = 300
 """What Python needs to keep one, beside its data."""

@@ -4,13 +4,13 @@ import operator
 import re
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, TypeAlias
 
 from asyncua import ua
 
 from rotortwin.opcua.services.conversion import INTEGERS, NULL, NUMBERS, Type, cast, unified
 
-Operator = ua.FilterOperator
+Operator: TypeAlias = ua.FilterOperator
 TRUE, FALSE = ua.Variant(True), ua.Variant(False)
 
 _ORDERED = {*NUMBERS, Type.Boolean, Type.String, Type.DateTime}

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 from asyncua import ua
 from asyncua.common.utils import ServiceError
@@ -12,8 +12,9 @@ from rotortwin.opcua.services.hierarchy import hierarchy_of
 from rotortwin.opcua.services.results import for_each
 from rotortwin.opcua.services.session import Session
 
-Codes, Direction, Mask = ua.StatusCodes, ua.BrowseDirection, ua.BrowseResultMask
-Reference = ua.ReferenceDescription
+Codes, Mask = ua.StatusCodes, ua.BrowseResultMask
+Direction: TypeAlias = ua.BrowseDirection
+Reference: TypeAlias = ua.ReferenceDescription
 _REFERENCES = ua.NodeId(ua.ObjectIds.References)
 _WHOLE_PATH = (1 << 32) - 1
 _FIELDS = {

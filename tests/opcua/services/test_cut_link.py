@@ -6,7 +6,7 @@ import pytest
 from asyncua import ua
 from asyncua.ua import uaerrors as errors
 
-from tests.opcua.parts import until
+from tests.opcua.parts import Heard, client, until
 from tests.opcua.services.parts import NUMBER, Link, notifications, values
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -58,6 +58,21 @@ async def test_five_seconds_without_a_link_lose_no_value(lab, connect, silently)
         link.mend()
         back = await (await connect(url=link.url, session=False)).resume(lost)
         assert heard + await next_values(back, 50) == list(range(51))
+
+
+async def test_five_seconds_without_a_link_cost_asyncuas_own_client_nothing(lab):
+    async with Link(lab.port) as link:
+        await (viewer := client(link.url)).connect(auto_reconnect=True)
+        subscription = await viewer.create_subscription(100, heard := Heard())
+        await subscription.subscribe_data_change(viewer.get_node(NUMBER), queuesize=100)
+        await until(lambda: heard.values)
+        link.cut(silently=True)
+        for value in range(1, 51):
+            lab.set(NUMBER, value)
+            await asyncio.sleep(0.1)
+        link.mend()
+        await until(lambda: {each.Value.Value for each in heard.values} == set(range(51)))
+        await viewer.disconnect()
 
 
 async def test_what_the_client_acknowledges_or_fetches_is_not_sent_twice(lab, connect):
