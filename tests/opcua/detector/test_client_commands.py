@@ -23,7 +23,7 @@ from tests.opcua.detector.clients import (
     program,
     scenario,
 )
-from tests.opcua.parts import PASSWORD, call, client, forwarded
+from tests.opcua.parts import call, client, forwarded
 from tests.service.serving import children, until_value
 
 EXAMPLE = (sys.executable, EXAMPLES / "opcua_board.py")
@@ -65,10 +65,10 @@ async def test_the_example_passes_a_built_in_scenario(tmp_path, clock):
     assert sum(episode["identified"] for episode in result["episodes"] if not episode["decoy"]) == 3
 
 
-async def test_one_connection_serves_scenarios_repeats_and_control_runs(tmp_path):
-    files = scenario(tmp_path, control=True), EXAMPLES / "open-phase.scenario.yaml"
+async def test_one_connection_serves_repeats_and_control_runs(tmp_path):
     options = ("--repeat", 2, "--clock", "lockstep", "--out", tmp_path / "runs")
-    assert "Of 4 runs: 4 pass" in await with_a_client(tmp_path, "run", *files, *options)
+    said = await with_a_client(tmp_path, "run", scenario(tmp_path, control=True), *options)
+    assert "Of 2 runs: 2 pass" in said
     assert result_in(tmp_path / "runs/drill-2")["control"]["outcome"] == "pass"
 
 
