@@ -30,7 +30,7 @@ MANDATORY = {
     "Method": COMMON | {"Executable", "UserExecutable"},
     "Variable": COMMON | {"DataType", "ValueRank", "AccessLevel", "UserAccessLevel", "Historizing"},
 }
-INT32, EXTENSION_OBJECT, LAST_BUILT_IN = 6, 22, 25
+EXTENSION_OBJECT, LAST_BUILT_IN = 22, 25
 DERIVED = {294: 13, 6244: 6}  # UtcTime is a DateTime, and DI's DeviceHealthEnumeration an Int32
 
 
@@ -76,8 +76,7 @@ def check_nodes(seen, ids):
             assert node["stamped"] and seen["changes"][path], path
             data_type, rank = node["declared"]
             data_type = DERIVED.get(data_type, data_type)
-            derived = INT32 if path == "Twin.DeviceHealth" else EXTENSION_OBJECT  # an enumeration
-            on_the_wire = [derived if data_type > LAST_BUILT_IN else data_type, rank]
+            on_the_wire = [EXTENSION_OBJECT if data_type > LAST_BUILT_IN else data_type, rank]
             assert node["status"] != "Good" or node["actual"] == on_the_wire, path
         if path.startswith("Twin.Machine.") and node["class"] == "Variable":
             assert node["status"] == "Good", path
