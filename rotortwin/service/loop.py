@@ -11,10 +11,12 @@ from pathlib import Path
 from rotortwin.bench import run_board
 from rotortwin.boards.attach import BoardPlan
 from rotortwin.errors import BenchError, InputError
+from rotortwin.hil.conclusion import never_begun
+from rotortwin.hil.link.board import NO_BOARD
 from rotortwin.hil.no_board import run_with_no_board
-from rotortwin.hil.observe import Block, Observer, Result
+from rotortwin.hil.observe import Block, Observer, Result, RunInfo
 from rotortwin.hil.pacing import STEP
-from rotortwin.hil.run import RunOptions
+from rotortwin.hil.run import RunOptions, describe, plan_run
 from rotortwin.recordings.machine import RecordedMachine
 from rotortwin.scenarios.entries import TimelineEntry
 from rotortwin.scenarios.heat import Heat
@@ -22,7 +24,7 @@ from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.ranges import Range
 from rotortwin.scenarios.scenario import Scenario, choose_seed
 from rotortwin.scenarios.site import PLANT, Site
-from rotortwin.scoring.reasons import STOPPED
+from rotortwin.scoring.reasons import STOPPED, Reason
 from rotortwin.service.messages import Play, Played, Steerable, Switch
 from rotortwin.twin.machine import MAX_DURATION, STEPS_PER_SECOND, Machine
 from rotortwin.twin.motors import TEMPERATURE
@@ -62,7 +64,12 @@ class ServeConfig:
     @property
     def is_sealed(self) -> bool:
         """Its board is an OPC UA client, which must not learn the truth from the services."""
-        return bool(self.board and self.board.board.kind == "opcua")
+        return bool(self.board and self.board.board.is_client)
+
+    def describe(self, run: Steerable) -> RunInfo:
+        """For a run that could not begin, perhaps because of its link faults."""
+        board = self.board.board if self.board else NO_BOARD
+        return describe(replace(run.scenario, link=()), board, "realtime", run.seed)
 
 
 class ServeLoop:
@@ -156,9 +163,20 @@ class ServeLoop:
         )
         if plan is None:
             return run_with_no_board(scenario, options, self._phase)
+        try:
+            info = plan_run(scenario, plan.board, options)
+        except InputError as error:
+            if not self._has_begun:
+                raise
+            # The operator has started a scenario that does not suit the board.
+            result = never_begun(self._config.describe(steered), Reason.of(error))
+            for observer in observers:
+                observer(result.info)
+                observer(result)
+            return result
         # A client on this computer could read the folder's name.
         name = "sealed" if self._config.is_sealed else scenario.name
-        return run_board(scenario, plan, out and out / f"{steered.run:04}-{name}", options)
+        return run_board(scenario, plan, out and out / f"{steered.run:04}-{name}", options, info)
 
     def _steer(self, steered: Steerable, tell: Tell, player: Player) -> None:
         """Called before each step. It does nothing slow: the service has checked the commands."""

@@ -16,10 +16,8 @@ from itertools import count, takewhile
 
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.feed import Feed, fed_process, updates
-from rotortwin.hil.link.board import NO_BOARD
 from rotortwin.hil.no_board import BLOCK
 from rotortwin.hil.observe import Result, RunInfo, Snapshot
-from rotortwin.hil.run import describe
 from rotortwin.scenarios.own_machines import source_of
 from rotortwin.scoring.reasons import Code, Reason
 from rotortwin.service.loop import RETRY_PAUSES, ServeConfig, ServeLoop, pause_after
@@ -94,8 +92,7 @@ class _Member(ABC):
             tell(ServeLoop(self.config, self._stop).announce(1 + self._number))
         assert self._steered
         if (info := self._info) is None:
-            scenario, seed, plan = self._steered.scenario, self._steered.seed, self.config.board
-            tell(info := describe(scenario, plan.board if plan else NO_BOARD, "realtime", seed))
+            tell(info := self.config.describe(self._steered))
         last = self._latest
         counts = (last.score, last.timing, last.link) if last else ()
         tell(Result(info, (Reason(Code.BENCH_ERROR, cause),), (), *counts))

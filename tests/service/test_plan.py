@@ -2,11 +2,16 @@
 
 import shutil
 import sys
+import threading
 
 import pytest
 
 from rotortwin.errors import InputError
+from rotortwin.hil.observe import Result
 from rotortwin.scenarios.machines import builtin_machines
+from rotortwin.scenarios.scenario_file import load_scenario
+from rotortwin.service.loop import ServeLoop
+from rotortwin.service.messages import Switch
 from rotortwin.service.plan import Arguments, plan_plant
 
 TWO = ("A=dc-motor", "B=dc-motor")
@@ -118,3 +123,19 @@ def test_two_names_of_one_serial_port_are_one_port(tmp_path):
 def test_detectors_may_be_several_and_a_lone_one_may_have_a_plain_seed():
     assert all(c.is_sealed for c in plan(*TWO, boards=["A=opcua", "B=opcua"]).values())
     assert plan("dc-motor", boards=["opcua"], seeds=["7"])["Twin"].seed == 7
+
+
+def test_a_scenario_that_does_not_suit_the_board_is_refused_or_ends_only_its_own_run():
+    with pytest.raises(InputError, match=r"^A: .*link faults are those of a serial line"):
+        plan("B=dc-motor", scenarios=["A=som-bad-cable"], boards=["A=opcua"])
+
+    def tell(message):
+        if isinstance(message, Result):
+            results.append(message)
+            stop.set()
+
+    results, stop = [], threading.Event()
+    loop = ServeLoop(plan(boards=["opcua"])["Twin"], stop)
+    loop.submit(Switch(load_scenario("som-bad-cable")))
+    loop.run([tell], tell)
+    assert [(r.outcome, "serial line" in r.reasons[0]) for r in results] == [("error", True)]
