@@ -101,9 +101,8 @@ class _Run:
     def _advance_to(self, step: int) -> None:
         player = self._player
         while player.step < step:
-            if self._options.steer:
-                self._options.steer(player)
-            player.advance(step - player.step)
+            has_more = self._options.steer and self._options.steer(player)
+            player.advance(1 if has_more else step - player.step)
             self._publisher.follow(player)
 
     def _tell_stall(self, words: str) -> None:

@@ -125,6 +125,8 @@ class Snapshot:
     """As `signals`, of the vibration's channels, or longer. It has no rows if nobody takes them."""
     temperatures: Mapping[str, float] = field(default_factory=dict)
     """As last measured, by channel. Empty unless they follow the losses."""
+    pins: Mapping[str, float] = field(default_factory=dict)
+    """The settings that were set. A temperature takes time to get there."""
     wall_time: float = field(default_factory=_wall_time, compare=False, repr=False)
 
 

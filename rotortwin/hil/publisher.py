@@ -114,6 +114,7 @@ class RunPublisher:
             link=link,
             severities={fault.label: fault.severity for fault in span.faults},
             temperatures=player.temperatures,
+            pins=dict(player.timeline.pins),
         )
 
     def wants_snapshot(self) -> bool:

@@ -51,9 +51,10 @@ class RunOptions:
     """Set it, from any thread or a signal handler, to interrupt the run."""
     keep: Callable[[JournalChunk], None] | None = None
     """Takes the run's journal, and must return at once."""
-    steer: Callable[[Player], None] | None = None
+    steer: Callable[[Player], bool] | None = None
     """Called before each step of a run that an operator steers, which may have no end in sight.
 
+    It returns whether it has more for the next step, which a longer advance would pass by.
     Such a run goes on after a stall beyond `max_stall`, though it can then no longer pass.
     """
 

@@ -72,7 +72,7 @@ class Session:
         link: Link,
         config: StreamConfig,
         publisher: RunPublisher,
-        steer: Callable[[Player], None] | None,
+        steer: Callable[[Player], bool] | None,
         starvation: Starvation,
     ) -> None:
         assert info.identity

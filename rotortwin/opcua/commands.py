@@ -97,7 +97,6 @@ def _read_argument(argument: Argument, variant: ua.Variant) -> Any:
 
 
 async def write(variable: Variable, item: ua.WriteValue) -> ua.StatusCode:
-    """A write that changes nothing is not reported: a PLC repeats its outputs in every cycle."""
     assert variable.write
     status, asked, cause, changed = ua.StatusCode(), "…", "", True
     try:
@@ -105,8 +104,8 @@ async def write(variable: Variable, item: ua.WriteValue) -> ua.StatusCode:
         changed = await variable.write(value)
     except (InputError, TimeoutError) as error:
         status, cause = _status(error, Codes.BadOutOfRange), str(error)
-    if variable.report and changed:
-        variable.report(variable.name, f"{variable.path} = {asked}", cause)
+    if variable.report:
+        variable.report(variable.path, f"{variable.path} = {asked}" if changed else "", cause)
     return status
 
 

@@ -93,13 +93,16 @@ class Control(Part):
         self._operator = operator
         self._scenarios = scenarios
         self._last_error = ""
-        self._last_refusal = ("", "")
+        self._refused: dict[str, tuple[str, str]] = {}
+        """What each setpoint was last asked, and why not, if that was refused. The latest last."""
 
     def nodes(self, machine: MachineInfo | None) -> Iterator[Node]:
         yield Folder(CONTROL, "Steers the twin under `rotortwin serve`, for the operator only.")
         meaning = "The scenarios that StartScenario takes."
         yield constant(f"{CONTROL}.Scenarios", meaning, Type.String, self._scenarios, array=True)
-        meaning = "Why the operator's latest call or write failed. Empty if it did not."
+        meaning = (
+            "Why the latest call failed, or the latest write of a setpoint. Empty if none did."
+        )
         yield Variable(f"{CONTROL}.LastError", meaning, Type.String, lambda _: self._last_error)
         for action, (meaning, *arguments) in _METHODS.items():
             yield from self._method(camel_case(action), meaning, arguments, action)
@@ -120,7 +123,7 @@ class Control(Part):
             await self._carry_out(*action, *values)
 
         path = f"{CONTROL}.{name}"
-        return Method(path, meaning, tuple(arguments), handle, report=self._report).nodes()
+        return Method(path, meaning, tuple(arguments), handle, report=self._report_call).nodes()
 
     def _setters(self, settings: Sequence[Parameter]) -> Iterator[Node]:
         for each in settings:
@@ -132,7 +135,7 @@ class Control(Part):
 
     def _settings(self, folder: str, settings: Sequence[Parameter]) -> Iterator[Node]:
         def present(name: str, run: Any) -> Any:
-            return run.snapshot.settings.get(name, NO_VALUE)
+            return run.snapshot.pins.get(name, run.snapshot.settings.get(name, NO_VALUE))
 
         for each in settings:
             yield from analog(
@@ -173,14 +176,26 @@ class Control(Part):
             raise NotNow("only `rotortwin serve` can be steered.")
         return await getattr(self._operator, action)(*values)
 
-    def _report_write(self, name: str, asked: str, error: str) -> None:
-        """A PLC repeats a refused write in every cycle, and one event of it is enough."""
-        if not error or (asked, error) != self._last_refusal:
-            self._report(name, asked, error)
+    def _report_write(self, path: str, asked: str, error: str) -> None:
+        """A PLC repeats its outputs in every cycle, and only a change is news."""
+        repeated = self._refused.pop(path, None) == (asked, error)
+        if error:
+            self._refused[path] = asked, error
+        standing = [f"{each}: {cause}" for each, (_, cause) in self._refused.items()]
+        self._show_error(standing[-1] if standing else "")
+        if asked and not repeated:
+            self._announce(path.rpartition(".")[2], asked, error)
 
-    def _report(self, name: str, asked: str, error: str) -> None:
-        self._last_error, self._last_refusal = printable(error), (asked, error)
+    def _report_call(self, name: str, asked: str, error: str) -> None:
+        self._refused.clear()
+        self._show_error(error)
+        self._announce(name, asked, error)
+
+    def _show_error(self, error: str) -> None:
+        self._last_error = printable(error)
         self.branch.refresh(f"{CONTROL}.LastError")
+
+    def _announce(self, name: str, asked: str, error: str) -> None:
         message = printable(f"{asked}: {error}" if error else asked)
         severity = WARNING if error else INFO
         announce(self.branch, Notice("CommandEventType", CONTROL, name, message, severity))

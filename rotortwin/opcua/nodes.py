@@ -21,7 +21,7 @@ Type: TypeAlias = ua.VariantType
 Pace = Literal["run", "slow", "fast", "told"]
 """When a value may change: with the run, each second, with each snapshot, or as its part tells."""
 Report = Callable[[str, str, str], None]
-"""Is told a method's or a setpoint's name, what was asked of it, and why that failed, if it did."""
+"""Is told a method's name or a setpoint's path, what it was to change, and why that failed."""
 
 # By their codes in UNECE Recommendation 20.
 _UNITS = {

@@ -138,6 +138,8 @@ class ServeLoop:
             # What the operator has stopped must not begin again when the free run is renewed.
             self._looping = config.loop and chosen is not None
             chosen = chosen and replace(chosen, site=config.site)
+            for setting in config.machine.site_settings:  # nothing else can release a pin
+                self._settings.pop(setting.name, None)
             scenario = chosen or (scenario if recorded else None)
         return scenario or self._free_run()
 
@@ -157,7 +159,7 @@ class ServeLoop:
             observers=observers,
             stop=self._stop,
             steer=partial(self._steer, steered, tell),
-            blocks=None if self._config.is_sealed else tell,
+            blocks=tell,
             # A scenario gives the samples that `simulate` gives, and so keeps its own heat.
             heat=not scenario.path,
         )
@@ -178,8 +180,8 @@ class ServeLoop:
         name = "sealed" if self._config.is_sealed else scenario.name
         return run_board(scenario, plan, out and out / f"{steered.run:04}-{name}", options, info)
 
-    def _steer(self, steered: Steerable, tell: Tell, player: Player) -> None:
-        """Called before each step. It does nothing slow: the service has checked the commands."""
+    def _steer(self, steered: Steerable, tell: Tell, player: Player) -> bool:
+        """See `RunOptions.steer`. It does nothing slow: the service has checked the commands."""
         timeline, free = player.timeline, not steered.scenario.path
         try:
             player.make_changes()
@@ -199,18 +201,19 @@ class ServeLoop:
         if renew or self._switches:
             self._on_purpose = True
             raise BenchError(STOPPED)
+        return bool(self._plays)
 
 
 def _carry_out(command: Play, steered: Steerable, player: Player) -> Played:
     timeline = player.timeline
     entry = replace(command.entry, at=player.step / STEPS_PER_SECOND)
     if command.run != steered.run:
-        return Played(entry, "the run ended before the call reached it.")
+        return Played(command.number, entry, "the run ended before the call reached it.")
     # simpy's clock stands at its last event, and an entry counts from there.
     timeline.env.process(replace(entry, at=entry.at - timeline.now).play(timeline))
     try:
         player.make_changes()
     except InputError as error:
-        return Played(entry, str(error))
+        return Played(command.number, entry, str(error))
     steered.history.note(entry)
-    return Played(entry)
+    return Played(command.number, entry)

@@ -79,6 +79,7 @@ class Play:
     """From the service: an entry that has passed its checks, to be played at once."""
 
     run: int
+    number: int
     entry: DrawnEntry
 
 
@@ -93,6 +94,7 @@ class Switch:
 class Played:
     """To the service: the entry of a `Play`, with the time at which it was played or refused."""
 
+    number: int
     entry: DrawnEntry
     refusal: str = ""
 

@@ -1,5 +1,6 @@
 """A PLC's way to steer: writes alone, against a real `serve`."""
 
+import asyncio
 import math
 
 import pytest
@@ -73,6 +74,26 @@ async def test_a_plc_that_repeats_its_outputs_begins_one_episode_and_floods_no_l
     await until(lambda: heard.events and heard.events[-1].Label == "Load")
     types = [event.EventType.Identifier for event in heard.events]
     assert (types.count("FaultInjectedEventType"), types.count("CommandEventType")) == (1, 4)
+
+
+async def test_a_later_request_outranks_an_earlier_and_each_refusal_of_a_cycle_is_told_once(plc):
+    heard = Heard()
+    subscription = await plc.create_subscription(50, heard)
+    await subscription.subscribe_events(evtypes=node(plc, "CommandEventType"))
+
+    async def cycle(*outputs):
+        nodes = [node(plc, f"Twin.{path}") for path, _ in outputs]
+        statuses = await plc.write_values(nodes, [value for _, value in outputs], False)
+        return [status.name for status in statuses]
+
+    outputs = (SHORT, 7.0), ("Site.Voltage", 3.0), ("Site.Frequency", 1.001), (LOAD, 0.2)
+    *cycles, _ = await asyncio.gather(*(cycle(*outputs) for _ in range(3)), write(plc, LOAD, 0.9))
+    assert cycles == [["BadOutOfRange", "BadOutOfRange", "Good", "Good"]] * 3
+    assert await read(plc, LOAD) == approx(0.9)
+    assert (await read(plc, "Control.LastError")).startswith("Site.Voltage: ")
+    await until(lambda: heard.events and "0.9" in heard.events[-1].Message.Text)
+    labels = [event.Label for event in heard.events]
+    assert labels == ["WindingShortA", "Voltage", "Frequency", "Load", "Load"]
 
 
 async def test_a_refused_severity_leaves_the_fault_as_it_was(plc):

@@ -21,8 +21,9 @@ from rotortwin.scenarios.compatible import compatible_scenarios, on_machine
 from rotortwin.scenarios.machines import builtin_machines, load_machine
 from rotortwin.scenarios.scenario_file import builtin_scenarios
 from rotortwin.service import loop as loop_module
-from rotortwin.service import operator as operator_module
+from rotortwin.service import orders as orders_module
 from rotortwin.service.loop import ServeLoop
+from rotortwin.service.messages import Played
 from rotortwin.service.operator import RemoteOperator
 from rotortwin.service.plan import Arguments, plan_plant, plan_serving
 from tests.opcua.parts import until
@@ -31,7 +32,7 @@ from tests.service.serving import children
 
 @pytest.fixture(autouse=True)
 def _patient(monkeypatch):
-    monkeypatch.setattr(operator_module, "CALL_TIMEOUT", 60.0)
+    monkeypatch.setattr(orders_module, "CALL_TIMEOUT", 60.0)
 
 
 @dataclass
@@ -47,9 +48,9 @@ class Steered:
 
 
 @asynccontextmanager
-async def steered(*observers, **config):
+async def steered(*observers, phase=None, **config):
     loop, stop, planned = asyncio.get_running_loop(), threading.Event(), plan_serving(**config)
-    serving = ServeLoop(planned, stop)
+    serving = ServeLoop(planned, stop, phase)
     twin = Steered(RemoteOperator(serving.submit, compatible_scenarios(planned.machine)))
 
     def tell(message):
@@ -87,6 +88,46 @@ async def test_a_call_returns_once_it_shows_and_a_fault_lasts_as_long_as_it_was_
     assert labels == ("healthy", "armature_short", "healthy", "overload", "healthy")
     assert times[4] - times[3] == pytest.approx(0.25)
     assert twin.all(Result)[0].ending == "stopped"
+
+
+@pytest.mark.parametrize("phase", [None, 0.0], ids=["in steps", "in blocks"])
+async def test_orders_that_wait_go_together_in_their_order_and_a_step_apart(phase):
+    async with steered(machine="dc-motor", phase=phase) as twin:
+        it, severities = twin.operator, (1.5, 1.5, 9e9, 1.6, 0.0, 0.0)
+        outcomes = await asyncio.gather(
+            *(it.hold_setting("load", n / 100) for n in range(50)),
+            *(it.hold_severity("overload", severity) for severity in severities),
+            return_exceptions=True,
+        )
+        assert twin.all(Snapshot)[-1].settings["load"] == 0.49
+    assert isinstance(outcomes.pop(-4), InputError)
+    assert outcomes == [*[True] * 51, False, True, True, False]
+    steps = [round(1000 * played.entry.at) for played in twin.all(Played)]
+    assert len(set(steps)) == 53 and steps == sorted(steps)
+    assert steps[-1] - steps[0] < 1000  # one in each snapshot would take 5,200
+
+
+async def test_a_fault_that_waits_out_a_commissioning_holds_up_no_stop():
+    async with steered(machine="dc-motor") as twin:
+        await twin.operator.commission(600)
+        waiting = asyncio.create_task(twin.operator.inject_fault("overload", 1.5, 0, 0))
+        with pytest.raises(NotNow, match="during commissioning"):
+            await twin.operator.hold_severity("overload", 1.5)
+        assert await twin.operator.hold_setting("running", 0)
+        assert not waiting.done()
+        waiting.cancel()
+
+
+async def test_a_pin_of_the_site_holds_at_once_and_until_the_operator_ends_the_run():
+    async with steered(machine="dc-motor") as twin:
+        it = twin.operator
+        assert [await it.hold_setting("temperature", -20.0) for _ in range(2)] == [True, False]
+        await it.set("load", 0.25)
+        with pytest.raises(NotNow, match="a set 'temperature'"):
+            await it.hold_severity("locked_rotor", 1)
+        await it.stop_scenario()
+        assert await it.hold_severity("locked_rotor", 1)
+        assert twin.all(Snapshot)[-1].pins == {"load": 0.25}
 
 
 async def test_a_bad_call_is_refused_with_its_cause_and_changes_nothing():
@@ -223,7 +264,7 @@ async def test_a_call_into_a_stall_is_not_called_refused_since_it_takes_effect(m
         going.clear()
         try:
             await until(stalled.is_set)
-            monkeypatch.setattr(operator_module, "CALL_TIMEOUT", 0.05)
+            monkeypatch.setattr(orders_module, "CALL_TIMEOUT", 0.05)
             with pytest.raises(TimeoutError, match="stalled"):
                 await twin.operator.inject_fault("overload", 1.5, 0, 0)
         finally:

@@ -1,5 +1,6 @@
 """Read, Write, HistoryRead and Call (Part 4, 5.11 and 5.12), with the rights of the session."""
 
+import asyncio
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
@@ -54,12 +55,11 @@ def history_read(session: Session, asked: ua.HistoryReadParameters) -> ua.Histor
 
 async def write(session: Session, asked: ua.WriteParameters) -> ua.WriteResponse:
     limits.check_count(asked.NodesToWrite, limits.NODES_PER_WRITE)
-    caller, results = session.caller, []
     for each in asked.NodesToWrite:
         _check_lengths([each.Value.Value])
-    for each in asked.NodesToWrite:
-        results.append(await session.nodes.model.write(each, caller))
-    return ua.WriteResponse(Results=results)
+    # Side by side, and begun in their order, so that no later request gets in between.
+    writes = (session.nodes.model.write(each, session.caller) for each in asked.NodesToWrite)
+    return ua.WriteResponse(Results=await asyncio.gather(*writes))
 
 
 async def call(session: Session, asked: ua.CallParameters) -> ua.CallResponse:
