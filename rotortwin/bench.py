@@ -1,5 +1,6 @@
 """A whole test, as `rotortwin run` does it: start the board, run, and keep the run's folder."""
 
+import hashlib
 import subprocess
 import threading
 import time
@@ -100,6 +101,7 @@ def run_board(
         try:
             if healthy:
                 first = replace(info, scenario=healthy.name, cautions=(), is_control=True)
+                first = replace(first, seed=_control_seed(info))
                 kept_control = _KeptRun(out and out / CONTROL, first, options, stack)
                 control, cut_short = _control_run(healthy, plan, kept_control)
                 kept.info = replace(info, control=control)
@@ -112,7 +114,7 @@ def run_board(
             kept.refuse(Reason.of(error))
             kept.finish()
             raise
-        # Only now, since the control run has the same seed.
+        # Only now, since the control run tells the seed.
         unwritten = kept_control.finish().reasons if kept_control else ()
         return kept.finish(*(each for each in unwritten if each.code is Code.NOT_STORED))
 
@@ -186,6 +188,13 @@ class _KeptRun:
             if all(reason.code is not unwritten.code for reason in result.reasons):
                 result = result.with_reason(unwritten)
         return folder.finish(result, folder_pages(folder.path))
+
+
+def _control_seed(info: RunInfo) -> int:
+    """A client outlives the control run. Given the same samples, it would see where they part."""
+    if not info.board.is_client:
+        return info.seed
+    return int.from_bytes(hashlib.sha256(f"{info.seed} {CONTROL}".encode()).digest()[:4])
 
 
 def _control_run(

@@ -17,7 +17,7 @@ _CONNECT_TIMEOUT = 5.0
 _HOW = "It must log in as 'detector' and call Declare: see docs/opcua-board.md."
 _CAUSES = {
     Code.NO_HELLO: f"no OPC UA client took up the run in time. {_HOW}",
-    Code.PORT: "the OPC UA server's process has ended, or another detector has declared itself.",
+    Code.PORT: "the OPC UA server's process has ended.",
 }
 
 

@@ -48,7 +48,9 @@ def run_all(
     with ExitStack() as stack:
         if plan.board.is_client:
             server = stack.enter_context(DetectorServer(service.for_a_client, options.stop, say))
-            plan = server.reach(plan, scenarios[0].machine)
+            # Its declaration is checked against the machine only if it is the same throughout.
+            is_one = all(info.machine == infos[0].machine for info in infos)
+            plan = server.reach(plan, scenarios[0].machine if is_one else None)
             options = server.watched(options)
         elif service.http_port is not None:
             first = MachineSetup(machine=MachineInfo.of(scenarios[0].machine))

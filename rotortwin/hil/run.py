@@ -136,6 +136,14 @@ def check_link_faults(scenario: Scenario, board: Board) -> None:
             )
 
 
+def _abandon(session: Session) -> Reason | None:
+    """End a run that the board has left by its own fault."""
+    if session.steer:
+        return STOPPED
+    session.give_up()
+    return None
+
+
 class _Run:
     def __init__(
         self, scenario: Scenario, board: Board, options: RunOptions, info: RunInfo
@@ -168,6 +176,9 @@ class _Run:
             error = self._blame(ended)
         except BenchError as raised:
             error = self._board.control.explain(Reason.of(raised))
+            # Or a board could have a campaign play a run again that was going badly.
+            if error.code is Code.PORT and self._session and self._session.is_replaced:
+                error = _abandon(self._session)
         if self._session:
             result = self._conclude(self._session, error)
         else:
@@ -194,9 +205,7 @@ class _Run:
             last = self._publisher.last_log and f" It last logged: {self._publisher.last_log}"
             cause = f"The board's program ended with {ended.how}.{last}"
             session.violations.add(Code.CRASHED, cause)
-            if session.steer:
-                return STOPPED
-            session.give_up()
+            return _abandon(session)
         return None
 
     async def _play(self, link: Link, player: Player) -> None:

@@ -93,6 +93,8 @@ class Session:
         self.grid = self.scorer.grid
         self.lateness = Lateness()
         self.violations = Violations()
+        self.is_replaced = False
+        """The board has come back with another identity."""
         self._faults = link.injector and LinkFaultPlayer(
             info, link, self.stream, publisher, self._impair
         )
@@ -355,6 +357,7 @@ class Session:
         if self._faults:
             self._faults.board_restarted()
         if identity != self._identity:
+            self.is_replaced = True
             self.violations.add(
                 Code.PROTOCOL, "The board reset, and came back with another identity."
             )

@@ -41,8 +41,8 @@ class _Owed(NamedTuple):
 class ClientRun:
     """The hello is answered only once the client has taken the run up, which shows that it lives.
 
-    In lockstep the bench goes on at each ACK. So that is what keeps a client from looking ahead,
-    and the gateway need not know which clock it serves.
+    In lockstep the bench goes on at each ACK. So a client sees no later sample before it has
+    reported, and the gateway need not know which clock it serves.
     """
 
     def __init__(self, send: Callable[[Message], None], hang_up: Callable[[], None]) -> None:

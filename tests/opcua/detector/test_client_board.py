@@ -74,6 +74,8 @@ async def test_it_gets_the_result_of_the_same_detector_behind_python(server, ben
     assert (said["kind"], said["virtual"], said["baud"]) == ("opcua", True, None)
     assert "OPC UA client: no real hardware" in (tmp_path / "client/report.html").read_text("utf-8")
     assert api.rescore(tmp_path / "client").outcome == "pass"
+    # A client that kept the control run's samples must not see from them where the fault begins.
+    assert not np.array_equal(control[1].samples, real[1].samples)
     # Only the samples and a random name tell the control run from the run itself.
     assert control[0].run != real[0].run
     assert [b._replace(run=0, samples=len(b.samples)) for b in control] == [
@@ -215,6 +217,8 @@ async def test_one_that_begins_again_has_reset_and_one_that_changes_fails(server
         await board.declare(Version="2.0")
         assert (await board.read()).state == "end"
         assert (await run).outcome == "fail" and "protocol" in codes(await run)
+        # A campaign plays a run again in which the bench has failed.
+        assert {reason.blame for reason in (await run).reasons} == {api.Blame.BOARD}
 
 
 @pytest.mark.parametrize("by", ["command", "file"])
@@ -246,6 +250,7 @@ async def test_a_subscriber_needs_no_read(server, bench, tmp_path):
         await subscription.subscribe_data_change(watched, queuesize=4, sampling_interval=0)
         await blocks.get()
         run, end = bench(scenario(tmp_path)), 0
+        run.add_done_callback(lambda _: blocks.put_nowait([0]))  # in case it never begins
         while (block := await asyncio.wait_for(blocks.get(), 60))[0]:
             token, first, _, _, due, *samples = block
             assert first == end
