@@ -15,6 +15,7 @@ from rotortwin.twin.machine import (
 )
 
 _STEPS = STEPS_PER_SECOND // BLOCKS_A_SECOND
+_STEPS_TO_WAIT = 3
 
 
 class _Unsent:
@@ -42,17 +43,24 @@ class BlockCutter:
         self._send = send
         self._signals = _Unsent(player.machine.channels, player.machine.rate)
         self._vibration = _Unsent(player.machine.vibration_channels, VIBRATION_RATE)
-        self._sent = self.step = 0
+        self._sent = 0
+        self._step = 0
 
     def add(self, signals: Floats) -> None:
-        self.step = self._player.step
+        # In real time the step that ends a block is busy: the temperatures move in it too.
+        wait = _STEPS_TO_WAIT if self._player.step == self._step + 1 else 0
+        self._step = self._player.step
         self._signals.pieces.append(signals)
         if self._player.vibration is not None:
             self._vibration.pieces.append(self._player.vibration)
-        while self._sent + _STEPS <= self.step:
-            self.send_up_to(self._sent + _STEPS)
+        while self._sent + _STEPS + wait <= self._step:
+            self._send_up_to(self._sent + _STEPS)
 
-    def send_up_to(self, step: int) -> None:
+    def finish(self) -> None:
+        while self._sent < self._step:
+            self._send_up_to(min(self._sent + _STEPS, self._step))
+
+    def _send_up_to(self, step: int) -> None:
         self._sent = step
         for unsent in (self._signals, self._vibration):
             if block := unsent.take(step, self._zero):

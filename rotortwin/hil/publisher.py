@@ -48,7 +48,7 @@ class RunPublisher:
 
     def publish(self, update: Update) -> None:
         if self._cutter and isinstance(update, Result):
-            self._cutter.send_up_to(self._cutter.step)
+            self._cutter.finish()
         for observer in self._observers:
             observer(update)
 

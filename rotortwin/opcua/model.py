@@ -1,4 +1,4 @@
-"""What the OPC UA services need of the nodes: their values, events, methods and who may use them."""
+"""What the OPC UA services need of the nodes: values, events, methods and who may use them."""
 
 import uuid
 from collections.abc import Callable, Iterable, Mapping

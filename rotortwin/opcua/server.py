@@ -1,10 +1,8 @@
 """The OPC UA server, made of asyncua's channel and address space, the services and the plant."""
 
 import asyncio
-import ctypes
 import gc
 import logging
-import platform
 import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -23,6 +21,7 @@ from rotortwin.opcua.profile import Profile
 from rotortwin.opcua.services.dispatch import Services
 from rotortwin.opcua.services.limits import MESSAGE_BYTES
 from rotortwin.opcua.services.server_object import describe_server, keep_time
+from rotortwin.system.memory import return_free_pages
 
 SWEEP_INTERVAL = 5.0
 _BUFFER, _SMALLEST_BUFFER = 65535, 8192
@@ -104,9 +103,7 @@ async def sweep() -> None:
     Python's own full collections come only after hundreds of those. And glibc keeps the holes that
     they leave in its heap, which then grows with every new peak, unless it is told to return them.
     """
-    glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
     while True:
         await asyncio.sleep(SWEEP_INTERVAL)
         gc.collect()
-        if glibc:
-            glibc.malloc_trim(0)
+        return_free_pages()

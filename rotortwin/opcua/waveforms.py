@@ -21,7 +21,7 @@ from rotortwin.opcua.view import NO_VALUE, View
 from rotortwin.twin.machine import Floats
 
 SECONDS_KEPT = 30
-"""For a channel that a client takes. The others share as much among the server's machines."""
+"""Among several machines, only of a channel that a client takes: no other can have had a gap."""
 TAKEN_FOR = 120.0
 """Seconds after its last watcher, read or fetch: longer than a session waits for its client."""
 MOST_SAMPLES = 100_000
@@ -61,7 +61,7 @@ class _Channel:
 
 class Waveforms(Part):
     def __init__(self, machines: int) -> None:
-        self._spare_blocks = max(1, SECONDS_KEPT // machines) * BLOCKS_A_SECOND
+        self._keeps_all = machines == 1
         self._channels: dict[str, _Channel] = {}
 
     def nodes(self, machine: MachineInfo | None) -> Iterator[Node]:
@@ -81,11 +81,11 @@ class Waveforms(Part):
         now, begun = time.monotonic(), block.wall_time - len(block.samples) / block.rate
         for name, column in zip(block.names, block.samples.T, strict=True):
             channel = self._channels[name]
+            is_kept = self._keeps_all or now < channel.taken_until
             # A copy, or one channel that is kept would keep all the others.
-            channel.pieces.append(_Piece(run, block.first, block.time, block.rate, column.copy()))
-            is_taken = now < channel.taken_until
-            most = SECONDS_KEPT * BLOCKS_A_SECOND if is_taken else self._spare_blocks
-            while len(channel.pieces) > most:
+            samples = column.copy() if is_kept else column
+            channel.pieces.append(_Piece(run, block.first, block.time, block.rate, samples))
+            while len(channel.pieces) > (SECONDS_KEPT * BLOCKS_A_SECOND if is_kept else 1):
                 channel.pieces.popleft()
         paths = (self._channels[name].path for name in block.names)
         self.branch.refresh(*paths, wall_time=begun)

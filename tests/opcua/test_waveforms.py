@@ -128,7 +128,7 @@ async def test_among_many_machines_only_a_channel_that_is_taken_is_kept_long(
     server, viewer, monkeypatch
 ):
     waveforms = server.plant._waveforms["Twin"]
-    monkeypatch.setattr(waveforms, "_spare_blocks", Waveforms(20)._spare_blocks)
+    monkeypatch.setattr(waveforms, "_keeps_all", Waveforms(20)._keeps_all)
     for channel in waveforms._channels.values():
         channel.taken_until = 0
     await play(server, range(1))

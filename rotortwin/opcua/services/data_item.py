@@ -10,7 +10,6 @@ from rotortwin.opcua.services.data_filter import DataFilter
 from rotortwin.opcua.services.encoding import Sample, Stamps, uint32
 from rotortwin.opcua.services.item import Item, Mode, Owner
 from rotortwin.opcua.services.nodes import Attribute, Nodes, narrowed
-from rotortwin.opcua.services.ticker import Ticker
 
 
 class DataItem(Item[Sample]):
@@ -70,7 +69,7 @@ class DataItem(Item[Sample]):
             node, role = self._target.NodeId, self._owner.role
             self._stop_sampling = self._nodes.watch(node, role, self._offer)
         if not self._stop_sampling:
-            self._stop_sampling = Ticker(self._interval_ms, self._sample).stop
+            self._stop_sampling = self._nodes.tickers.join(self._interval_ms, self._sample)
 
     def _stop(self) -> None:
         if self._stop_sampling:

@@ -12,6 +12,7 @@ from rotortwin.opcua.model import Model, Role
 from rotortwin.opcua.services.encoding import Sample
 from rotortwin.opcua.services.hierarchy import hierarchy_of
 from rotortwin.opcua.services.index_range import Range, parse_range, part_of
+from rotortwin.opcua.services.ticker import SharedTickers
 
 Attribute, Codes = ua.AttributeIds, ua.StatusCodes
 Watcher = Callable[[ua.DataValue, Sample], None]
@@ -42,6 +43,7 @@ class Nodes:
     def __init__(self, aspace: Any, model: Model) -> None:
         self.aspace = aspace
         self.model = model
+        self.tickers = SharedTickers()
         self._watchers: dict[tuple[ua.NodeId, Role], dict[Watcher, None]] = {}
         self._endings: dict[tuple[ua.NodeId, Role], Callable[[], None]] = {}
 
