@@ -117,11 +117,11 @@ def timing(pid, http_url, names, seconds):
         (lasted, late, *steps), cpu = map(since, before, totals())
     rows = {}
     for each, used in zip(family, cpu, strict=True):
-        rows[role_of(each)] = used / lasted, *resident_megabytes(each)
+        rows[role_of(each)] = used / lasted, megabytes(each), *resident_megabytes(each)
     rows["all"] = [sum(column) for column in zip(*rows.values(), strict=True)]
-    print("| process | of one core | RSS | PSS |\n|---|---|---|---|")
-    for role, (share, rss, pss) in rows.items():
-        print(f"| {role} | {100 * share:.1f} % | {rss:.0f} MB | {pss:.0f} MB |")
+    print("| process | of one core | own memory | RSS | PSS |\n|---|---|---|---|---|")
+    for role, (share, own, rss, pss) in rows.items():
+        print(f"| {role} | {100 * share:.1f} % | {own:.0f} MB | {rss:.0f} MB | {pss:.0f} MB |")
     own, bare = 100 * late / steps[0], 100 * bare_late / bare_steps
     print(
         f"Over 1 ms late: {late:.0f} of the board's {steps[0]:.0f} steps ({own:.3f} %), and "
