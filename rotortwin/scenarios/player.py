@@ -35,12 +35,12 @@ class _NoTwin:
 
 
 class _Recent:
-    """The latest samples. It keeps as many as it has ever been asked for."""
+    """The samples of the last `steps`."""
 
-    def __init__(self, columns: int, rate: float) -> None:
+    def __init__(self, columns: int, rate: float, steps: int) -> None:
         self._rate = rate
         self._blocks = deque([np.empty((0, columns))])
-        self._rows, self._rows_to_keep = 0, samples_before(RECENT_STEPS, rate)
+        self._rows, self._rows_to_keep = 0, samples_before(steps, rate)
 
     def add(self, block: Floats) -> None:
         if len(block):
@@ -51,7 +51,6 @@ class _Recent:
 
     def samples(self, steps: int = RECENT_STEPS) -> Floats:
         latest, missing = [], samples_before(steps, self._rate)
-        self._rows_to_keep = max(self._rows_to_keep, missing)
         for block in reversed(self._blocks):
             latest.append(block if len(block) <= missing else block[-missing:])
             if (missing := missing - len(block)) <= 0:
@@ -86,8 +85,10 @@ class Player:
             timeline.hand_over(self._site)
         timeline.watch(self.twin)
         self.truth = timeline.truth
-        self.recent_signals = _Recent(self._columns, machine.rate)
-        self.recent_vibration = _Recent(len(machine.vibration_channels), VIBRATION_RATE)
+        self.recent_signals = _Recent(self._columns, machine.rate, RECENT_STEPS)
+        self.recent_vibration = _Recent(
+            len(machine.vibration_channels), VIBRATION_RATE, STEPS_PER_SECOND
+        )
         self.vibration: Floats | None = None
         """What was measured in the last `advance`, once it has been started."""
         self.on_advance: Callable[[Floats], None] | None = None

@@ -128,16 +128,17 @@ class Gateway(Part):
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, data: bytes
     ) -> None:
         def send(message: Message) -> None:
-            if not writer.is_closing():
+            if exchange.run is run and not writer.is_closing():
                 writer.write(message.encode())
 
         exchange, decoder = self._exchange, Decoder()
-        exchange.begin(run := ClientRun(send, writer.close))
+        # Not `close`, which would reset the connection, and the bench might lose the last message.
+        exchange.begin(run := ClientRun(send, writer.write_eof))
         if not exchange.identity:
             send(Log(_WAITING))
         try:
-            while data and exchange.run is run:
-                for message in decoder.messages(data):
+            while data:
+                for message in decoder.messages(data) if exchange.run is run else ():
                     exchange.take(run, message)
                 data = await reader.read(_READ_SIZE)
         finally:

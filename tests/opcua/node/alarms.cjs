@@ -2,35 +2,11 @@
 // node alarms.cjs URL CLIENT_FOLDER OUTPUT
 const fs = require("node:fs");
 const ua = require("node-opcua-client");
-const { OPCUACertificateManager } = require("node-opcua-certificate-manager");
+const { connect, operator, run, until } = require("./client.cjs");
 
 const [url, folder, output] = process.argv.slice(2);
 const BAR = "ns=2;s=Twin.Alarms.Faults.BrokenBar";
 const OVERLOAD = "ns=2;s=Twin.Alarms.Faults.Overload";
-
-async function until(what, holds) {
-  for (const start = Date.now(); !holds(); ) {
-    if (Date.now() - start > 120000) throw new Error(`gave up waiting for ${what}`);
-    await new Promise((resolve) => setTimeout(resolve, 10));
-  }
-}
-
-async function connect() {
-  const client = ua.OPCUAClient.create({
-    applicationName: "viewer",
-    clientCertificateManager: new OPCUACertificateManager({
-      rootFolder: folder,
-      automaticallyAcceptUnknownCertificate: true,
-    }),
-    connectionStrategy: { maxRetry: 0 },
-    defaultTransactionTimeout: 120000,
-    requestedSessionTimeout: 60000,
-  });
-  await client.connect(url);
-  const password = process.env.ROTORTWIN_PASSWORD;
-  const type = ua.UserTokenType.UserName;
-  return [client, await client.createSession({ type, userName: "operator", password })];
-}
 
 async function control(session, method, label, ...numbers) {
   const { statusCode } = await session.call({
@@ -54,7 +30,8 @@ const row = (fields) => ({
 });
 
 async function main() {
-  const [client, session] = await connect();
+  const client = await connect(url, folder);
+  const session = await client.createSession(operator);
   const seen = { rows: [], calls: [] };
 
   // This one is there before the viewer, so only a refresh can show it.
@@ -85,7 +62,4 @@ async function main() {
   fs.writeFileSync(output, JSON.stringify(seen));
 }
 
-main().catch((error) => {
-  console.error(error);
-  process.exit(1);
-});
+run(main);

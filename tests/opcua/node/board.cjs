@@ -1,7 +1,7 @@
 // Is the board of a bench, and finds an open line.
 // node board.cjs CLIENT_FOLDER URL
 const ua = require("node-opcua-client");
-const { OPCUACertificateManager } = require("node-opcua-certificate-manager");
+const { connect, login, run } = require("./client.cjs");
 
 const [folder, url] = process.argv.slice(2);
 const { Double, String: Text, UInt32 } = ua.DataType;
@@ -18,21 +18,9 @@ function judge(samples) {
 }
 
 async function main() {
-  const client = ua.OPCUAClient.create({
-    applicationName: "board",
-    clientCertificateManager: new OPCUACertificateManager({
-      rootFolder: folder,
-      automaticallyAcceptUnknownCertificate: true,
-    }),
-    connectionStrategy: { maxRetry: 0 },
-    defaultTransactionTimeout: 120000,
-  });
-  await client.connect(url);
-  const session = await client.createSession({
-    type: ua.UserTokenType.UserName,
-    userName: "detector",
-    password: process.env.ROTORTWIN_DETECTOR_PASSWORD,
-  });
+  const client = await connect(url, folder);
+  const detector = login("detector", process.env.ROTORTWIN_DETECTOR_PASSWORD);
+  const session = await client.createSession(detector);
 
   async function call(method, ...inputArguments) {
     const objectId = "ns=2;s=Twin.Detector";
@@ -56,10 +44,4 @@ async function main() {
   await client.disconnect();
 }
 
-main().then(
-  () => process.exit(0),
-  (error) => {
-    console.error(error);
-    process.exit(1);
-  },
-);
+run(main);
