@@ -127,6 +127,7 @@ class Snapshot:
     """As last measured, by channel. Empty unless they follow the losses."""
     pins: Mapping[str, float] = field(default_factory=dict)
     """The settings that were set. A temperature takes time to get there."""
+    tripped: bool = False
     wall_time: float = field(default_factory=_wall_time, compare=False, repr=False)
 
 

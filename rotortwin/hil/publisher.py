@@ -115,6 +115,7 @@ class RunPublisher:
             severities={fault.label: fault.severity for fault in span.faults},
             temperatures=player.temperatures,
             pins=dict(player.timeline.pins),
+            tripped=player.timeline.contactor.is_tripped,
         )
 
     def wants_snapshot(self) -> bool:

@@ -92,7 +92,7 @@ class Control(Part):
         """`scenarios` are those that the operator may start."""
         self._operator = operator
         self._scenarios = scenarios
-        self._last_error = ""
+        self._last_error = self._call_error = ""
         self._refused: dict[str, tuple[str, str]] = {}
         """What each setpoint was last asked, and why not, if that was refused. The latest last."""
 
@@ -134,15 +134,16 @@ class Control(Part):
             yield from self._method(name, f"Set {each.meaning}.", [value], "set", each.name)
 
     def _settings(self, folder: str, settings: Sequence[Parameter]) -> Iterator[Node]:
-        def present(name: str, run: Any) -> Any:
-            return run.snapshot.pins.get(name, run.snapshot.settings.get(name, NO_VALUE))
+        def present(setting: Parameter, run: Any) -> Any:
+            now, unset = run.snapshot, NO_VALUE if setting.default is None else setting.default
+            return now.pins.get(setting.name, now.settings.get(setting.name, unset))
 
         for each in settings:
             yield from analog(
                 f"{folder}.{camel_case(each.name)}",
                 sentence(each.meaning),
                 each.unit,
-                live(partial(present, each.name)),
+                live(partial(present, each)),
                 (each.low, each.high),
                 history=True,
                 **self._setpoint("hold_setting", each.name),
@@ -182,12 +183,14 @@ class Control(Part):
         if error:
             self._refused[path] = asked, error
         standing = [f"{each}: {cause}" for each, (_, cause) in self._refused.items()]
-        self._show_error(standing[-1] if standing else "")
-        if asked and not repeated:
+        if is_news := asked and not repeated:
+            self._call_error = ""
+        self._show_error(self._call_error or (standing[-1] if standing else ""))
+        if is_news:
             self._announce(path.rpartition(".")[2], asked, error)
 
     def _report_call(self, name: str, asked: str, error: str) -> None:
-        self._refused.clear()
+        self._call_error = error
         self._show_error(error)
         self._announce(name, asked, error)
 

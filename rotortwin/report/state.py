@@ -138,6 +138,8 @@ class RunState:
         state, silent = self, self._is_silent(now)
         if not self.truths:  # this observer has begun in the middle of the run
             state = state._after_event(Event(now.time, "truth", now.truth, now.unscored or ""))
+        if now.tripped and not self.switchings:  # likewise
+            state = replace(state, switchings=(Event(now.time, "trip", ""),))
         verdict = NO_ANSWER if silent else now.verdict
         if verdict and (not self.verdicts or silent != (self.verdict == NO_ANSWER)):
             time = max([now.time, *(last.time for last in self.verdicts[-1:])])

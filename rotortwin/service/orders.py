@@ -16,7 +16,7 @@ from rotortwin.scenarios.entries import DrawnEntry, read_entry
 from rotortwin.scenarios.ranges import check_limits
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.service.messages import Play, Played, Steerable, Switch
-from rotortwin.twin.machine import STEPS_PER_SECOND
+from rotortwin.twin.machine import STEPS_PER_SECOND, Machine
 
 CALL_TIMEOUT = 3.0
 """Seconds that an order waits for the run. Clients commonly give up on it after four or five."""
@@ -32,6 +32,13 @@ class Held(NamedTuple):
     settings: dict[str, float]
     severities: dict[str, float | None]
     is_tripped: bool
+
+    @classmethod
+    def at(cls, now: Snapshot, machine: Machine) -> "Held":
+        """A setting of the site holds only once it is pinned."""
+        site = {each.name for each in machine.site_settings}
+        own = {name: value for name, value in now.settings.items() if name not in site}
+        return cls({**own, **now.pins}, dict(now.severities), now.tripped)
 
     def note(self, entry: DrawnEntry) -> None:
         self.settings.update(entry.settings)
@@ -64,9 +71,13 @@ class Orders:
         self._latest: Snapshot | None = None
         """While the run is stepping."""
         self._now = 0.0
-        self._is_tripped = False
+        self._is_down = False
+        """The latest run could not begin, so the next is not worth waiting for."""
         self._numbers = count()
         self._waiting: list[_Order] = []
+        self._sent: dict[int, DrawnEntry] = {}
+        """Those whose effect cannot be read yet, by number. Only a stall leaves any for later."""
+        self._sent_to: Steerable | None = None
         self._answers: dict[int, Played] = {}
         self._news = asyncio.Event()
         self._one_at_a_time = asyncio.Lock()
@@ -75,14 +86,13 @@ class Orders:
     def take(self, message: Update | Steerable | Played) -> None:
         match message:
             case Steerable():
-                self.run, self._latest, self._now, self._is_tripped = message, None, 0.0, False
+                self.run, self._latest, self._now = message, None, 0.0
             case Snapshot(time):
-                self._latest, self._now = message, max(self._now, time)
-            case Event(time, kind):
+                self._latest, self._now, self._is_down = message, max(self._now, time), False
+            case Event(time):
                 self._now = max(self._now, time)
-                self._is_tripped = {"trip": True, "reclose": False}.get(kind, self._is_tripped)
             case Result():
-                self._latest = None
+                self._latest, self._is_down = None, not message.timing.steps
             case Played(number, entry, refusal) if self.run:
                 self._answers[number] = message
                 if not refusal:
@@ -100,8 +110,9 @@ class Orders:
     async def outlast_commissioning(self) -> None:
         """Wait a little for its end, and hold no other order up meanwhile."""
         await self._wait_for(
-            lambda: bool(self._latest and self._latest.unscored != "commissioning")
+            lambda: self._latest.unscored != "commissioning" if self._latest else self._is_down
         )
+        self._running()
 
     async def play(self, keys: Callable[[Held], Keys | None]) -> bool:
         """Return whether there were any keys to play, once their effect can be read."""
@@ -113,7 +124,7 @@ class Orders:
 
     async def _take_turn(self, orders: list[_Order]) -> None:
         async with self._one_at_a_time:
-            await self._wait_for(lambda: self._latest is not None)  # a run may be just beginning
+            await self._wait_for(lambda: bool(self._latest or self._is_down))  # it may be beginning
             if self._waiting is orders:
                 self._waiting = []
             try:
@@ -122,35 +133,50 @@ class Orders:
                 for order in orders:
                     order.settle(error)
 
-    async def _play_all(self, orders: list[_Order]) -> None:
-        if not (run := self.run) or not (latest := self._latest):
+    def _running(self) -> tuple[Steerable, Snapshot]:
+        if not (self.run and self._latest):
             raise NotNow("the machine is not running. See its Simulation.State.")
-        held = Held({**latest.settings, **latest.pins}, dict(latest.severities), self._is_tripped)
+        return self.run, self._latest
+
+    async def _play_all(self, orders: list[_Order]) -> None:
+        run, latest = self._running()
+        earlier = self._sent.items() if self._sent_to is run else ()
+        self._sent = {n: entry for n, entry in earlier if not self._is_shown(run, n)}
+        self._sent_to = run
+        self._answers = {n: answer for n, answer in self._answers.items() if n in self._sent}
+        held = Held.at(latest, run.scenario.machine)
         draft = replace(run, history=deepcopy(run.history))
-        checked = await asyncio.to_thread(_check_all, draft, orders, held, self._now)
-        self._answers.clear()
-        for number, entry in checked.items():
-            if isinstance(entry, DrawnEntry):
-                self._send(Play(run.run, number, entry))
+        for number, entry in self._sent.items():
+            held.note(entry)
+            if number not in self._answers:
+                draft.history.note(entry)
+        now = max([self._now, *(each.at - run.scenario.zero for each in self._sent.values())])
+        checked = await asyncio.to_thread(_check_all, draft, orders, held, now)
+        for number, outcome in checked.items():
+            if isinstance(outcome, DrawnEntry):
+                self._sent[number] = outcome
+                self._send(Play(run.run, number, outcome))
 
-        def is_shown(number: int) -> bool:
-            """So that a client that reads next sees what its order has done."""
-            if not (answer := self._answers.get(number)):
-                return False
-            now = self._latest if self.run is run else None
-            return not now or now.time + run.scenario.zero > answer.entry.at
+        def are_shown() -> bool:
+            return all(self._is_shown(run, number) for number in self._sent)
 
-        sent = [number for number, entry in checked.items() if isinstance(entry, DrawnEntry)]
-        await self._wait_for(lambda: all(map(is_shown, sent)))
+        await self._wait_for(are_shown)
+        stalled = TimeoutError("the run has stalled. It may take effect when that goes on.")
         for order in orders:
             outcome, answer = checked[order.number], self._answers.get(order.number)
-            if not isinstance(outcome, DrawnEntry):
-                order.settle(outcome or False)
+            if isinstance(outcome, InputError):
+                order.settle(outcome)
             elif answer and answer.refusal:
                 order.settle(NotNow(answer.refusal))
             else:
-                stalled = TimeoutError("the run has stalled. It may take effect when that goes on.")
-                order.settle(is_shown(order.number) or stalled)
+                order.settle(outcome is not None if are_shown() else stalled)
+
+    def _is_shown(self, run: Steerable, number: int) -> bool:
+        """So that a client that reads next sees what its order has done."""
+        if not (answer := self._answers.get(number)):
+            return False
+        now = self._latest if self.run is run else None
+        return not now or now.time + run.scenario.zero > answer.entry.at
 
     async def _wait_for(self, holds: Callable[[], bool]) -> None:
         with suppress(TimeoutError):

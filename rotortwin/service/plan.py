@@ -10,6 +10,7 @@ from rotortwin.errors import InputError, suggest
 from rotortwin.files.user_code import is_python
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.run import check_link_faults
+from rotortwin.recordings.machine import RecordedMachine
 from rotortwin.scenarios.compatible import compatible_scenarios, on_machine
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.scenario import MAX_SEED, Scenario
@@ -56,8 +57,9 @@ def plan_plant(given: Arguments) -> dict[str, ServeConfig]:
         out = given.out / name if given.out and is_plant(files) else given.out
         seed, loop = _seed(seeds, name, place), given.loop and bool(scenario)
         try:
+            kept = out if board else None
             plant[name] = plan_serving(
-                scenario, file, board, given.baud, seed, loop, out if board else None, given.site
+                scenario, file, board, given.baud, seed, loop, kept, given.site, len(files) > 1
             )
         except InputError as error:
             raise InputError(f"{name}: {error}") if is_plant(files) else error from None
@@ -75,12 +77,14 @@ def plan_serving(
     loop: bool = False,
     out: Path | None = None,
     site: str | None = None,
+    in_a_plant: bool = False,
 ) -> ServeConfig:
     """Return what one machine is to do."""
     if out:
         check_free(out)
     first = _load(scenario, machine) if scenario else None
-    if first and site:
+    # A recording has its own site. Only for one that is served alone is the option a mistake.
+    if first and site and not (in_a_plant and isinstance(first.machine, RecordedMachine)):
         first = first.at_site(site)
     if first:
         check_passable(first) if board else dry_run(first)

@@ -11,6 +11,7 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import count, takewhile
 
@@ -20,6 +21,7 @@ from rotortwin.hil.no_board import BLOCK
 from rotortwin.hil.observe import Result, RunInfo, Snapshot
 from rotortwin.scenarios.own_machines import source_of
 from rotortwin.scoring.reasons import Code, Reason
+from rotortwin.scoring.score import EpisodeScore, in_order
 from rotortwin.service.loop import RETRY_PAUSES, ServeConfig, ServeLoop, pause_after
 from rotortwin.service.messages import Command, Played, Steerable, Switch, Told
 from rotortwin.system.memory import return_free_pages
@@ -50,6 +52,8 @@ class _Member(ABC):
         self._steered: Steerable | None = None
         self._info: RunInfo | None = None
         self._latest: Snapshot | Result | None = None
+        self._closed: list[EpisodeScore] = []
+        """A snapshot has only the episodes that are still open."""
 
     @abstractmethod
     def submit(self, command: Command) -> None: ...
@@ -79,6 +83,9 @@ class _Member(ABC):
         match message:
             case Steerable():
                 self._steered, self._info, self._latest = message, None, None
+                self._closed = []
+            case EpisodeScore():
+                self._closed.append(message)
             case RunInfo():
                 self._info = message
             case Snapshot() | Result():
@@ -93,9 +100,12 @@ class _Member(ABC):
         assert self._steered
         if (info := self._info) is None:
             tell(info := self.config.describe(self._steered))
-        last = self._latest
-        counts = (last.score, last.timing, last.link) if last else ()
-        tell(Result(info, (Reason(Code.BENCH_ERROR, cause),), (), *counts))
+        result = Result(info, (Reason(Code.BENCH_ERROR, cause),))
+        if last := self._latest:
+            episodes = {(e.label, e.onset): e for e in (*last.score.episodes, *self._closed)}
+            score = replace(last.score, episodes=in_order(episodes.values()))
+            result = replace(result, score=score, timing=last.timing, link=last.link)
+        tell(result)
 
     @property
     def _number(self) -> int:

@@ -38,6 +38,9 @@ def new_folder_name(scenario: str, parent: Path = Path("runs")) -> Path:
 
 def check_free(folder: Path) -> None:
     """Refuse a folder that holds a run, or runs. Another name would leave an old pass in place."""
+    for each in (folder, *folder.parents):
+        if each.is_file():
+            raise InputError(f"{each} is a file, so it can hold no run. Choose a folder.")
     own = (folder / name for name in (RESULT, LOG, METRICS, JOURNAL, SAMPLES, BOARD_BYTES, REPORT))
     if any(map(os.path.lexists, own)) or any(folder.glob(f"*/{RESULT}")):
         raise InputError(f"{folder} already holds a run. Choose another folder, or remove it.")

@@ -8,7 +8,7 @@ import pytest_asyncio
 from asyncua import ua
 from pytest import approx
 
-from tests.opcua.parts import Heard, client, node, until
+from tests.opcua.parts import Heard, call, client, node, until
 from tests.service.serving import serve, until_value
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -43,6 +43,7 @@ async def test_a_speed_and_a_supply_voltage_that_are_written_reach_the_physics(p
     assert await read(plc, "Machine.Settings.Speed") == approx(0.8)
     wanted = 0.8 * await read(plc, "Machine.Nameplate.MotorSpeedRated")
     await until_value(plc, "Twin.Machine.Speed", lambda speed: speed == approx(wanted, rel=0.02))
+    assert await read(plc, "Site.LoadCycle") == 0
     links = []
     for share in (1.05, 0.95):
         assert await write(plc, "Site.Voltage", share) == "Good"
@@ -94,6 +95,14 @@ async def test_a_later_request_outranks_an_earlier_and_each_refusal_of_a_cycle_i
     await until(lambda: heard.events and "0.9" in heard.events[-1].Message.Text)
     labels = [event.Label for event in heard.events]
     assert labels == ["WindingShortA", "Voltage", "Frequency", "Load", "Load"]
+
+
+async def test_a_write_that_changes_nothing_leaves_the_cause_of_a_refused_call(plc):
+    await write(plc, LOAD, 0.4)
+    with pytest.raises(ua.uaerrors.BadInvalidArgument):
+        await call(plc, "ClearFault", "gremlins")
+    assert await write(plc, LOAD, 0.4) == "Good"
+    assert "gremlins" in await read(plc, "Control.LastError")
 
 
 async def test_a_refused_severity_leaves_the_fault_as_it_was(plc):

@@ -221,6 +221,13 @@ async def test_a_fault_that_is_on_when_its_run_ends_is_cleared_once(server, view
     ]
 
 
+async def test_a_service_that_joins_late_shows_a_trip_that_stands(server, viewer):
+    await server.take(snapshot(9.0, tripped=True))
+    assert await read(viewer, "Twin.Protection.ContactorOpen") is True
+    await server.take(Event(9.5, "reclose", ""))
+    assert await read(viewer, "Twin.Protection.ContactorOpen") is False
+
+
 async def test_a_service_that_joins_late_gives_a_run_its_true_number(server, viewer):
     await server.take(result())
     server.state = replace(server.state, number=399)

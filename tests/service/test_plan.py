@@ -139,3 +139,19 @@ def test_a_scenario_that_does_not_suit_the_board_is_refused_or_ends_only_its_own
     loop.submit(Switch(load_scenario("som-bad-cable")))
     loop.run([tell], tell)
     assert [(r.outcome, "serial line" in r.reasons[0]) for r in results] == [("error", True)]
+
+
+def test_a_file_is_no_folder_for_the_runs(tmp_path):
+    (file := tmp_path / "runs").touch()
+    with pytest.raises(InputError, match="runs is a file"):
+        plan(*TWO, boards=["A=COM5"], out=file)
+
+
+def test_the_site_of_a_plant_passes_a_recording_by(tmp_path):
+    (tmp_path / "a.csv").write_text("t,ia\n" + "".join(f"{n / 1000},{n % 7}\n" for n in range(999)))
+    (file := tmp_path / "a.yaml").write_text(
+        "recording: {file: a.csv}\ntruth: [{from: 0 s, to: 0.9 s, label: healthy}]\n"
+    )
+    assert plan(TWO[0], scenarios=[f"R={file}"], site="lab")["A"].site.name == "lab"
+    with pytest.raises(InputError, match="plays a recording"):
+        plan(scenarios=[str(file)], site="lab")

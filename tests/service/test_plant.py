@@ -89,9 +89,15 @@ async def test_each_machine_is_its_own_and_none_is_stopped_by_anothers_failure(t
             await goes_on(operator, *others)
 
             await until_value(operator, "Scored.Board.Verdict", "healthy")
+            await call(operator, "Scored", "InjectFault", "overload", 1.5, 0.0, 2.0)
+            await until_value(operator, "Scored.Score.Episodes", 1)
+            ended = (await until_value(operator, "Scored.Simulation.Time", bool)) + 3
+            await until_value(operator, "Scored.Simulation.Time", ended.__lt__)
             (scored,) = [n for n in running(pid, "service.worker") if running(n, "boards.builtin")]
             os.kill(scored, signal.SIGKILL)
             await has_errors(twin, "Scored")
+            counted = await asyncio.to_thread(samples, twin.http_url)
+            assert sum(s.value for s in counted if s.name == "rotortwin_episodes_total") == 1
             await goes_on(operator, "Fan", "Belt")
             await until_value(operator, "Scored.Simulation.State", "running")
             await until_value(operator, "Scored.Board.Verdict", "healthy")

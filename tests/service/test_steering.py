@@ -26,7 +26,7 @@ from rotortwin.service.loop import ServeLoop
 from rotortwin.service.messages import Played
 from rotortwin.service.operator import RemoteOperator
 from rotortwin.service.plan import Arguments, plan_plant, plan_serving
-from tests.opcua.parts import until
+from tests.opcua.parts import result, until
 from tests.service.serving import children
 
 
@@ -122,6 +122,8 @@ async def test_a_pin_of_the_site_holds_at_once_and_until_the_operator_ends_the_r
     async with steered(machine="dc-motor") as twin:
         it = twin.operator
         assert [await it.hold_setting("temperature", -20.0) for _ in range(2)] == [True, False]
+        knocks = twin.all(Snapshot)[-1].settings["knocks"]
+        assert [await it.hold_setting("knocks", knocks) for _ in range(2)] == [True, False]
         await it.set("load", 0.25)
         with pytest.raises(NotNow, match="a set 'temperature'"):
             await it.hold_severity("locked_rotor", 1)
@@ -270,6 +272,44 @@ async def test_a_call_into_a_stall_is_not_called_refused_since_it_takes_effect(m
         finally:
             going.set()
         await until(lambda: twin.truths()[-1][1] == "overload")
+
+
+async def test_a_stop_that_is_written_into_a_stall_outranks_the_start_before_it(monkeypatch):
+    going, stalled = threading.Event(), threading.Event()
+    going.set()
+
+    def stall(_):
+        if not going.is_set():
+            stalled.set()
+            going.wait()
+
+    async with steered(stall, machine="dc-motor") as twin:
+        await twin.operator.hold_setting("running", 0)
+        going.clear()
+        try:
+            await until(stalled.is_set)
+            with monkeypatch.context() as hasty:
+                hasty.setattr(orders_module, "CALL_TIMEOUT", 0.05)
+                for value in (1, 1, 0):
+                    with pytest.raises(TimeoutError, match="stalled"):
+                        await twin.operator.hold_setting("running", value)
+        finally:
+            going.set()
+        assert not await twin.operator.hold_setting("running", 0)
+        assert [played.entry.settings["running"] for played in twin.all(Played)] == [0, 1, 0]
+
+
+async def test_a_machine_that_cannot_begin_refuses_at_once():
+    operator = RemoteOperator([].append, ())
+    operator.take(ServeLoop(plan_serving(machine="dc-motor"), threading.Event()).announce(1))
+    operator.take(result(code="port"))
+    async with asyncio.timeout(30):  # a wait would take 60 s
+        for order in (
+            operator.inject_fault("overload", 1.5, 0, 0),
+            operator.hold_setting("load", 1),
+        ):
+            with pytest.raises(NotNow, match="not running"):
+                await order
 
 
 async def test_machine_time_stands_still_through_a_stall():
