@@ -14,7 +14,7 @@ from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.conclusion import never_begun
 from rotortwin.hil.link.board import NO_BOARD
 from rotortwin.hil.no_board import run_with_no_board
-from rotortwin.hil.observe import Block, Observer, Result, RunInfo
+from rotortwin.hil.observe import Block, Observer, Result, RunInfo, Snapshot, Update
 from rotortwin.hil.pacing import STEP
 from rotortwin.hil.run import RunOptions, describe, plan_run
 from rotortwin.recordings.machine import RecordedMachine
@@ -27,7 +27,7 @@ from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.scoring.reasons import STOPPED, Reason
 from rotortwin.service.messages import Play, Played, Steerable, Switch
 from rotortwin.twin.machine import MAX_DURATION, STEPS_PER_SECOND, Machine
-from rotortwin.twin.motors import TEMPERATURE
+from rotortwin.twin.motors import TEMPERATURE, temperature_of
 
 FREE_RUN = "free-run"
 COMMISSIONING = 2.0
@@ -156,7 +156,7 @@ class ServeLoop:
         plan, out, scenario = self._config.board, self._config.out, steered.scenario
         options = RunOptions(
             seed=steered.seed,
-            observers=observers,
+            observers=[partial(_show, scenario.machine, observers)],
             stop=self._stop,
             steer=partial(self._steer, steered, tell),
             blocks=tell,
@@ -202,6 +202,15 @@ class ServeLoop:
             self._on_purpose = True
             raise BenchError(STOPPED)
         return bool(self._plays)
+
+
+def _show(machine: Machine, observers: Sequence[Observer], update: Update, /) -> None:
+    """A served motor always has temperatures: the site's, unless they follow the losses."""
+    if isinstance(update, Snapshot) and machine.thermal_channels and not update.temperatures:
+        names = (channel.name for channel in machine.thermal_channels)
+        update = replace(update, temperatures=dict.fromkeys(names, temperature_of(update.settings)))
+    for observer in observers:
+        observer(update)
 
 
 def _carry_out(command: Play, steered: Steerable, player: Player) -> Played:

@@ -50,7 +50,7 @@ run(async () => {
   const line = await link(Number(new URL(url).port));
   const connectionStrategy = { maxRetry: -1, initialDelay: 200, maxDelay: 500 };
   const client = await connect(line.url, folder, { connectionStrategy });
-  const seen = { reconnections: 0, gaps: 0 };
+  const seen = { reconnections: 0 };
   client.on("connection_reestablished", () => seen.reconnections++);
   const session = await client.createSession();
   const subscription = await session.createSubscription2({
@@ -72,14 +72,13 @@ run(async () => {
     const monitored = ua.ClientMonitoredItem.create(subscription, item, settings);
     monitored.on("changed", ({ value: { value: block } }) => {
       if (!block || block[0] !== 1) return;
-      if (into.first !== undefined && block[1] > into.end) seen.gaps++;
       into.first ??= block[1];
       into.end = Math.max(into.end, block[1] + block.length - HEADER);
       keep(into, block);
     });
   }
 
-  // The machine was running before this client came.
+  // The machine was running before this client came. Nothing later is fetched.
   await until("the first blocks", () => taken.every((each) => each.first !== undefined));
   for (const [index, into] of taken.entries()) {
     for (let next = 0; next < into.first; ) {

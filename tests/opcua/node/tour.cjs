@@ -42,7 +42,7 @@ async function call(session, method, ...values) {
 
 async function browse(session) {
   const found = new Map();
-  let next = scope === "all" ? ["i=84"] : ["i=85", "i=2041"];
+  let next = scope === "all" ? ["i=84"] : ["i=85", "i=2041", "i=10523"]; // Objects, and two event types
   while (next.length) {
     const requests = next.splice(0, 500).map((nodeId) => ({
       nodeId,

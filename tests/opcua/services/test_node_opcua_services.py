@@ -61,8 +61,10 @@ async def test_it_is_served_and_loses_nothing_in_a_cut_of_five_seconds(lab, tmp_
         "items": 3,
         "continuationPoints": limits.CONTINUATION_POINTS,
     }
-    assert sorted(after["numbers"]) == list(range(LAST + 1))
-    assert after["texts"] == [["first", False], ["d", True], ["e", False], ["f", False]]
-    start, end, only = after["events"]
+    # It may ask for a message that is already on its way again, and then gets it twice.
+    assert set(after["numbers"]) == set(range(LAST + 1))
+    texts, events = (list(dict.fromkeys(map(tuple, after[key]))) for key in ("texts", "events"))
+    assert texts == [("first", False), ("d", True), ("e", False), ("f", False)]
+    start, end, only = events
     assert (start[1], end[1]) == (Ids.RefreshStartEventType, Ids.RefreshEndEventType)
-    assert only == ["bearing/outer", Ids.BaseEventType]
+    assert only == ("bearing/outer", Ids.BaseEventType)
