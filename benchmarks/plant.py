@@ -151,8 +151,9 @@ def main():
     parser.add_argument("what", choices=["timing", "memory"])
     parser.add_argument("--seconds", type=int, help="default: 120 for timing, 1200 for memory")
     parser.add_argument("--operator", action="store_true")
+    parser.add_argument("--motors", type=int, default=MOTORS)
     options = parser.parse_args()
-    names = [f"M{n + 1:02}" for n in range(MOTORS)]
+    names = [f"M{n + 1:02}" for n in range(options.motors)]
     password = secrets.token_urlsafe() if options.operator else ""
     with (
         served_plant(names, password) as (pid, opcua_url, http_url),
