@@ -1,6 +1,5 @@
 """A whole test, as `rotortwin run` does it: start the board, run, and keep the run's folder."""
 
-import hashlib
 import subprocess
 import threading
 import time
@@ -17,7 +16,7 @@ from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.messages import Identity
 from rotortwin.hil.observe import Clock, Event, Result, RunInfo, Snapshot, Update
 from rotortwin.hil.run import RunOptions, describe, plan_run, run
-from rotortwin.scenarios.scenario import Scenario
+from rotortwin.scenarios.scenario import Scenario, derived_seed
 from rotortwin.scenarios.site import LAB
 from rotortwin.scenarios.timers import control_of
 from rotortwin.scoring.control import Control, alarms_of
@@ -192,9 +191,7 @@ class _KeptRun:
 
 def _control_seed(info: RunInfo) -> int:
     """A client outlives the control run. Given the same samples, it would see where they part."""
-    if not info.board.is_client:
-        return info.seed
-    return int.from_bytes(hashlib.sha256(f"{info.seed} {CONTROL}".encode()).digest()[:4])
+    return derived_seed(info.seed, CONTROL) if info.board.is_client else info.seed
 
 
 def _control_run(

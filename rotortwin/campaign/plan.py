@@ -1,6 +1,5 @@
 """What a campaign tries, and the runs that it is made of."""
 
-import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
@@ -11,7 +10,7 @@ from rotortwin.campaign.disturbances import disturbed, show_size
 from rotortwin.errors import InputError
 from rotortwin.scenarios.entries import TimelineEntry, need_heat, read_entry
 from rotortwin.scenarios.ranges import Range, read_range
-from rotortwin.scenarios.scenario import FirstHeat, Scenario
+from rotortwin.scenarios.scenario import FirstHeat, Scenario, derived_seed
 from rotortwin.scenarios.site import LAB, PLANT, Site
 from rotortwin.scoring.expect import Expect
 from rotortwin.twin.machine import Machine
@@ -284,7 +283,7 @@ class Campaign:
     def recorded_trial(self, name: str, scenario: Scenario, seed: int) -> Trial:
         key = f"recordings | recorded | {name} {scenario.digest[:8]} | run 0"
         written = {"file": name, "expect": self.expect.shown(digits=15)}
-        return Trial(key, replace(scenario, expect=self.expect), _own_seed(seed, key), written)
+        return Trial(key, replace(scenario, expect=self.expect), derived_seed(seed, key), written)
 
     def _trial(
         self, key: str, condition: SweepPoint, duration: float, later: list[Any], seed: int
@@ -300,7 +299,7 @@ class Campaign:
         self, key: str, condition: SweepPoint, duration: float, timeline: list[Any], seed: int
     ) -> Trial:
         """Return the run of this whole timeline. `seed` is the campaign's."""
-        seed = _own_seed(seed, key)
+        seed = derived_seed(seed, key)
         duration, machine, site = round(duration, 3), condition.machine, condition.site
         entries = [read_entry(keys, machine, duration, key, nullcontext) for keys in timeline]
         heat, ends_at_a_trip = _first_heat(machine, entries), any(each.trip for each in entries)
@@ -331,7 +330,3 @@ def _first_heat(machine: Machine, entries: Sequence[TimelineEntry]) -> FirstHeat
             "Remove 'temperature' from 'settings' and 'steps'."
         )
     return "site"
-
-
-def _own_seed(seed: int, key: str) -> int:
-    return int.from_bytes(hashlib.sha256(f"{seed} {key}".encode()).digest()[:4])

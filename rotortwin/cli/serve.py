@@ -27,8 +27,6 @@ if TYPE_CHECKING:
     from rotortwin.service.launch import Services
     from rotortwin.service.messages import ServiceOptions
 
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
-
 
 def serve(
     scenario: Annotated[
@@ -102,12 +100,13 @@ def serve(
 
 def _announce(served: "Services", options: "ServiceOptions", names: Collection[str]) -> None:
     from rotortwin.opcua.profile import DETECTOR, OPERATOR, VARIABLE
+    from rotortwin.service.messages import LOOPBACK
 
     profile = options.profile
     say(f"OPC UA at {served.opcua_url}, page and /metrics at {served.http_url}")
     if profile.secure:
         say(f"A client gets in once `rotortwin trust` has put its certificate in {profile.folder}")
-    elif options.host not in _LOOPBACK:
+    elif options.host not in LOOPBACK:
         say(f"Whoever can reach {options.host} can read the twin. --secure stops that.")
     if profile.password:
         control = f"{next(iter(names))}.Control" if len(names) == 1 else "each machine's Control"

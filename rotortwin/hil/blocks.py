@@ -14,7 +14,7 @@ from rotortwin.twin.machine import (
     samples_before,
 )
 
-_STEPS = STEPS_PER_SECOND // BLOCKS_A_SECOND
+BLOCK_STEPS = STEPS_PER_SECOND // BLOCKS_A_SECOND
 _STEPS_TO_WAIT = 3
 
 
@@ -53,12 +53,12 @@ class BlockCutter:
         self._signals.pieces.append(signals)
         if self._player.vibration is not None:
             self._vibration.pieces.append(self._player.vibration)
-        while self._sent + _STEPS + wait <= self._step:
-            self._send_up_to(self._sent + _STEPS)
+        while self._sent + BLOCK_STEPS + wait <= self._step:
+            self._send_up_to(self._sent + BLOCK_STEPS)
 
     def finish(self) -> None:
         while self._sent < self._step:
-            self._send_up_to(min(self._sent + _STEPS, self._step))
+            self._send_up_to(min(self._sent + BLOCK_STEPS, self._step))
 
     def _send_up_to(self, step: int) -> None:
         self._sent = step

@@ -6,6 +6,7 @@ from dataclasses import replace
 from time import perf_counter
 
 from rotortwin.errors import BenchError
+from rotortwin.hil.blocks import BLOCK_STEPS
 from rotortwin.hil.link.board import NO_BOARD
 from rotortwin.hil.observe import Result, Snapshot
 from rotortwin.hil.pacing import LONG_STALL, STEP, Pacer, run_on_fine_loop
@@ -18,7 +19,6 @@ from rotortwin.scoring.reasons import Code, Reason
 from rotortwin.scoring.score import Score
 from rotortwin.scoring.timing import Lateness
 
-BLOCK_STEPS = 100
 BLOCK = BLOCK_STEPS * STEP
 _BLOCKS_CAUGHT_UP = 10
 """Through a longer stall, machine time stands still."""

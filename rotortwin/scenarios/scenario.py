@@ -1,5 +1,6 @@
 """A scenario, and the run that one seed makes of it."""
 
+import hashlib
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -139,6 +140,11 @@ class Scenario:
 def choose_seed(*given: int | None) -> int:
     """Return the first seed that is given, or else one that no board can know."""
     return next((seed for seed in given if seed is not None), secrets.randbelow(MAX_SEED + 1))
+
+
+def derived_seed(seed: int, key: str) -> int:
+    """Return the seed of one among several runs that share `seed`."""
+    return int.from_bytes(hashlib.sha256(f"{seed} {key}".encode()).digest()[:4])
 
 
 def timeline_rng(seed: int) -> Rng:

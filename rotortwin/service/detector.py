@@ -14,7 +14,7 @@ from rotortwin.hil.observe import MachineInfo
 from rotortwin.hil.run import RunOptions
 from rotortwin.opcua.profile import DETECTOR, DETECTOR_VARIABLE, Profile, read_password
 from rotortwin.service.launch import Services, services
-from rotortwin.service.messages import MachineSetup, ServiceOptions
+from rotortwin.service.messages import LOOPBACK, MachineSetup, ServiceOptions
 from rotortwin.service.names import TWIN
 from rotortwin.twin.machine import Machine
 
@@ -22,7 +22,7 @@ FIRST_WAIT = 120.0
 """For the client to be started, perhaps by hand."""
 _NEXT_WAIT = 10.0
 """For a client that is there to take up each run."""
-_LOOPBACK, _EVERYWHERE = ("127.0.0.1", "::1", "localhost"), ("0.0.0.0", "::")
+_EVERYWHERE = ("0.0.0.0", "::")
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,13 @@ class ServerSettings:
     """None if nobody has asked for the page."""
 
     def for_watching(self) -> ServiceOptions:
-        is_named = self.secure and self.host not in _LOOPBACK + _EVERYWHERE
+        is_named = self.secure and self.host not in LOOPBACK + _EVERYWHERE
         names = (*self.names, self.host) if is_named else tuple(self.names)
         options = ServiceOptions(
             self.host, self.opcua_port, 0, Profile(self.secure, None, self.pki, names)
         )
         if self.http_port is None:
-            return replace(options, http_host=_LOOPBACK[0])
+            return replace(options, http_host=LOOPBACK[0])
         return replace(options, http_port=self.http_port)
 
     def for_a_client(self) -> ServiceOptions:
@@ -104,7 +104,7 @@ class DetectorServer:
         self._tell(f"OPC UA at {served.opcua_url}{page}")
         if options.profile.secure:
             self._tell("A client gets in once 'rotortwin trust' has admitted its certificate.")
-        elif options.host not in _LOOPBACK:
+        elif options.host not in LOOPBACK:
             self._tell(
                 "Others on the network can read and alter its verdicts. --secure stops that."
             )

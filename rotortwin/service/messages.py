@@ -13,6 +13,8 @@ from rotortwin.scenarios.scenario import Scenario
 from rotortwin.service.history import OperatorHistory
 from rotortwin.service.names import TWIN
 
+LOOPBACK = ("127.0.0.1", "::1", "localhost")
+
 
 @dataclass(frozen=True)
 class ServiceOptions:

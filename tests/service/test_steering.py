@@ -253,48 +253,45 @@ async def test_a_kept_free_run_is_short_and_a_board_that_cannot_start_is_told_of
     assert unstarted.reasons == ("no compiler.",)
 
 
-async def test_a_call_into_a_stall_is_not_called_refused_since_it_takes_effect(monkeypatch):
-    going, stalled = threading.Event(), threading.Event()
-    going.set()
+class Stall:
+    """An observer that holds the run up for as long as it is `held`."""
 
-    def stall(_):
-        if not going.is_set():
-            stalled.set()
-            going.wait()
+    def __init__(self):
+        self._going, self._stalled = threading.Event(), threading.Event()
+        self._going.set()
 
-    async with steered(stall, machine="dc-motor") as twin:
-        going.clear()
+    def __call__(self, _):
+        if not self._going.is_set():
+            self._stalled.set()
+            self._going.wait()
+
+    @asynccontextmanager
+    async def held(self, monkeypatch):
+        self._going.clear()
         try:
-            await until(stalled.is_set)
-            monkeypatch.setattr(orders_module, "CALL_TIMEOUT", 0.05)
+            await until(self._stalled.is_set)
+            with monkeypatch.context() as hasty:
+                hasty.setattr(orders_module, "CALL_TIMEOUT", 0.05)
+                yield
+        finally:
+            self._going.set()
+
+
+async def test_a_call_into_a_stall_is_not_called_refused_since_it_takes_effect(monkeypatch):
+    async with steered(stall := Stall(), machine="dc-motor") as twin:
+        async with stall.held(monkeypatch):
             with pytest.raises(TimeoutError, match="stalled"):
                 await twin.operator.inject_fault("overload", 1.5, 0, 0)
-        finally:
-            going.set()
         await until(lambda: twin.truths()[-1][1] == "overload")
 
 
 async def test_a_stop_that_is_written_into_a_stall_outranks_the_start_before_it(monkeypatch):
-    going, stalled = threading.Event(), threading.Event()
-    going.set()
-
-    def stall(_):
-        if not going.is_set():
-            stalled.set()
-            going.wait()
-
-    async with steered(stall, machine="dc-motor") as twin:
+    async with steered(stall := Stall(), machine="dc-motor") as twin:
         await twin.operator.hold_setting("running", 0)
-        going.clear()
-        try:
-            await until(stalled.is_set)
-            with monkeypatch.context() as hasty:
-                hasty.setattr(orders_module, "CALL_TIMEOUT", 0.05)
-                for value in (1, 1, 0):
-                    with pytest.raises(TimeoutError, match="stalled"):
-                        await twin.operator.hold_setting("running", value)
-        finally:
-            going.set()
+        async with stall.held(monkeypatch):
+            for value in (1, 1, 0):
+                with pytest.raises(TimeoutError, match="stalled"):
+                    await twin.operator.hold_setting("running", value)
         assert not await twin.operator.hold_setting("running", 0)
         assert [played.entry.settings["running"] for played in twin.all(Played)] == [0, 1, 0]
 
