@@ -7,6 +7,8 @@ from rotortwin.system.workers import ONE_THREAD
 # Each worker has one core's work, and the libraries' idle threads would spin on the other's.
 os.environ.update(ONE_THREAD)
 
+pytest_plugins = ["tests.late_host"]
+
 # Outside tools, and whole campaigns and trainings. `make test` leaves them to `make test-slow`.
 SLOW = (
     "api/test_own_machine.py::test_a_campaign",
