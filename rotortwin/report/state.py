@@ -8,7 +8,7 @@ from rotortwin.hil.observe import Event, Result, RunInfo, Snapshot, Update
 from rotortwin.report.record import Record
 from rotortwin.report.signals import Level, levels, velocity_rms
 from rotortwin.scoring.labels import HEALTHY, NO_ANSWER
-from rotortwin.scoring.score import EpisodeScore, Windows, in_order
+from rotortwin.scoring.score import EpisodeScore, Windows
 from rotortwin.twin.machine import STEPS_PER_SECOND, VIBRATION_RATE, Channel, Floats
 
 CHANGES_KEPT = 1000
@@ -145,8 +145,8 @@ class RunState:
             time = max([now.time, *(last.time for last in self.verdicts[-1:])])
             state = state._after_event(Event(time, "verdict", verdict))
         whole = now
-        if episodes := {**{(e.label, e.onset): e for e in now.score.episodes}, **self.closed}:
-            whole = replace(now, score=replace(now.score, episodes=in_order(episodes.values())))
+        if self.closed or now.score.episodes:
+            whole = replace(now, score=now.score.with_closed(self.closed.values()))
         rate = self.info.machine.rate if self.info else 0.0
         record = self.record.joined(now.signals, now.time, rate)
         vibration = self.vibration.joined(now.vibration, now.time, VIBRATION_RATE)

@@ -1,7 +1,7 @@
 """What the scorer has found so far. Times are in seconds, as the scenario counts them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from rotortwin.scoring import bounds
@@ -202,6 +202,11 @@ class Score:
     episodes: tuple[EpisodeScore, ...] = ()
     trips: tuple[TripScore, ...] = ()
     trip_counts: Mapping[TripFinding, int] = field(default_factory=dict)
+
+    def with_closed(self, closed: Iterable[EpisodeScore]) -> "Score":
+        """Return a snapshot's score made whole: it has only the episodes that were still open."""
+        episodes = {(each.label, each.onset): each for each in (*self.episodes, *closed)}
+        return replace(self, episodes=in_order(episodes.values()))
 
     @property
     def required(self) -> list[EpisodeScore]:

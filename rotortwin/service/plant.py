@@ -21,7 +21,7 @@ from rotortwin.hil.no_board import BLOCK
 from rotortwin.hil.observe import Result, RunInfo, Snapshot
 from rotortwin.scenarios.own_machines import source_of
 from rotortwin.scoring.reasons import Code, Reason
-from rotortwin.scoring.score import EpisodeScore, in_order
+from rotortwin.scoring.score import EpisodeScore
 from rotortwin.service.loop import RETRY_PAUSES, ServeConfig, ServeLoop, pause_after
 from rotortwin.service.messages import Command, Played, Steerable, Switch, Told
 from rotortwin.system.memory import return_free_pages
@@ -53,7 +53,6 @@ class _Member(ABC):
         self._info: RunInfo | None = None
         self._latest: Snapshot | Result | None = None
         self._closed: list[EpisodeScore] = []
-        """A snapshot has only the episodes that are still open."""
 
     @abstractmethod
     def submit(self, command: Command) -> None: ...
@@ -102,8 +101,7 @@ class _Member(ABC):
             tell(info := self.config.describe(self._steered))
         result = Result(info, (Reason(Code.BENCH_ERROR, cause),))
         if last := self._latest:
-            episodes = {(e.label, e.onset): e for e in (*last.score.episodes, *self._closed)}
-            score = replace(last.score, episodes=in_order(episodes.values()))
+            score = last.score.with_closed(self._closed)
             result = replace(result, score=score, timing=last.timing, link=last.link)
         tell(result)
 
