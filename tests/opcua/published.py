@@ -1,19 +1,12 @@
 """The NodeSets of the OPC Foundation, as node-opcua ships them, and a reader for such files."""
 
-import shutil
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from xml.etree import ElementTree
 
-import pytest
+from tests.opcua.node_opcua import SCRIPTS
 
-SCRIPTS = Path(__file__).parent / "node"
 NODESETS = SCRIPTS / "node_modules/node-opcua-nodesets/nodesets"
-needs_node = pytest.mark.skipif(
-    not (shutil.which("node") and NODESETS.is_dir()),
-    reason="needs Node.js, and `npm ci --ignore-scripts --prefix tests/opcua/node`",
-)
 UA = "http://opcfoundation.org/UA/"
 DI, MACHINERY = f"{UA}DI/", f"{UA}Machinery/"
 FILES = {

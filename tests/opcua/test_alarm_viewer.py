@@ -1,12 +1,7 @@
 """node-opcua's alarm tools, which share no code with the server, on `rotortwin serve`."""
 
-import asyncio
-import json
-import os
-import subprocess
-
-from tests.opcua.parts import PASSWORD, client
-from tests.opcua.published import SCRIPTS, needs_node
+from tests.opcua.node_opcua import needs_node, script
+from tests.opcua.parts import client
 from tests.service.serving import serve, until_value
 
 
@@ -15,15 +10,7 @@ async def test_a_viewer_refreshes_acknowledges_comments_and_sees_the_alarms_go(t
     async with serve(tmp_path) as twin:
         async with client(twin.opcua_url) as reader:
             await until_value(reader, "Twin.Simulation.State", "running")
-        node = await asyncio.create_subprocess_exec(
-            *("node", SCRIPTS / "alarms.cjs", twin.opcua_url, tmp_path, tmp_path / "seen.json"),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            env={**os.environ, "ROTORTWIN_PASSWORD": PASSWORD},
-        )
-        output, _ = await node.communicate()
-    assert node.returncode == 0, output.decode()
-    seen = json.loads((tmp_path / "seen.json").read_text("utf-8"))
+        seen = await script("alarms.cjs", twin.opcua_url, tmp_path, tmp_path / "seen.json")
     assert seen["calls"] == ["Good", "BadConditionBranchAlreadyAcked", "Good"]
     # A stall of the host would repeat a row, with another quality.
     assert list(dict.fromkeys(tuple(row.values()) for row in seen["rows"])) == [

@@ -14,8 +14,9 @@ from rotortwin.opcua.companion import IDENTIFICATION, Companion
 from rotortwin.opcua.plant import ServedMachine
 from rotortwin.opcua.profile import Profile
 from rotortwin.opcua.server import serving
+from tests.opcua.node_opcua import needs_node
 from tests.opcua.parts import client, machine_info, node, result, run_info, snapshot, status
-from tests.opcua.published import DI, MACHINERY, UA, needs_node, published, root_of
+from tests.opcua.published import DI, MACHINERY, UA, published, root_of
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 Ids = ua.ObjectIds

@@ -1,11 +1,6 @@
 """node-opcua, which shares no code with the server, uses every machine on both profiles."""
 
 import asyncio
-import json
-import os
-import shutil
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,14 +9,11 @@ from pytest import approx
 from rotortwin import api
 from rotortwin.opcua.nodes import NAMESPACE_INDEX, Method
 from rotortwin.opcua.profile import Profile
+from tests.opcua.node_opcua import needs_node, script
 from tests.opcua.parts import PASSWORD, forwarded, machine_info, served
 from tests.service.serving import serve
 
-SCRIPTS = Path(__file__).parent / "node"
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("node") and (SCRIPTS / "node_modules").is_dir()),
-    reason="needs Node.js, and `npm ci --ignore-scripts --prefix tests/opcua/node`",
-)
+pytestmark = needs_node
 
 COMMON = {"NodeId", "NodeClass", "BrowseName", "DisplayName", "Description"}
 MANDATORY = {
@@ -32,19 +24,6 @@ MANDATORY = {
 }
 EXTENSION_OBJECT, LAST_BUILT_IN = 22, 25
 DERIVED = {294: 13, 6244: 6}  # UtcTime is a DateTime, and DI's DeviceHealthEnumeration an Int32
-
-
-async def script(name, url, folder, *more):
-    """Return what the script saw."""
-    node = await asyncio.create_subprocess_exec(
-        *("node", SCRIPTS / name, url, folder, *more),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        env={**os.environ, "ROTORTWIN_PASSWORD": PASSWORD},
-    )
-    output, _ = await node.communicate()
-    assert node.returncode == 0, output.decode()
-    return json.loads((folder / "seen.json").read_text("utf-8"))
 
 
 async def declared(machine):

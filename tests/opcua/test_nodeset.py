@@ -16,8 +16,9 @@ from rotortwin.opcua.access import Access
 from rotortwin.opcua.plant import Plant, ServedMachine
 from rotortwin.opcua.profile import Profile
 from rotortwin.opcua.server import new_server
+from tests.opcua.node_opcua import SCRIPTS, needs_node
 from tests.opcua.parts import machine_info
-from tests.opcua.published import DI, MACHINERY, NODESETS, SCRIPTS, UA, needs_node, root_of
+from tests.opcua.published import DI, MACHINERY, NODESETS, UA, root_of
 
 pytestmark = needs_node
 

@@ -3,11 +3,9 @@
 import asyncio
 import json
 import os
-import shutil
 import signal
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
@@ -23,11 +21,11 @@ from tests.opcua.detector.clients import (
     program,
     scenario,
 )
+from tests.opcua.node_opcua import SCRIPTS, needs_node
 from tests.opcua.parts import call, client, forwarded
 from tests.service.serving import children, until_value
 
 EXAMPLE = (sys.executable, EXAMPLES / "opcua_board.py")
-NODE = Path(__file__).parents[1] / "node"
 CAMPAIGN = """machine: induction-1.1kw
 settings: {load: 70 %}
 faults: [{inject: open_phase/a..c, runs: 2}]
@@ -193,11 +191,9 @@ async def test_a_server_that_dies_is_a_bench_error(tmp_path):
     assert status == 3 and "the OPC UA server's process has ended" in said
 
 
-@pytest.mark.skipif(
-    not (shutil.which("node") and (NODE / "node_modules").is_dir()), reason="needs node-opcua"
-)
+@needs_node
 async def test_node_opcua_passes_as_the_board(tmp_path):
     options = ("--clock", "lockstep", "--out", tmp_path / "run")
-    board = ("node", NODE / "board.cjs", tmp_path / "node")
+    board = ("node", SCRIPTS / "board.cjs", tmp_path / "node")
     await with_a_client(tmp_path, "run", scenario(tmp_path, control=True), *options, board=board)
     assert result_in(tmp_path / "run")["board"]["identity"]["name"] == "node-opcua"

@@ -2,23 +2,15 @@
 
 import asyncio
 import json
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from rotortwin.opcua.services import limits
+from tests.opcua.node_opcua import SCRIPTS, needs_node
 from tests.opcua.services.parts import NUMBER, TEXT, Ids, Link
 
-SCRIPTS = Path(__file__).parents[1] / "node"
-pytestmark = [
-    pytest.mark.asyncio(loop_scope="session"),
-    pytest.mark.skipif(
-        not (shutil.which("node") and (SCRIPTS / "node_modules").is_dir()),
-        reason="needs Node.js, and `npm ci --ignore-scripts --prefix tests/opcua/node`",
-    ),
-]
+pytestmark = [pytest.mark.asyncio(loop_scope="session"), needs_node]
 LAST = 60
 
 
