@@ -1,4 +1,4 @@
-# A real board in place of the virtual one, on a Linux host. See docs/deployment.md.
+# A real board in place of the virtual one, on a Linux host. See docs/reference/deployment.md.
 #   docker compose -f docker-compose.yml -f docker-compose.serial.yml up --build
 
 services:

@@ -1,4 +1,4 @@
-# The twin with a virtual board, Prometheus and Grafana. See docs/deployment.md.
+# The twin with a virtual board, Prometheus and Grafana. See docs/reference/deployment.md.
 #   docker compose up --build
 
 x-confined: &confined

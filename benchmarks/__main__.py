@@ -1,4 +1,4 @@
-"""`make bench`: measures the figures of the manual. See docs/benchmarks.md."""
+"""`make bench`: measures the figures of the manual. See docs/evidence/benchmarks.md."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-"""The figures of docs/drive-validation.md: beside motulator, its own energy, and a measured drive.
+"""The figures of docs/evidence/drives.md: beside motulator, its own energy, and a measured drive.
 
 python -m benchmarks.drive_validation [--peer PYTHON] [--figure FILE]
 

@@ -1,4 +1,4 @@
-"""Whether bad boards fail and good ones pass. Figures: docs/scoring.md.
+"""Whether bad boards fail and good ones pass. Figures: docs/reference/scoring.md.
 
 `generated` puts timers and oracles to generated scenarios, on paper. `busy` runs a good board
 through the real command, beside busy processes.

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/induction-validation.md: the twin beside measurements and a peer.
+"""Prints the tables of docs/evidence/induction-motor.md: the twin beside measurements and a peer.
 
 python -m benchmarks.induction_validation
 

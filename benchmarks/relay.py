@@ -1,6 +1,6 @@
 """The example relay on the trip classes, and how soon a trip stops the current.
 
-Figures: docs/relays.md and docs/protection.md.
+Figures: docs/reference/relays.md and docs/reference/protection.md.
 """
 
 import argparse

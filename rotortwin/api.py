@@ -1,4 +1,4 @@
-"""The public Python interface. docs/python.md shows its use; other modules may change."""
+"""The public Python interface. docs/reference/python.md shows its use; other modules may change."""
 
 import asyncio
 import math

@@ -156,7 +156,7 @@ def test_a_yaml_example_is_a_valid_file(page, example, tmp_path):
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 def test_the_detector_of_the_walk_through_passes_its_exam(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page = PAGES[ROOT / "docs" / "your-board.md"]
+    page = PAGES[ROOT / "docs/guide/your-board.md"]
     for code in blocks(page, "c") + blocks(page, "yaml"):
         Path(code.split()[1]).write_text(code, "utf-8")
     write_project(link_library(), Path("rotortwin-link"), False)

@@ -1,4 +1,4 @@
-"""The tutorial of docs/own-model.md, word for word but for the datasheet's budget."""
+"""The tutorial of docs/guide/your-model.md, word for word but for the datasheet's budget."""
 
 import csv
 import json
@@ -25,7 +25,7 @@ pytestmark = [
     ),
 ]
 
-PAGE = (Path(__file__).parents[1] / "docs/own-model.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[1] / "docs/guide/your-model.md").read_text("utf-8")
 FILES = {code.split()[1]: code for _, code in FENCED.findall(PAGE)}
 COMMANDS = re.findall(r"(?m)^    ((?:rotortwin|python|cp|make) .*)", FENCED.sub("", PAGE))
 TOUR = """machine: pump.yaml

@@ -10,7 +10,7 @@ from rotortwin.models.catalogue import load_model
 from rotortwin.system.text import percent
 from tests.test_docs import FENCED, PAGES, ROOT, resolve
 
-PAGE = PAGES[ROOT / "docs" / "papers.md"]
+PAGE = PAGES[ROOT / "docs/evidence/papers.md"]
 ROWS = [line.strip("|").split("|") for line in PAGE.splitlines() if line.startswith("| ")]
 OURS = sorted({row[3].strip() for row in ROWS})
 LINK = re.compile(r"\[([^\]]*)\]\(([^)#]+)#?([^)]*)\)")
@@ -19,7 +19,7 @@ NUMBER = re.compile(r"(?<![\w.,/-])\d+(?:[.,]\d+)*")
 
 def section(page, anchor):
     """Return the text under a heading, up to the next one of its rank. No anchor gives all."""
-    text = FENCED.sub("", PAGES[ROOT / "docs" / page])
+    text = FENCED.sub("", PAGES[(ROOT / "docs/evidence" / page).resolve()])
     for found in re.finditer(r"(?m)^(#+) (.*)", text):
         if anchor == re.sub(r"[^\w\- ]", "", found[2].lower()).replace(" ", "-"):
             return re.split(rf"(?m)^#{{1,{len(found[1])}}} ", text[found.end() :])[0]

@@ -14,7 +14,7 @@ from rotortwin.scoring.reasons import Code, Reason
 BAUD = 1_000_000_000
 """There is no serial line, so its budget must refuse nothing."""
 _CONNECT_TIMEOUT = 5.0
-_HOW = "It must log in as 'detector' and call Declare: see docs/opcua-board.md."
+_HOW = "It must log in as 'detector' and call Declare: see docs/reference/opcua/client-as-board.md."
 _CAUSES = {
     Code.NO_HELLO: f"no OPC UA client took up the run in time. {_HOW}",
     Code.PORT: "the OPC UA server's process has ended.",

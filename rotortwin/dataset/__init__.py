@@ -1,1 +1,4 @@
-"""Labelled windows from a campaign's runs, for a user's own training. See docs/datasets.md."""
+"""Labelled windows from a campaign's runs, for a user's own training.
+
+See docs/reference/datasets.md.
+"""

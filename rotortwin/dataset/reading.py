@@ -21,7 +21,7 @@ MANIFEST = "manifest.json"
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """One split. docs/datasets.md has the meaning of each array."""
+    """One split. docs/reference/datasets.md has the meaning of each array."""
 
     manifest: Mapping[str, Any]
     windows: NDArray[np.float32]

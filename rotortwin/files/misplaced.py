@@ -7,15 +7,15 @@ from rotortwin.files.user_files import LocatedError
 _IMAGE = (
     "a firmware image. Flash it and give the board's port, or run it in an emulator, as in "
     "--board 'exec:qemu-system-arm -M MACHINE -kernel {name} -display none -monitor none "
-    "-serial stdio'. docs/firmware/own-image.md has the recipe."
+    "-serial stdio'. docs/reference/firmware/own-image.md has the recipe."
 )
 _NETWORK = (
     "a trained model. Name it in a board file, as in 'port: %s:{name}', with a 'detector' "
-    "section. docs/own-model.md has an example."
+    "section. docs/guide/your-model.md has an example."
 )
 _UNCONVERTED = (
     "a model in its framework's own format. Convert it to ONNX or TFLite. "
-    "docs/own-model.md has an example."
+    "docs/guide/your-model.md has an example."
 )
 _PLACES = {
     **dict.fromkeys((".elf", ".axf", ".hex", ".uf2"), _IMAGE),
@@ -26,7 +26,7 @@ _PLACES = {
     ".py": "Python. As a board, write python:{name}::NAME. As a machine, write {name}::NAME. "
     "A script is given in a scenario's place.",
     ".fmu": "an FMU. Name it in a machine file, with 'kind: fmu' and 'file: {name}'. "
-    "docs/fmu.md has an example.",
+    "docs/reference/machines/fmu.md has an example.",
 }
 
 

@@ -1,7 +1,7 @@
 """A start on the line, with what a real one has and the twin lacks.
 
-docs/theory/identify.md has the equations. All is per unit: of the rated peaks, and of the time in
-which the supply turns by a radian. Vectors are seen from the turning supply.
+docs/reference/theory/identify.md has the equations. All is per unit: of the rated peaks, and of the
+time in which the supply turns by a radian. Vectors are seen from the turning supply.
 """
 
 import cmath

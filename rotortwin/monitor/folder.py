@@ -1,4 +1,7 @@
-"""One machine's folder: its reference, its log and its alarms. docs/monitor.md lists the files."""
+"""One machine's folder: its reference, its log and its alarms.
+
+docs/reference/monitor.md lists the files.
+"""
 
 import shutil
 from collections.abc import Iterator, Sequence

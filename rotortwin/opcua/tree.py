@@ -1,4 +1,7 @@
-"""The nodes that show a run: what each means, and how it is read. docs/opcua.md lists them."""
+"""The nodes that show a run: what each means, and how it is read.
+
+docs/reference/opcua/server.md lists them.
+"""
 
 import math
 from collections.abc import Callable, Iterator

@@ -38,7 +38,9 @@ _BLOCKS_OF_A_WAVE = 64
 
 
 def open_recording(path: Path, layout: Layout, uncalibrated: bool = False) -> RecordingReader:
-    """Check a whole file, and return its recording in SI units. docs/recordings.md has the rules.
+    """Check a whole file, and return its recording in SI units.
+
+    docs/reference/recordings.md has the rules.
 
     With `uncalibrated`, the caller fits the currents' scale, so they may be in any unit.
     """

@@ -1,4 +1,4 @@
-"""Prometheus metrics, live and for a run folder. docs/metrics.md lists them."""
+"""Prometheus metrics, live and for a run folder. docs/reference/metrics.md lists them."""
 
 import math
 import platform

@@ -1,4 +1,7 @@
-"""A site: the bands within which a healthy machine's surroundings move. See docs/site.md."""
+"""A site: the bands within which a healthy machine's surroundings move.
+
+See docs/reference/site.md.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

@@ -22,7 +22,7 @@ def _read_control(value: object) -> bool | str:
 
 
 class Expect(Section):
-    """The exam. Seconds and fractions; docs/scoring.md has each key's meaning."""
+    """The exam. Seconds and fractions; docs/reference/scoring.md has each key's meaning."""
 
     identify: Exactness = "kind"
     within: _Positive = 2.0

@@ -1,4 +1,4 @@
-"""Why a run did not pass. docs/scoring.md explains each code."""
+"""Why a run did not pass. docs/reference/scoring.md explains each code."""
 
 from enum import Enum, StrEnum, auto
 from typing import Self

@@ -1,4 +1,7 @@
-"""The records of `journal.jsonl`, one JSON object a line. docs/run-folder.md describes them."""
+"""The records of `journal.jsonl`, one JSON object a line.
+
+docs/reference/run-folder.md describes them.
+"""
 
 import json
 from collections.abc import Iterable, Iterator

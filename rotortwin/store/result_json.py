@@ -1,4 +1,4 @@
-"""The content of `result.json`. docs/scoring.md describes each key."""
+"""The content of `result.json`. docs/reference/scoring.md describes each key."""
 
 from dataclasses import asdict
 from typing import Any

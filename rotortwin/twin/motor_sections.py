@@ -40,7 +40,7 @@ class Contactor(FromFile):
 
 @dataclass(frozen=True)
 class Thermal(FromFile):
-    """docs/heat.md describes the keys. None is what suits the motor."""
+    """docs/reference/machines/heat.md describes the keys. None is what suits the motor."""
 
     insulation_class: Annotated[
         Literal["B", "F", "H"], BeforeValidator(lambda letter: str(letter).upper())

@@ -1,4 +1,4 @@
-"""`rotortwin record`, with a board written from docs/protocol.md."""
+"""`rotortwin record`, with a board written from docs/reference/boards/protocol.md."""
 
 import asyncio
 import os

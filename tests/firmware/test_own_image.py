@@ -1,4 +1,4 @@
-"""The recipe of docs/firmware/own-image.md, on a UART that qemu emulates."""
+"""The recipe of docs/reference/firmware/own-image.md, on a UART that qemu emulates."""
 
 import shutil
 import subprocess
@@ -28,7 +28,9 @@ def built(folder, limit):
 @pytest.mark.parametrize("limit, outcome", [(3.0, "pass"), (9.0, "fail")])
 def test_an_image_is_judged_through_its_uart_and_loses_no_byte(tmp_path, limit, outcome):
     folder = built(tmp_path, limit)
-    assert (folder / "board.yaml").read_text() in (ROOT / "docs/firmware/own-image.md").read_text()
+    assert (folder / "board.yaml").read_text() in (
+        ROOT / "docs/reference/firmware/own-image.md"
+    ).read_text()
     result = api.run(folder / "overload.yaml", folder / "board.yaml", clock="lockstep", seed=1)
     assert (result.outcome, result.score.windows.no_answer) == (outcome, 0), result.reasons
     assert result.info.board.virtual

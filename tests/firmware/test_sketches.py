@@ -70,5 +70,5 @@ def test_the_recording_example_leaves_a_gap_where_it_was_late():
 
 @pytest.mark.parametrize("name", ["detector", "recorder"])
 def test_the_manual_shows_the_examples_as_they_are(name):
-    page = read(HERE.parents[1] / "docs" / "firmware" / "link-library.md")
+    page = read(HERE.parents[1] / "docs/reference/firmware/link-library.md")
     assert link_library()[f"examples/{name}/{name}.ino"] in page

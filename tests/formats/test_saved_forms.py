@@ -1,4 +1,4 @@
-"""Each kind of YAML file, saved and typed in other ways. docs/files.md has the table."""
+"""Each kind of YAML file, saved and typed in other ways. docs/reference/files.md has the table."""
 
 import re
 from functools import cache

@@ -1,4 +1,4 @@
-"""Boards written from docs/protocol.md alone: nothing here imports rotortwin."""
+"""Boards written from docs/reference/boards/protocol.md alone: nothing here imports rotortwin."""
 
 import math
 import socket

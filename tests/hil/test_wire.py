@@ -29,7 +29,7 @@ from rotortwin.hil.link.messages import (
 )
 from tests.hil import page_board
 
-PAGE = Path(__file__).parents[2] / "docs" / "protocol.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/boards/protocol.md"
 IDENTITY = Identity(
     "rms", "1.0", (("ia", 10.0),), ("healthy", "fault"), 1000, 100, 50, 16, 12, signed=False
 )

@@ -135,7 +135,7 @@ def test_an_older_file_proves_a_rate_only_where_each_window_was_a_run():
 
 @pytest.mark.parametrize("name", ["som", "som-dc", "spectral", "stator", "envelope", "inverter"])
 def test_a_models_page_quotes_the_false_alarms_of_its_card(name):
-    page = (Path(__file__).parents[2] / "docs" / "models" / f"{name}.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / f"docs/evidence/models/{name}.md").read_text("utf-8")
     claim = r"(\d+ of \d+) runs had a false alarm, which proves at most ([\d.]+ %)"
     claims = re.findall(claim, " ".join(headlines(load_model(name))))
     assert claims and all(count in page and bound in page for count, bound in claims)

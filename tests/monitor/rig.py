@@ -1,4 +1,4 @@
-"""A sampling board written from docs/protocol.md, on a real port, and the real command."""
+"""A sampling board written from the protocol's page, on a real port, and the real command."""
 
 import json
 import os

@@ -280,6 +280,6 @@ async def test_the_local_endpoint_asks_for_the_policy_that_the_manual_names(loca
     policies = {t.TokenType: t.SecurityPolicyUri for t in endpoint.UserIdentityTokens}
     none = "http://opcfoundation.org/UA/SecurityPolicy#None"
     assert endpoint.SecurityPolicyUri == policies[ua.UserTokenType.Anonymous] == none
-    manual = (Path(__file__).parents[2] / "docs/opcua-security.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/opcua/security.md").read_text("utf-8")
     (named,) = re.findall(r"user-name token has the security policy\s+`(\w+)`", manual)
     assert policies[ua.UserTokenType.UserName] == none.replace("None", named)

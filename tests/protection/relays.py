@@ -1,4 +1,4 @@
-"""Boards that trip: some from docs/protocol.md alone, and the example relay in C."""
+"""Boards that trip: some from the protocol's page alone, and the example relay in C."""
 
 import math
 import os

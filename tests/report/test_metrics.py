@@ -155,5 +155,5 @@ def test_a_run_that_was_stopped_or_had_no_board_is_no_error_and_claims_no_losses
 
 
 def test_the_manual_lists_every_metric():
-    manual = (Path(__file__).parents[2] / "docs" / "metrics.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/metrics.md").read_text("utf-8")
     assert [name for name in METRICS if f"`{name}" not in manual] == []

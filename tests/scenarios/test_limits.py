@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md: what lies within is read, and what lies past is refused."""
+"""The manual's limits: what lies within is read, and what lies past is refused."""
 
 import os
 

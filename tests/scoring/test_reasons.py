@@ -17,5 +17,5 @@ def test_a_reason_keeps_its_code_in_another_process():
 
 
 def test_the_manual_lists_every_code():
-    manual = (Path(__file__).parents[2] / "docs" / "scoring.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/scoring.md").read_text("utf-8")
     assert [code for code in Code if f"`{code}`" not in manual] == []

@@ -1,4 +1,4 @@
-"""Each rule of docs/scoring.md, with the counts worked out by hand."""
+"""Each rule of docs/reference/scoring.md, with the counts worked out by hand."""
 
 import pytest
 from hypothesis import given, settings

@@ -1,4 +1,7 @@
-"""The messages of the wire protocol, as docs/protocol.md lays them out. All is little-endian."""
+"""The messages of the wire protocol, as docs/reference/boards/protocol.md lays them out.
+
+All is little-endian.
+"""
 
 import math
 import struct

@@ -1,1 +1,1 @@
-"""Names the open switches of an inverter. See docs/models/inverter.md."""
+"""Names the open switches of an inverter. See docs/evidence/models/inverter.md."""

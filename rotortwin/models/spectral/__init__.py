@@ -1,1 +1,4 @@
-"""Induction-motor faults from the spectrum of three currents. See docs/models/spectral.md."""
+"""Induction-motor faults from the spectrum of three currents.
+
+See docs/evidence/models/spectral.md.
+"""

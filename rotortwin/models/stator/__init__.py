@@ -1,1 +1,4 @@
-"""Finds shorted turns from the negative sequence of three currents. See docs/models/stator.md."""
+"""Finds shorted turns from the negative sequence of three currents.
+
+See docs/evidence/models/stator.md.
+"""

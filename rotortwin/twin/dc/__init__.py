@@ -1,4 +1,4 @@
-"""The permanent-magnet DC motor. docs/theory/dc-motor.md gives the theory."""
+"""The permanent-magnet DC motor. docs/reference/theory/dc-motor.md gives the theory."""
 
 from rotortwin.twin.dc.motor import DcMotor
 

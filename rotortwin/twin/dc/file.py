@@ -1,4 +1,4 @@
-"""The file of a permanent-magnet DC motor. docs/dc-motor.md lists its keys."""
+"""The file of a permanent-magnet DC motor. docs/reference/machines/dc-motor.md lists its keys."""
 
 from contextlib import suppress
 from typing import Annotated

@@ -1,4 +1,7 @@
-"""Integrates the DC motor's circuits and shaft. docs/theory/dc-motor.md has the symbols."""
+"""Integrates the DC motor's circuits and shaft.
+
+docs/reference/theory/dc-motor.md has the symbols.
+"""
 
 import math
 from typing import NamedTuple

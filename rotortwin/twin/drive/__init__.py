@@ -1,1 +1,1 @@
-"""A variable-speed drive for any three-phase motor. See docs/drives.md."""
+"""A variable-speed drive for any three-phase motor. See docs/reference/machines/drives.md."""

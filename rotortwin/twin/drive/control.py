@@ -1,4 +1,4 @@
-"""A drive's controller, run once a period. docs/theory/drives.md has its equations."""
+"""A drive's controller, run once a period. docs/reference/theory/drives.md has its equations."""
 
 import math
 

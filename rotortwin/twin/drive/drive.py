@@ -38,7 +38,7 @@ def _control(value: object) -> object:
 
 @dataclass(frozen=True)
 class Drive(FromFile):
-    """docs/drives.md describes the keys. None is what suits the motor."""
+    """docs/reference/machines/drives.md describes the keys. None is what suits the motor."""
 
     control: Annotated[Literal["vector", "vf"], BeforeValidator(_control)] = "vector"
     dc_link: Annotated[float, in_unit("V")] | None = None

@@ -1,1 +1,1 @@
-"""A user's FMU as the machine, through FMPy. docs/fmu.md describes its file."""
+"""A user's FMU as the machine, through FMPy. docs/reference/machines/fmu.md describes its file."""

@@ -1,4 +1,4 @@
-"""The machine file of an FMU. docs/fmu.md lists its keys."""
+"""The machine file of an FMU. docs/reference/machines/fmu.md lists its keys."""
 
 import hashlib
 import math

@@ -1,1 +1,1 @@
-"""The temperatures of any motor, which follow its losses. See docs/theory/heat.md."""
+"""The temperatures of any motor, which follow its losses. See docs/reference/theory/heat.md."""

@@ -1,4 +1,7 @@
-"""The cage induction motor, as multiple coupled circuits. See docs/induction-motor.md."""
+"""The cage induction motor, as multiple coupled circuits.
+
+See docs/reference/machines/induction-motor.md.
+"""
 
 from rotortwin.twin.induction.circuit import Circuit, derive_circuit, operating_point
 from rotortwin.twin.induction.faults import PERFECT, Imperfections

@@ -1,4 +1,4 @@
-"""The file of an induction motor. docs/induction-motor.md lists its keys."""
+"""The file of an induction motor. docs/reference/machines/induction-motor.md lists its keys."""
 
 from collections.abc import Sequence
 from typing import Annotated

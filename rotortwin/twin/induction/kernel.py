@@ -1,4 +1,4 @@
-"""One step of the coupled circuits. docs/theory/induction-motor.md derives it.
+"""One step of the coupled circuits. docs/reference/theory/induction-motor.md derives it.
 
 The step is BDF2 on the flux linkages, which damps the very fast modes of a short or a broken bar
 where the trapezoidal rule would ring. Rotor loops do not overlap, so with the rotor's magnetic

@@ -1,4 +1,4 @@
-"""The file of a PMSM. docs/pmsm.md lists its keys."""
+"""The file of a PMSM. docs/reference/machines/pmsm.md lists its keys."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""One step of a PMSM's stator. docs/theory/drives.md derives it.
+"""One step of a PMSM's stator. docs/reference/theory/drives.md derives it.
 
 Two meshes run through the star, and one round the shorted turns of each phase. The step is the
 induction motor's: BDF2 on the flux linkages, with the drive's voltage held over it.

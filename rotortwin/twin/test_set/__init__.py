@@ -1,1 +1,4 @@
-"""A three-phase current source, with which overload relays are tested. See docs/relays.md."""
+"""A three-phase current source, with which overload relays are tested.
+
+See docs/reference/relays.md.
+"""

@@ -1,4 +1,4 @@
-"""The file of a relay test set. docs/relays.md lists its keys."""
+"""The file of a relay test set. docs/reference/relays.md lists its keys."""
 
 from typing import Annotated
 

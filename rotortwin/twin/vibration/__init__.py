@@ -1,1 +1,4 @@
-"""The mechanical side of any motor: bearing, shaft and housing. See docs/theory/vibration.md."""
+"""The mechanical side of any motor: bearing, shaft and housing.
+
+See docs/reference/theory/vibration.md.
+"""

@@ -1,6 +1,7 @@
 """The forces of the bearing and the shaft, and how the housing rings with them.
 
-docs/theory/vibration.md derives them. A complex force is horizontal plus j times vertical.
+docs/reference/theory/vibration.md derives them. A complex force is horizontal plus j times
+vertical.
 """
 
 import math

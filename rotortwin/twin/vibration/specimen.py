@@ -1,6 +1,6 @@
 """Draws one motor's bearing, shaft, housing, mounting and neighbour into the kernel's record.
 
-The ranges are assumed. docs/vibration-validation.md sets what they give beside measured rigs.
+The ranges are assumed. docs/evidence/vibration.md sets what they give beside measured rigs.
 """
 
 import cmath

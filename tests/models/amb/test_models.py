@@ -18,7 +18,7 @@ from rotortwin.scenarios.site import PLANT
 from rotortwin.twin.machine import Fault
 from tests.twin.amb.compressor import RPM, compressor, varied
 
-CARDS = Path(__file__).parents[3] / "docs" / "models"
+CARDS = Path(__file__).parents[3] / "docs/evidence/models"
 
 
 def need_torch():

@@ -20,7 +20,7 @@ def test_on_the_same_voltages_the_pmsm_has_motulators_currents():
     assert fed_error() < 0.01
 
 
-# The two weaken a PMSM's field by different rules: see docs/drive-validation.md.
+# The two weaken a PMSM's field by different rules: see docs/evidence/drives.md.
 @pytest.mark.parametrize(
     ("kind", "speed", "load"),
     [(kind, *point) for kind in KINDS for point in POINTS if kind != "pmsm" or point[0] <= 1],

@@ -116,4 +116,4 @@ def test_a_mistake_in_its_file_is_named_with_its_line(folder, old, new, message)
 
 
 def test_the_manual_shows_the_examples_file():
-    assert WINCH in (ROOT / "docs/fmu.md").read_text()
+    assert WINCH in (ROOT / "docs/reference/machines/fmu.md").read_text()
