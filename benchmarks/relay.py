@@ -1,6 +1,6 @@
 """The example relay on the trip classes, and how soon a trip stops the current.
 
-Figures: docs/reference/relays.md and docs/reference/protection.md.
+Figures: docs/evidence/protection.md and docs/evidence/performance.md.
 """
 
 import argparse

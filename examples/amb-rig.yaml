@@ -1,6 +1,6 @@
 # The magnetic-bearing test rig of the Chair of Applied Mechanics, Technical University of Munich,
 # with the figures of its toolbox AMrotor (github.com/AppliedMechanics/AMrotor).
-# docs/reference/theory/magnetic-bearing.md says which are given and which are assumed.
+# docs/evidence/magnetic-bearing.md says which are given and which are assumed.
 kind: amb
 speed: 3000 rpm
 rotor:
