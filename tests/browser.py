@@ -12,6 +12,7 @@ import itertools
 import json
 import os
 import queue
+import re
 import shutil
 import subprocess
 import tempfile
@@ -40,6 +41,29 @@ _FLAGS = (
 )
 # Chromium reads commands on descriptor 3 and answers on 4.
 _WITH_PIPES = 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1'
+# What lies outside the page's width, or outside a box that clips it. On a screen, a box may scroll.
+_CUT_OFF = """onPaper => {
+  const found = [], page = document.documentElement;
+  const name = (each) => `${each.cloneNode().outerHTML} ${each.textContent.trim()}`.slice(0, 150);
+  const walk = (parent, box) => {
+    for (const each of [...parent.children, ...(parent.shadowRoot?.children ?? [])]) {
+      const style = getComputedStyle(each), own = each.getBoundingClientRect();
+      if (style.display == "none" || style.visibility == "hidden") continue;
+      if (each.matches("[class^=bk-][class$=Renderer]")) continue; // it draws nothing itself
+      if (onPaper && each.matches("details:not([open])")) found.push(name(each));
+      const isOut = own.left < box.left - 1 || own.right > box.right + 1;
+      if (own.width && own.height && isOut) { found.push(name(each)); continue; }
+      const clips = style.overflowX != "visible", scrolls = /auto|scroll/.test(style.overflowX);
+      const hidden = [each.scrollWidth - each.clientWidth, each.scrollHeight - each.clientHeight];
+      if (onPaper && scrolls && Math.max(...hidden) > 1) found.push(name(each));
+      if (!scrolls && each.localName != "svg") walk(each, clips ? own : box);
+    }
+  };
+  page.style.width = onPaper ? "186mm" : "";
+  walk(document.body, page.getBoundingClientRect());
+  page.style.width = "";
+  return found;
+}"""
 
 
 class Browser:
@@ -120,6 +144,24 @@ class Browser:
             "Page.captureScreenshot", captureBeyondViewport=True, clip={**page, "scale": 1}
         )
         return base64.b64decode(shot["data"])
+
+    def cut_off(self):
+        """Return the elements that cannot be seen whole at this width, even by scrolling a box."""
+        return self.evaluate(f"({_CUT_OFF})(false)")
+
+    def print_whole(self):
+        """Return the page as a PDF. It must be upright A4, with nothing cut or shrunk to fit."""
+        self.evaluate(
+            "window.printed = matchMedia('print'), printed.onchange = (event) => "
+            f"event.matches && (printed.cutOff = ({_CUT_OFF})(true)), 0"
+        )
+        options = {"preferCSSPageSize": True, "printBackground": True}
+        pdf = base64.b64decode(self.call("Page.printToPDF", **options)["data"])
+        sizes = re.findall(rb"/MediaBox \[0 0 ([\d.]+) ([\d.]+)\]", pdf)
+        assert {tuple(round(float(x) / 72 * 25.4) for x in size) for size in sizes} == {(210, 297)}
+        assert (cut := self.evaluate("printed.cutOff")) == [], cut
+        assert not self.errors, self.errors
+        return pdf
 
     def _read(self):
         pending = b""
