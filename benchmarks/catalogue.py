@@ -87,7 +87,7 @@ GROUPS = {
         Benchmark("power_drive", "evidence/models/power.md"),
         Benchmark("envelope_drive", "evidence/models/envelope.md"),
         Benchmark("spectral", "evidence/models/spectral.md", (TORCH,)),
-        Benchmark("identification_modes", "evidence/models/identification-modes.md", (TORCH,)),
+        Benchmark("identification_modes", "evidence/models/spectral.md", (TORCH,)),
         Benchmark("stator", "evidence/models/stator.md"),
         Benchmark("inverter delays quiet", "evidence/models/inverter.md"),
         Benchmark("som_faults", "evidence/models/som.md"),
@@ -97,7 +97,7 @@ GROUPS = {
         Benchmark("identify_intervals", "reference/identify.md"),
         Benchmark("identify_bars", "reference/identify.md"),
         Benchmark("scenarios som-tour --seeds 50", "evidence/models/som.md"),
-        Benchmark("scenarios --model som-dc --seeds 15", "evidence/models/som-dc.md"),
+        Benchmark("scenarios --model som-dc --seeds 15", "evidence/models/som.md"),
         Benchmark("scenarios --model power --seeds 10", "evidence/models/power.md"),
         Benchmark("scenarios --model spectral --seeds 15", "evidence/models/spectral.md"),
         Benchmark("scenarios --model envelope --seeds 20", "evidence/models/envelope.md"),
@@ -119,6 +119,6 @@ GROUPS = {
         Benchmark("false_alarms", "evidence/detection-limits.md", (TORCH,)),
         Benchmark("detection_limits", "evidence/detection-limits.md", (TORCH,)),
     ],
-    "training": [Benchmark("cards", "reference/models.md", (TORCH,))],
+    "training": [Benchmark("cards", "evidence/models/som.md", (TORCH,))],
 }
 BENCHMARKS = [benchmark for group in GROUPS.values() for benchmark in group]

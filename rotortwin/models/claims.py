@@ -12,13 +12,12 @@ from rotortwin.system.text import percent
 
 MOST_ALARMED = 0.05
 """A card warns unless it proves a false alarm in at most this share of the runs."""
-LEAST_NAMED = 0.8
-"""It warns of a fault that was named in a smaller share of runs, or had too few to prove it."""
+LEAST_IDENTIFIED = 0.8
+"""It warns of a fault identified in a smaller share of runs, or with too few runs to prove it."""
 RULE = (
     f"Each bound is exact (Clopper-Pearson), at {show(CONFIDENCE, SHARE)} confidence. It counts "
     "runs, because the windows of one run are alike, and holds only for runs of the test's kind "
-    "and length. A fault counts as named if most of its windows in the run were right. A rate "
-    "that the training aimed at is no promise."
+    "and length. A fault counts as identified if most of its windows in the run were right."
 )
 
 # Their test has always taken one window from each specimen, so older files prove as much.
@@ -55,8 +54,8 @@ def headline(spec: ModelSpec, evaluation: Evaluation) -> str:
     if counts:
         label, count = min(counts.items(), key=lambda item: _proved_permille(item[1]))
         parts.append(
-            f"The least proved fault is `{label}`: named in {count.right:,} of {count.runs:,} "
-            f"runs, which proves at least {at_least(count)}."
+            f"The least proved fault is `{label}`: identified in {count.right:,} of "
+            f"{count.runs:,} runs, which proves at least {at_least(count)}."
         )
     return " ".join(parts)
 
@@ -89,12 +88,11 @@ def _failures(counts: Mapping[str, RunCount]) -> list[str]:
     weak = sorted(
         (count.right / count.runs, f"`{label}` ({count.right:,} of {count.runs:,})")
         for label, count in counts.items()
-        if label != HEALTHY and count.right < LEAST_NAMED * count.runs
+        if label != HEALTHY and count.right < LEAST_IDENTIFIED * count.runs
     )
     if weak:
-        found.append(
-            f"Under {show(LEAST_NAMED, SHARE)} of the runs named {_some(n for _, n in weak)}."
-        )
+        faults = _some(fault for _, fault in weak)
+        found.append(f"Under {show(LEAST_IDENTIFIED, SHARE)} of the runs identified {faults}.")
     return found
 
 
@@ -120,11 +118,11 @@ def _gaps(labels: Sequence[str], tests: Sequence[Mapping[str, RunCount]]) -> lis
     }
     if never := [f"`{label}`" for label, count in runs.items() if not count]:
         found.append(f"No run had {_some(never)}.")
-    needed = _runs_to_prove(LEAST_NAMED)
+    needed = _runs_to_prove(LEAST_IDENTIFIED)
     if few := [f"`{label}`" for label, n in runs.items() if label != HEALTHY and 0 < n < needed]:
         found.append(
-            f"Fewer than {needed} runs, which it takes to prove {show(LEAST_NAMED, SHARE)}, had "
-            f"{_some(few)}."
+            f"Fewer than {needed} runs had {_some(few)}. It takes {needed} to prove "
+            f"{show(LEAST_IDENTIFIED, SHARE)}."
         )
     return found
 

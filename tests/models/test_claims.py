@@ -10,12 +10,13 @@ from scipy.stats import binom
 
 from rotortwin.cli.card import card
 from rotortwin.errors import InputError
-from rotortwin.models.card import headlines, render_card, with_card
-from rotortwin.models.catalogue import load_model
+from rotortwin.models.card import card_of, headlines, render_card, with_card
+from rotortwin.models.catalogue import load_model, shipped_models
 from rotortwin.models.evaluation import RunCount, evaluate, run_numbers
 from rotortwin.models.files import write_model
 from rotortwin.models.model import Detector, Input, Judgement, Model, ModelSpec
 from rotortwin.models.windows import LabelledRun, has_false_alarm
+from rotortwin.system.text import percent
 
 LABELS = ("healthy", "short", "bar")
 
@@ -103,7 +104,7 @@ def test_a_model_that_proves_enough_has_no_warning():
         ({"healthy": [[0] * 500] * 58}, "too little. False alarms may come in up to 5.1 %"),
         ({"healthy": [[0]] * 58 + [[1]]}, "too little. False alarms may come in up to 7.8 %"),
         ({"healthy": [[0]] * 90 + [[0, 1]] * 10}, "did badly. 10 of 100 runs had a false alarm"),
-        ({"bar": [[2]] * 11 + [[1]] * 3}, "did badly. Under 80 % of the runs named `bar` (11 of"),
+        ({"bar": [[2]] * 11 + [[1]] * 3}, "did badly. Under 80 % of the runs identified `bar` (11"),
         ({"bar": [[2] * 500] * 13}, "too little. Fewer than 14 runs"),
         ({"bar": []}, "too little. No run had `bar`."),
         ({"healthy": []}, "too little. No run had `healthy`."),
@@ -133,12 +134,28 @@ def test_an_older_file_proves_a_rate_only_where_each_window_was_a_run():
     assert "2 of 33 runs had a false alarm" in warnings(older, method="amb-cnn")
 
 
-@pytest.mark.parametrize("name", ["som", "som-dc", "spectral", "stator", "envelope", "inverter"])
-def test_a_models_page_quotes_the_false_alarms_of_its_card(name):
-    page = (Path(__file__).parents[2] / f"docs/evidence/models/{name}.md").read_text("utf-8")
+def evidence_of(model):
+    page = Path(__file__).parents[2] / f"docs/evidence/models/{model.spec.method.split('-')[0]}.md"
+    return " ".join(page.read_text("utf-8").split())
+
+
+@pytest.mark.parametrize("name", shipped_models())
+def test_a_models_page_quotes_the_accuracy_and_the_false_alarms_of_its_card(name):
+    model = load_model(name)
+    page = evidence_of(model)
+    assert all(percent(each.accuracy) in page for each in card_of(model).evaluations)
     claim = r"(\d+ of \d+) runs had a false alarm, which proves at most ([\d.]+ %)"
-    claims = re.findall(claim, " ".join(headlines(load_model(name))))
+    claims = re.findall(claim, " ".join(headlines(model)))
     assert claims and all(count in page and bound in page for count, bound in claims)
+
+
+@pytest.mark.parametrize("name", ["amb", "amb-cnn"])
+def test_a_bearing_models_page_has_the_weakest_fault_of_each_test(name):
+    model = load_model(name)
+    page = evidence_of(model).replace("**", "").replace(", with", ",")
+    weakest = re.findall(r"fault is (`.*?`): identified in (\d+ of \d+)", render_card(model))
+    assert len(weakest) == len(card_of(model).evaluations)
+    assert all(f"{label}, {count}" in page for label, count in weakest)
 
 
 def test_the_command_prints_a_files_card_or_writes_it_with_its_curves(tmp_path, capsys):

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,8 +16,6 @@ from rotortwin.models.files import read_model, write_model
 from rotortwin.scenarios.site import PLANT
 from rotortwin.twin.machine import Fault
 from tests.twin.amb.compressor import RPM, compressor, varied
-
-CARDS = Path(__file__).parents[3] / "docs/evidence/models"
 
 
 def need_torch():
@@ -40,11 +37,6 @@ def judge_all(model, runs, vary=False):
 
 def accuracy(judgements, runs):
     return np.mean([said.label == r.label for said, r in zip(judgements, runs, strict=True)])
-
-
-@pytest.mark.parametrize("name", ["amb", "amb-cnn"])
-def test_the_card_in_the_docs_is_the_shipped_models(name):
-    assert (CARDS / f"{name}.md").read_text(encoding="utf-8") == render_card(load_model(name))
 
 
 @pytest.mark.parametrize(
