@@ -50,7 +50,7 @@ def dataset(
         typer.Option("--format", help="It may be repeated.", show_default="numpy"),
     ] = None,
     split: Annotated[
-        str, typer.Option(help="Percent of the specimens to train, validate and test on.")
+        str, typer.Option(help="Percent of the runs to train, validate and test on.")
     ] = "70/15/15",
     seed: Seed = None,
     baud: Baud = None,

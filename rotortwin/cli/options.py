@@ -144,7 +144,9 @@ class SiteName(StrEnum):
 
 TrainingSite = Annotated[
     SiteName | None,
-    typer.Option(help="Where the model must stay quiet.", show_default=SiteName.plant.value),
+    typer.Option(
+        help="Where the model must raise no false alarm.", show_default=SiteName.plant.value
+    ),
 ]
 ScenarioSite = Annotated[
     SiteName | None,

@@ -104,7 +104,7 @@ def render_card(model: Model) -> str:
         "This command trains the model and writes this card:",
         f"    {printable(card.command)}",
         "## On the board",
-        markdown_table(["", ""], board),
+        markdown_table(["property", "value"], board),
         "## Data",
         card.data,
         "## Method",
@@ -138,7 +138,7 @@ def _results(evaluation: Evaluation, spec: ModelSpec) -> list[str]:
         ]
         for index, recall in recalls.items()
     ]
-    header = ["", *map(str, range(len(labels))), "right"]
+    header = ["truth", *map(str, range(len(labels))), "right"]
     if counts:
         header += ["runs right", "proves at least"]
         for row, count in zip(rows, counts.values(), strict=True):

@@ -17,7 +17,7 @@ def envelope(
         typer.Option(help="A built-in motor or a file.", show_default="varied motors, with a 6205"),
     ] = None,
     runs: Annotated[
-        int, typer.Option(min=10, help="Specimens. Fewer give more false alarms.")
+        int, typer.Option(min=10, help="Simulated motors. Fewer give more false alarms.")
     ] = 1200,
     site: TrainingSite = None,
 ) -> None:

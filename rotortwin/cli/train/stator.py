@@ -51,9 +51,11 @@ def stator(
     ] = None,
     supply_drift: Annotated[
         str,
-        typer.Option(help="An rms change of the supply's unbalance to bear, besides the site's."),
+        typer.Option(
+            help="An rms change of the supply's unbalance to tolerate, beyond the site's."
+        ),
     ] = "0.2 %",
-    motors: Annotated[int, typer.Option(min=10, help="Motors or specimens to simulate.")] = 500,
+    motors: Annotated[int, typer.Option(min=10, help="Motors to simulate.")] = 500,
     epochs: Epochs = 30,
     site: TrainingSite = None,
     recording_rate: RecordingRate = None,

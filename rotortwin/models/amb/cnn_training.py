@@ -93,15 +93,15 @@ def train_cnn(
     return with_card(
         Model(spec, {"frames": frames, **network.to_arrays()}),
         title="Model card: `amb-cnn`",
-        summary="Names the faulty sensor or amplifier of a rotor on magnetic bearings from an "
+        summary="Identifies the faulty sensor or amplifier of a rotor on magnetic bearings from an "
         "image of its orbits. It needs the `train` extra, and runs on the built-in board only.",
         data=data,
         method=f"A window becomes one {size} x {size} image: position in red, coil "
         "current in green and control signal in blue, with the two bearings side by side. The mean "
         "healthy image is taken away. Five 3 x 3 convolutions, three poolings, a batch "
-        "normalisation and three dense layers name the fault. It is trained by AdamW. Its "
+        "normalisation and three dense layers identify the fault. It is trained by AdamW. Its "
         "`healthy` output is then raised against false alarms, by a margin that is set on "
-        f"{len(others):,} further healthy specimens, and that costs some of the smallest faults. "
+        f"{len(others):,} further healthy machines, and that costs some of the smallest faults. "
         "A window that holds a step of the unbalance repeats the last verdict.",
         limits=[
             f"It holds only at the rated {holds}.",

@@ -158,18 +158,18 @@ def train_compact(
     return with_card(
         Model(spec.model_copy(update={"preprocessing": settings}), arrays),
         title="Model card: `amb`",
-        summary="Names the faulty sensor, amplifier or magnet of a rotor on magnetic bearings, or "
-        "its unbalance, and estimates the fault's size. It runs without torch and needs no speed "
-        "signal.",
+        summary="Identifies the faulty sensor, amplifier or magnet of a rotor on magnetic "
+        "bearings, or its unbalance, and estimates the fault's size. It runs without torch and "
+        "needs no speed signal.",
         data="\n\n".join(data),
         method="From each window it takes the speed, the positions' once-per-turn amplitudes and "
         "phases, their noise above that line, the mean coil currents and each amplifier's gain. A "
         "least-squares map, quadratic in the speed, turns these into estimates of each fault's "
         f"parameter. A {'-'.join(map(str, network.sizes))} ReLU network, trained for "
-        f"{epochs} epochs, names the fault from the estimates and from their change since "
+        f"{epochs} epochs, identifies the fault from the estimates and from their change since "
         "commissioning. Each kind's outputs are then lowered well below those of the worst "
         "healthy training run, by more before a commissioning than after one. That costs some of "
-        "the smallest faults. Where it finds nothing, `unbalance` is named if the estimate of that "
+        "the smallest faults. Where it finds nothing, `unbalance` is reported if its estimate "
         "lies well above the tolerance.",
         scope=Scope.of([machine]),
         curves={"the network": network.curves},
@@ -177,12 +177,12 @@ def train_compact(
             f"It holds within {show(faults.SPEED_SPREAD, '%')} of "
             f"{show(machine.design.speed, 'rad/s')}, and within "
             f"{show(faults.UNBALANCE_SPREAD, '%')} of the rated unbalance.",
-            "With no commissioning it takes its first windows for one, and a small fault that is "
-            "in them for the sensors' own error.",
-            "Far beyond these ranges a fault may be given the wrong name, and its estimated size "
+            "With no commissioning its first windows become the reference. A small fault in "
+            "them is then taken for the sensors' own error.",
+            "Far beyond these ranges a fault may be given the wrong label, and its estimated size "
             "is rough.",
             "A small `force_gain` and a `sensor_bias` move one holding current alike, so either "
-            "may get the other's name. A coil that stays at its limit to lift the rotor is called "
+            "may get the other's label. A coil that stays at its limit to lift the rotor is called "
             "`force_gain` with a confidence of one half, because a bias beyond the clearance "
             "looks the same.",
             *SHARED_LIMITS,

@@ -104,7 +104,7 @@ def describe_further(ranges: Ranges, further: Dictionary) -> str:
         for kind, (unit, least, greatest) in ranges.items()
     )
     return (
-        f"The specimens of each set have {len(further.labels):,} runs of further faults too. "
+        f"The machines of each set have {len(further.labels):,} runs of further faults too. "
         f"There the logarithm of a size is uniform, so that small faults are many:\n\n{sizes}"
     )
 

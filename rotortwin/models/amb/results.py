@@ -15,7 +15,7 @@ SHARED_LIMITS = (
     "It knows the one machine that it was trained on. Train it again for another.",
     "It expects one fault at a time.",
     "It was trained on settled machines. While a window holds the onset or the end of a fault, "
-    "it may name another.",
+    "it may report another.",
     "Every figure is from simulation. None is from a real bearing.",
 )
 
@@ -51,8 +51,8 @@ def describe_data(
         f"Simulated runs of a rotor of {show(machine.plant.modes.mass, 'kg', 3)} at "
         f"{show(design.speed, 'rad/s')}, with {show(design.unbalance.amount, 'kg m')} of "
         f"unbalance, in the {site.name}: {healthy:,} healthy, and {each:,} of each of the sixteen "
-        "faults. Each specimen draws its gains and biases within their tolerances, and each run "
-        "gives one window through the bench's converter. The specimens are split 80/10/10. A "
+        "faults. Each machine draws its gains and biases within their tolerances, and each run "
+        "gives one window through the bench's converter. The machines are split 80/10/10. A "
         f"fault's size is uniform, from the very edge of its tolerance:\n\n{ranges}"
     )
     if varied:

@@ -1,1 +1,1 @@
-"""Finds a spall in a rolling bearing. See docs/evidence/models/envelope.md."""
+"""Finds a spall in a rolling bearing. See docs/reference/models/envelope.md."""

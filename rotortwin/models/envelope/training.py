@@ -39,7 +39,7 @@ _METHOD = (
     "the highest score of any healthy window in the training."
 )
 _LIMITS = [
-    "It is for one geometry of bearing. On another it misses spalls, or names the wrong part.",
+    "It is for one geometry of bearing. On another it misses spalls, or reports the wrong part.",
     "The speed must be right within about 1 %. Under 420 rpm it says `unknown`.",
     "Where a part's line meets 100 or 120 Hz, its spall must be stronger to be told from a hum.",
     "A spall on a ball often shows no line, in the twin as on measured rigs.",
@@ -119,19 +119,19 @@ def train_envelope(
     tests = range(max(runs // 4, 1))
     rows = parallel_map(partial(verdicts, motors, model), tests, "Testing", progress, workers)
     actual, said, severities = zip(*(row for run in rows for row in run), strict=True)
-    title = f"Single windows of {len(tests)} simulated specimens that it was not trained on"
+    title = f"Single windows of {len(tests)} simulated motors that it was not trained on"
     longest = motors.bearing.longest_spall
     edges = [size for size in (LEAST_SPALL, 0.2e-3, 0.4e-3, 1e-3) if size < longest]
     bands = {"bearing": ("m", (*edges, longest))}
     facts = motors.bearing.facts()
     subjects = "motors of 0.37 to 4 kW, with 2 to 8 poles, at 50 and 60 Hz"
     if motors.subject:
-        subjects = "specimens of one motor"
+        subjects = "individuals of one motor type"
     return with_card(
         model,
         title=f"Spalls in a rolling bearing ({facts['bearing'][0]}), from one accelerometer",
-        summary="Names the part of the bearing that has a spall. It needs no commissioning, and no "
-        "calibrated scale.",
+        summary="Identifies the part of the bearing that has a spall. It needs no commissioning, "
+        "and no calibrated scale.",
         data=f"Simulation only: {runs} {subjects}, in the {motors.site.name}, at any load. Each "
         f"has its own housing, a spall of {show(LEAST_SPALL, 'm')} or more on each part in turn, "
         f"and one other fault. The thresholds rest on {examples.faultless.sum():,} windows.",

@@ -1,1 +1,1 @@
-"""Names the open switches of an inverter. See docs/evidence/models/inverter.md."""
+"""Identifies the open switches of an inverter. See docs/reference/models/inverter.md."""

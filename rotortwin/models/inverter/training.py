@@ -35,16 +35,16 @@ _KEPT = {SOUND: 0.15, OPEN: 0.35, OFF: 0.3}
 _MOST_REPEATS, _REPEATS_PER_CHANCE = 4.0, 30.0
 _VALIDATION_EVERY = 100
 _METHOD = (
-    "The model follows the currents' space vector by the way that it covers, as a share of its "
-    "recent peak. For each switch it sums the half-wave that the switch carries, and how long its "
-    "line rests at zero while the others carry current. One small network, shared by the six "
-    "switches, turns those sums into odds. A switch is named once its odds have stayed high for "
+    "The model follows the currents' space vector by the distance that it travels, relative to "
+    "its recent peak. For each switch it sums the half-wave that the switch carries, and how long "
+    "its line rests at zero while the others carry current. One small network, shared by the six "
+    "switches, turns those sums into odds. A switch is reported once its odds have stayed high for "
     "a part of a cycle."
 )
 _LIMITS = [
     "The sensors must pass direct current, and a positive current must flow into the motor.",
-    "A cut line looks like both switches of its leg, and is named so.",
-    "A motor that stalls within a cycle of the fault may leave too little to name the switch by.",
+    "A cut line looks like both switches of its leg, and is reported so.",
+    "A motor that stalls within a cycle of the fault may not show which switch is open.",
     "A permanent-magnet motor at no load may draw too little current to show a fault.",
     "It was trained on one or two open switches, and on currents of 3 to 125 Hz.",
     "It has no label for any other fault. The figures count those as healthy.",
@@ -150,9 +150,9 @@ def train_inverter(
     return with_card(
         model,
         title="Open switches of an inverter, from three currents",
-        summary="Names each transistor that no longer conducts. It needs no commissioning, no "
-        f"speed and no calibrated scale. {_in_words(outcomes)}",
-        data=f"Simulation only: {runs} {'specimens of one drive' if drives.subject else subjects}"
+        summary="Identifies each transistor that no longer conducts. It needs no commissioning, "
+        f"no speed and no calibrated scale. {_in_words(outcomes)}",
+        data=f"Simulation only: {runs} {'individuals of one drive' if drives.subject else subjects}"
         f", in the {drives.site.name}. Two runs in three have open switches, alone and in pairs. "
         "The others have starts, stops, steps, dips and other faults. Most are measured through "
         "poor sensors.",
@@ -171,8 +171,8 @@ def _in_words(outcomes: list[Outcome]) -> str:
         for has in (False, True)
     )
     return (
-        f"In its test, it named {percent(np.isfinite(delays).mean())} of {len(delays):,} open "
+        f"In its test, it identified {percent(np.isfinite(delays).mean())} of {len(delays):,} open "
         f"switches, and {percent((delays <= GRACE).mean())} within two cycles of their opening. "
-        f"It named a sound switch in {sum(sound)} of {len(sound)} runs with no open one, and in "
-        f"{sum(faulty)} of {len(faulty)} runs with some."
+        f"It reported a healthy switch in {sum(sound)} of {len(sound)} runs with no open switch, "
+        f"and in {sum(faulty)} of {len(faulty)} runs with some."
     )

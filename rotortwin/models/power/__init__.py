@@ -1,1 +1,4 @@
-"""`power`: an induction motor's faults, from its currents and voltages."""
+"""`power`: an induction motor's faults, from its currents and voltages.
+
+See docs/reference/models/power.md.
+"""

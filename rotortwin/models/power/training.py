@@ -33,8 +33,8 @@ _BANDS = {
 }
 _METHOD = (
     "The supply's 5th and 7th harmonics give the motor's leakage impedance. With it the model "
-    "works out what the supply and the load do to a sound motor's currents, and sets what is left "
-    "against the commissioning: the negative sequence for the stator, a swing at twice the slip "
+    "works out what the supply and the load do to a healthy motor's currents, and compares the "
+    "rest with the commissioning: the negative sequence for the stator, a swing at twice the slip "
     "frequency for the cage, and a ripple once a turn for the air gap. Its limits are fixed. Only "
     "the kind and the place of a fault of the stator come from a network."
 )
@@ -98,8 +98,8 @@ def train_power(
     return with_card(
         model,
         title="Power: an induction motor's faults, from currents and voltages",
-        summary="Names the fault of an induction motor that it never saw. It allows for changes of "
-        "the supply, the temperature and the load.",
+        summary="Identifies the fault of an induction motor that it never saw. It allows for "
+        "changes of the supply, the temperature and the load.",
         data=_describe_data(motors, networks, runs, tests),
         method=_METHOD + (_DRIVE_METHOD if networks.drive else ""),
         limits=[*([] if voltage else [_ANY_VOLTAGE]), *_LIMITS, *_limits_of(networks)],
@@ -161,7 +161,7 @@ def _describe_data(motors: TrainingMotors, networks: Networks, runs: int, tests:
     subjects = "motors of 0.25 to 250 kW, with 2 to 8 poles, at 50 and 60 Hz, in star and in delta"
     drives = "drives with vector control or V/f, at 4 to 16 kHz with 0.5 to 3 µs of dead time"
     if motors.motor:
-        subjects = f"specimens of one motor of {show(motors.motor.nameplate.power, 'W')}"
+        subjects = f"individuals of one motor type of {show(motors.motor.nameplate.power, 'W')}"
         drives = "its own drive"
     parts = [f"Simulation only: {subjects}, in the {motors.site.name}."]
     if networks.mains:
@@ -173,8 +173,8 @@ def _describe_data(motors: TrainingMotors, networks: Networks, runs: int, tests:
         ]
     parts += [
         f"Each table is from {tests} more, at 60 to 100 % load, which is not the commissioned one. "
-        "Each has every kind of fault that the model can name there, and a load that swings by up "
-        f"to 30 % at 0.5 to 10 Hz. Windows count from {show(plans.SETTLE, 's')} after a change."
+        "Each has every kind of fault that the model can report there, and a load that swings by "
+        f"up to 30 % at 0.5 to 10 Hz. Windows count from {show(plans.SETTLE, 's')} after a change."
     ]
     if networks.drive:
         parts += ["A test on a drive also changes the speed, stops and starts again."]

@@ -65,7 +65,7 @@ def of_twin(plan: TrainingPlan, trained: int, tested: int, healthy_only: bool) -
             data += f"\n\nSo is the time for which a coasting motor can hide {listed(hidden)}."
     limits = [
         "It is for this machine alone, with no commissioning. Train another for another machine.",
-        "A fault outside the sizes and settings above may be missed, or misnamed.",
+        "A fault outside the sizes and settings above may be missed, or wrongly identified.",
     ]
     if others := [k.name for k in machine.faults if k.name not in plan.kinds and not k.needs_heat]:
         limits.append(f"It was neither trained nor tested on {listed(others)}.")

@@ -48,7 +48,7 @@ def condition_maps(
     """
     plan, bases = plan_for(machine, LAB), SomDetector(model).bases
     (usual, steady), *others = _conditions(plan, model)
-    runs = [(usual, steady, seed), ("another specimen", steady, seed + 1)]
+    runs = [(usual, steady, seed), ("another individual", steady, seed + 1)]
     runs += [(name, stages, seed) for name, stages in others]
     points = {}
     for index, (name, stages, specimen) in enumerate(runs):

@@ -1,4 +1,4 @@
 """Induction-motor faults from the spectrum of three currents.
 
-See docs/evidence/models/spectral.md.
+See docs/reference/models/spectral.md.
 """

@@ -28,8 +28,8 @@ NOT_TESTED = (
 
 TITLE = "Spectral classifier of induction-motor faults"
 SUMMARY = (
-    "Names an induction motor's fault from three line currents, by how their spectrum differs from "
-    "the healthy one that the board learnt at commissioning."
+    "Identifies an induction motor's fault from three line currents, by how their spectrum "
+    "differs from the healthy one that the board learnt at commissioning."
 )
 _LIMITS = [
     "It is for a motor on the mains, not on an inverter.",
@@ -42,7 +42,7 @@ def of_motors(
 ) -> dict[str, object]:
     train, validation, test = runs
     data = (
-        f"Simulation only, of {listed(names)}. Each run is another specimen in the {site.name}, "
+        f"Simulation only, of {listed(names)}. Each run has another individual in the {site.name}, "
         "commissioned at three loads. It then has load steps between no load and the service "
         "factor, and sixteen faults, at two commissioned loads from 55 % up and at one other from "
         f"35 % up. {train:,} runs were trained on, {validation:,} stopped the training, and the "

@@ -1,4 +1,4 @@
 """Finds shorted turns from the negative sequence of three currents.
 
-See docs/evidence/models/stator.md.
+See docs/reference/models/stator.md.
 """

@@ -57,9 +57,9 @@ _ALARMED_SHARE = 0.001
 _BANDS = {"winding_short": (SHARE, (0.02, 0.05, 0.1, 0.2, 0.5))}
 _METHOD = (
     "A window gives the supply's frequency, the phase order and the ratio of negative to positive "
-    "sequence. The healthy reference nearest in current is subtracted, and a dense network names "
-    "the winding from what is left. Its threshold against false alarms is set on the healthy "
-    "windows of the validation motors."
+    "sequence. The healthy reference nearest in current is subtracted, and a dense network "
+    "identifies the winding from what is left. Its threshold against false alarms is set on the "
+    "healthy windows of the validation motors."
 )
 _LIMITS = [
     "An unbalance beyond that of its site, a poor joint, an open phase, a short between phases or "
@@ -71,8 +71,8 @@ _LIMITS = [
 ]
 _EITHER = (
     "Currents do not show whether a motor is in star or in delta, and the two place a short 60° "
-    "apart. Train with `--connection` or `--machine` to name the winding more surely. With the "
-    "phase order a, c, b, windings are named as in star."
+    "apart. Train with `--connection` or `--machine` to identify the winding more surely. With "
+    "the phase order a, c, b, windings are reported as in star."
 )
 
 
@@ -178,7 +178,7 @@ def _evaluations(
 def _describe_data(motors: TrainingMotors, count: int, held_out: int) -> str:
     if motors.motor:
         rating = f"{motors.motor.nameplate.power / 1000:.3g} kW"
-        subjects = f"specimens of one {rating} motor in {motors.connection}"
+        subjects = f"individuals of one {rating} motor type in {motors.connection}"
     else:
         wiring = motors.connection or "star and in delta"
         subjects = f"motors of 0.25 to 30 kW, with 2 to 6 poles, at 50 and 60 Hz, in {wiring}"

@@ -18,7 +18,7 @@ def test_a_short_training_on_one_drive_names_its_switch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     words = "train inverter --machine drive-2.2kw --runs 90 --workers 1 -o mine.safetensors"
     assert CliRunner().invoke(app, words.split()).exit_code == 0
-    assert "90 specimens of one drive" in (tmp_path / "mine.md").read_text("utf-8")
+    assert "90 individuals of one drive" in (tmp_path / "mine.md").read_text("utf-8")
     detector = make_detector(api.load_model("mine.safetensors"))
     stretches = Stretch(200, {"speed": 0.7, "load": 0.5}), Stretch(200, switches=("c_high",))
     said = [each.label for each in detector.judge_all(currents_of("vector", *stretches))]

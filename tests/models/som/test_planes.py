@@ -50,7 +50,7 @@ def test_maps_of_the_induction_motor_hold_its_three_phases_and_its_load():
     assert torques == approx([0, 1, 1.675], abs=0.06)
     apart = {name: map_distance(maps["rated load"], nodes) for name, nodes in maps.items()}
     assert sorted(apart, key=apart.get)[-1] == "voltage_sag/a"
-    assert apart["overload"] > 3 * apart["another specimen"]
+    assert apart["overload"] > 3 * apart["another individual"]
 
 
 def test_maps_of_the_dc_motor_pair_current_with_torque_and_voltage_with_speed():
