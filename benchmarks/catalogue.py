@@ -67,7 +67,7 @@ GROUPS = {
         Benchmark("amb_dictionary --workers 2", "evidence/performance.md", (LINUX,)),
     ],
     "endurance": [
-        Benchmark("link_faults", "reference/link-faults.md", (LINUX, CC)),
+        Benchmark("link_faults", "evidence/link-faults.md", (LINUX, CC)),
         Benchmark("long_recordings", "reference/limits.md", (LINUX,)),
         Benchmark("long_runs", "evidence/performance.md", (LINUX, CC)),
         Benchmark("serve memory", "evidence/performance.md", (LINUX,)),
@@ -78,7 +78,7 @@ GROUPS = {
         Benchmark("vibration_validation", "evidence/vibration.md", (BEARINGS,)),
         Benchmark("drive_validation", "evidence/drives.md", (OPEN_SWITCH,)),
         Benchmark("inverter measured", "evidence/models/inverter.md", (OPEN_SWITCH,)),
-        Benchmark("monitor", "reference/monitor.md", (ITSC, LINUX)),
+        Benchmark("monitor", "evidence/monitor.md", (ITSC, LINUX)),
         Benchmark("som_itsc", "evidence/models/som.md", (ITSC,)),
         Benchmark("stator_itsc", "evidence/models/stator.md", (ITSC, TORCH)),
     ],
@@ -105,9 +105,9 @@ GROUPS = {
         Benchmark("scenarios --model amb --seeds 15", "evidence/magnetic-bearing.md"),
     ],
     "firmware": [
-        Benchmark("firmware_boards sizes", "reference/firmware/export.md", (QEMU,)),
+        Benchmark("firmware_boards sizes", "evidence/firmware.md", (QEMU,)),
         Benchmark("relay qemu", "evidence/protection.md", (QEMU,)),
-        Benchmark("firmware_agreement", "reference/firmware/export.md", (CC,)),
+        Benchmark("firmware_agreement", "evidence/firmware.md", (CC,)),
     ],
     "fairness": [
         Benchmark("fair_exam generated", "reference/scoring.md"),
