@@ -54,6 +54,7 @@ SLOW = (
     "scenarios/test_builtin.py",
     "scenarios/test_touchdowns.py::test_a_board",
     "scenarios/test_touchdowns.py::test_a_touchdown_in",
+    "service/test_by_hand.py",
     "service/test_live_map.py::test_a_browser",
     "service/test_logins.py",
     "service/test_plant.py",

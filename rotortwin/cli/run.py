@@ -26,7 +26,7 @@ from rotortwin.cli.options import (
     names_in,
     quantity,
 )
-from rotortwin.cli.terminal import exit_code, say, stop_on_signal
+from rotortwin.cli.terminal import command_line, exit_code, say, stop_on_signal
 from rotortwin.system.outputs import check_writable
 
 DEMO_SCENARIO = "power-tour"
@@ -128,6 +128,14 @@ def demo(
         options = RunOptions(seed=seed, stop=stop)
         service = ServerSettings(host, opcua_port, http_port=http_port)
         (result,) = run_all([tour], DEMO_BOARD, None, out, options, service)
+    ports = {"--opcua-port": (opcua_port, 4840), "--http-port": (http_port, 9840)}
+    moved = [f"{option}={port}" for option, (port, usual) in ports.items() if port != usual]
+    say(
+        "",
+        "Now break the motor yourself. Run this command, and open the link that it prints:",
+        f"    {command_line('serve', '--board', DEMO_BOARD, *moved)}",
+        "Inject winding_short or broken_bar on the page, and watch the board's verdict.",
+    )
     raise typer.Exit(exit_code([result.outcome]))
 
 

@@ -1,6 +1,8 @@
 """The commands for OPC UA: `serve` and `nodeset`."""
 
+import secrets
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,6 +28,8 @@ from rotortwin.system.outputs import check_writable, written_aside
 if TYPE_CHECKING:
     from rotortwin.service.launch import Services
     from rotortwin.service.messages import ServiceOptions
+
+_SECRET_BYTES = 24
 
 
 def serve(
@@ -72,7 +76,7 @@ def serve(
     pki: Pki = None,
     name: CertificateNames = None,
 ) -> None:
-    """Run machines that OPC UA clients can watch and break."""
+    """Run machines that you can watch and break, on a page or over OPC UA."""
     with stop_on_signal() as stop:
         from rotortwin.opcua.profile import DETECTOR_VARIABLE, read_password
         from rotortwin.service import serve as serving
@@ -91,6 +95,7 @@ def serve(
         else:
             options = settings.for_watching()
         options = options.with_operator(password, http_host)
+        options = replace(options, secret=secrets.token_urlsafe(_SECRET_BYTES))
         serving.serve(configs, options, stop, lambda served: _announce(served, options, configs))
 
 
@@ -100,6 +105,9 @@ def _announce(served: "Services", options: "ServiceOptions", names: Collection[s
 
     profile = options.profile
     say(f"OPC UA at {served.opcua_url}, page and /metrics at {served.http_url}")
+    say(f"To break it by hand, open {served.http_url}/#secret={options.secret}")
+    if options.page_host not in LOOPBACK:
+        say("The page is not encrypted, so whoever can watch the network can learn that secret.")
     if profile.secure:
         say(f"A client gets in once `rotortwin trust` has put its certificate in {profile.folder}")
     elif options.host not in LOOPBACK:
@@ -108,7 +116,7 @@ def _announce(served: "Services", options: "ServiceOptions", names: Collection[s
         control = f"{next(iter(names))}.Control" if len(names) == 1 else "each machine's Control"
         say(f"The user '{OPERATOR}' may call the methods of {control}.")
     else:
-        say(f"Clients can only read. To steer it, set {VARIABLE} or give --password-file.")
+        say(f"Clients can only read. To let them steer, set {VARIABLE} or give --password-file.")
     for name in served.board_urls:
         say(f"{name} is sealed, and waits for a client that logs in as '{DETECTOR}'.")
 

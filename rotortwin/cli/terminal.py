@@ -1,10 +1,15 @@
 """What a command prints, its exit codes, and what Ctrl-C and SIGTERM do to it."""
 
 import os
+import shlex
+import shutil
 import signal
+import subprocess
+import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import typer
 
@@ -14,6 +19,20 @@ from rotortwin.system.text import printable
 def say(*lines: str, err: bool = False) -> None:
     """Print lines that may hold text from a user or a board, which must not steer the terminal."""
     typer.echo("\n".join(map(printable, lines)), err=err)
+
+
+def command_line(*arguments: str) -> str:
+    """Return a command of ours that works in this folder, even with no environment activated."""
+    program, options = sys.argv[0], []
+    if Path(program).stem != "rotortwin":
+        program, options = sys.executable, ["-m", "rotortwin"]
+    path = Path(program).absolute()
+    if (found := shutil.which(path.name)) and Path(found).parent == path.parent:
+        program = path.name
+    elif Path.cwd() in path.parent.parents:  # shorter, and with no space of a user's name in it
+        program = str(path.relative_to(Path.cwd()))
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join([program, *options, *arguments])
 
 
 PASSED, FAILED, BAD_INPUT, BENCH_ERROR = range(4)

@@ -1,4 +1,4 @@
-"""The HTTP port: the page, `/metrics` and `/healthz`. All is read-only."""
+"""The HTTP port: the page, `/metrics` and `/healthz`. Only `POST /control` changes anything."""
 
 import asyncio
 import ipaddress
@@ -10,11 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Event
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from rotortwin.errors import InputError
 from rotortwin.hil.observe import Block
 from rotortwin.report.metrics import Exposition, Metrics, sealed_samples
 from rotortwin.report.state import RunState
@@ -24,6 +25,10 @@ from rotortwin.service.page.board_map import BoardMap
 from rotortwin.service.page.monitor_view import monitor_view
 from rotortwin.service.page.overview import row, sealed_row
 from rotortwin.service.page.view import SEALED, as_json, view
+from rotortwin.service.secret import is_local_name, refusal_of
+
+if TYPE_CHECKING:
+    from rotortwin.service.by_hand import ByHand
 
 MOST_CONNECTIONS = 32
 """One more ends the oldest, so clients that have frozen can neither pile up nor keep others out."""
@@ -63,7 +68,12 @@ class WebApp:
     """`show` may be called from another thread, and never waits for a reader."""
 
     def __init__(
-        self, names: Sequence[str], sealed: Collection[str], password: str | None, local: bool
+        self,
+        names: Sequence[str],
+        sealed: Collection[str],
+        password: str | None,
+        local: bool,
+        by_hand: "ByHand | None",
     ) -> None:
         """Of the machines that are `sealed`, only the operator sees more than the name."""
         self.watched_until = 0.0
@@ -72,6 +82,7 @@ class WebApp:
         self._sealed = sealed
         self._login = Login(password)
         self._local = local
+        self._by_hand = by_hand
         self._pages = {page: (_STATIC / f"{page}.html").read_bytes() for page in ("index", "plant")}
 
     def state(self, name: str = TWIN) -> RunState:
@@ -91,6 +102,9 @@ class WebApp:
         yield web.get("/metrics", self._metrics)
         yield web.get("/state.json", self._view)
         yield web.get("/plant.json", self._overview)
+        yield web.get("/control.json", self._panel)
+        if self._by_hand:
+            yield web.post("/control", self._order)
         if self._sealed:
             yield web.get("/login", self._log_in)
         yield _constant("/healthz", b"ok\n", "text/plain")
@@ -99,7 +113,9 @@ class WebApp:
                 yield _constant(f"/{file.name}", file.read_bytes(), content_type)
 
     async def _hidden_from(self, request: web.Request) -> Collection[str]:
-        return self._sealed if self._sealed and not await self._login.is_operator(request) else ()
+        if not self._sealed or (self._by_hand and not refusal_of(request, self._by_hand.secret)):
+            return ()
+        return () if await self._login.is_operator(request) else self._sealed
 
     async def _page(self, request: web.Request) -> web.Response:
         is_overview = self._is_plant and not request.query.get("machine")
@@ -135,9 +151,7 @@ class WebApp:
     async def _view(self, request: web.Request) -> web.Response:
         """The page's JSON is made only when it is asked for, and once for all browsers."""
         self._note_watcher(request)
-        name = request.query.get("machine") or next(iter(self._machines))
-        if (machine := self._machines.get(name)) is None:
-            raise web.HTTPNotFound(text="This server has no such machine.\n", headers=_HEADERS)
+        machine = self._machines[name := self._name_in(request)]
         if name in await self._hidden_from(request):
             return _answer(as_json(SEALED), "application/json")
         if machine.viewed[0] is not (state := machine.state):
@@ -148,12 +162,36 @@ class WebApp:
             machine.viewed = state, as_json(shown)
         return _answer(machine.viewed[1], "application/json")
 
+    async def _panel(self, request: web.Request) -> web.Response:
+        name, by_hand = self._name_in(request), self._by_hand
+        if not (by_hand and name in by_hand.names):
+            return _answer(as_json({"absent": True}), "application/json")
+        refusal = refusal_of(request, by_hand.secret)
+        shown = {"refusal": refusal} if refusal else by_hand.view(self.state(name))
+        return _answer(as_json(shown), "application/json")
+
+    async def _order(self, request: web.Request) -> web.Response:
+        assert self._by_hand
+        if refusal := refusal_of(request, self._by_hand.secret):
+            raise web.HTTPForbidden(text=refusal, headers=_HEADERS)
+        try:
+            await self._by_hand.order(self._name_in(request), await request.read())
+        except InputError as error:
+            raise web.HTTPUnprocessableEntity(text=str(error), headers=_HEADERS) from None
+        return web.Response(status=web.HTTPNoContent.status_code, headers=_HEADERS)
+
+    def _name_in(self, request: web.Request) -> str:
+        name = request.query.get("machine") or next(iter(self._machines))
+        if name not in self._machines:
+            raise web.HTTPNotFound(text="This server has no such machine.\n", headers=_HEADERS)
+        return name
+
     def _note_watcher(self, request: web.Request) -> None:
         self._check_host(request)
         self.watched_until = time.monotonic() + _WATCHED_WITHIN
 
     def _check_host(self, request: web.Request) -> None:
-        if self._local and not _is_local_name(request.headers.get("Host", "localhost")):
+        if self._local and not is_local_name(request.headers.get("Host", "localhost")):
             raise web.HTTPForbidden(text=_FOREIGN_NAME, headers=_HEADERS)
 
 
@@ -166,15 +204,6 @@ def _constant(path: str, body: bytes, content_type: str) -> web.RouteDef:
         return _answer(body, content_type)
 
     return web.get(path, answer)
-
-
-def _is_local_name(host: str) -> bool:
-    """Any web site can point its own name at loopback, and then read what answers there."""
-    try:
-        name = urlsplit(f"//{host}").hostname or ""
-        return name.rpartition(".")[2] == "localhost" or bool(ipaddress.ip_address(name))
-    except ValueError:
-        return False
 
 
 async def _serve(listener: socket.socket, app: WebApp, stop: Event) -> None:
@@ -207,10 +236,11 @@ def serving_http(
     names: Sequence[str] = (TWIN,),
     sealed: Collection[str] = (),
     password: str | None = None,
+    by_hand: "ByHand | None" = None,
 ) -> Iterator[WebApp]:
     """Serve on a socket that is listening, from a thread: OPC UA can hold up the caller's loop."""
     local = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
-    app, stop = WebApp(names, sealed, password, local), Event()
+    app, stop = WebApp(names, sealed, password, local, by_hand), Event()
     with ThreadPoolExecutor(1) as thread:
         serving = thread.submit(asyncio.run, _serve(listener, app, stop))
         try:

@@ -19,6 +19,7 @@ from rotortwin.service.http import WebApp, serving_http
 from rotortwin.service.messages import Command, Commission, NextRun, Played, Setup, Steerable, Told
 
 if TYPE_CHECKING:
+    from rotortwin.service.by_hand import ByHand
     from rotortwin.service.operator import RemoteOperator
 
 _log = logging.getLogger(__name__)
@@ -71,8 +72,16 @@ def _operators(
         return lambda command: send((name, command))
 
     parse("1 rpm", "rad/s")  # loads the units, which the first call would otherwise wait for
-    twins = (each for each in setup.machines if not each.is_real)
+    twins = (each for each in setup.machines if setup.is_steered(each))
     return {each.name: RemoteOperator(sender(each.name), each.scenarios) for each in twins}
+
+
+def _by_hand(setup: Setup, plant: Plant) -> "ByHand | None":
+    if not (secret := setup.options.secret):
+        return None
+    from rotortwin.service.by_hand import ByHand
+
+    return ByHand(plant, secret, [each.name for each in setup.machines if each.has_panel])
 
 
 @asynccontextmanager
@@ -86,7 +95,7 @@ async def serving_all(
 ) -> AsyncIterator[Hub]:
     """Serve on sockets that are listening. `boards` has one for each machine with a detector."""
     profile = setup.options.profile
-    operators = _operators(setup, send) if profile.password else {}
+    operators = _operators(setup, send) if any(map(setup.is_steered, setup.machines)) else {}
     gateways = {name: Gateway(listener) for name, listener in boards.items()}
 
     def real(name: str) -> ServedMachine:
@@ -102,8 +111,9 @@ async def serving_all(
     ]
     async with AsyncExitStack() as stack:
         plant = await stack.enter_async_context(serving(opcua, opcua_url, profile, machines))
+        by_hand = _by_hand(setup, plant)
         web = stack.enter_context(
-            serving_http(http, list(plant.branches), boards, profile.password)
+            serving_http(http, list(plant.branches), boards, profile.password, by_hand)
         )
         for gateway in gateways.values():
             await stack.enter_async_context(gateway.running())

@@ -43,6 +43,7 @@ class Services:
     def __init__(self, setup: Setup, submit: Submit) -> None:
         self._setup = setup
         self._submit = submit
+        self._steered = {each.name for each in setup.machines if setup.is_steered(each)}
         self._feed: Feed | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._running = ExitStack()
@@ -56,7 +57,7 @@ class Services:
         return partial(self.tell, name)
 
     def tell(self, name: str, message: Told) -> None:
-        if isinstance(message, Steerable) and not self._setup.options.profile.password:
+        if isinstance(message, Steerable) and name not in self._steered:
             message = NextRun(message.run)
         with self._lock:
             if isinstance(message, Steerable | NextRun | RunInfo | EpisodeScore):

@@ -25,6 +25,12 @@ class ServiceOptions:
     profile: Profile = field(default_factory=Profile)
     http_host: str | None = None
     """None is `host`, but loopback on the secure profile, since HTTP is not encrypted."""
+    secret: str | None = field(default=None, repr=False)
+    """Whoever has it is the operator on the page. With none, the page only reads."""
+
+    @property
+    def page_host(self) -> str:
+        return self.http_host or (LOOPBACK[0] if self.profile.secure else self.host)
 
     def with_operator(self, password: str | None, http_host: str | None) -> "ServiceOptions":
         return replace(self, profile=replace(self.profile, password=password), http_host=http_host)
@@ -41,6 +47,8 @@ class MachineSetup:
     """Its board is an OPC UA client, so it is sealed."""
     is_real: bool = False
     """A monitor watches it, so it has no truth."""
+    has_panel: bool = False
+    """The page can steer it, given the secret."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,9 @@ class Setup:
     machines: tuple[MachineSetup, ...] = (MachineSetup(),)
     board_ports: Mapping[str, int] = field(default_factory=dict)
     """Where each detector's gateway must listen. One that is not here picks a free port."""
+
+    def is_steered(self, machine: MachineSetup) -> bool:
+        return not machine.is_real and bool(self.options.profile.password or machine.has_panel)
 
 
 @dataclass(frozen=True)

@@ -86,9 +86,8 @@ async def received(messages: Iterator[Any], in_bundles: bool) -> AsyncIterator[t
 
 async def serve(setup: Setup, messages: Iterator[Any]) -> None:
     options = setup.options
-    http_host = options.http_host or ("127.0.0.1" if options.profile.secure else options.host)
     opcua = listen(options.host, options.opcua_port, "OPC UA", "--opcua-port")
-    http = listen(http_host, options.http_port, "HTTP", "--http-port")
+    http = listen(options.page_host, options.http_port, "HTTP", "--http-port")
     boards = {
         each.name: socket.create_server(("127.0.0.1", setup.board_ports.get(each.name, 0)))
         for each in setup.machines

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from rotortwin.hil.observe import MachineInfo
+from rotortwin.recordings.machine import RecordedMachine
 from rotortwin.scenarios.compatible import compatible_scenarios
 from rotortwin.service.launch import Services, services
 from rotortwin.service.log import console
@@ -50,6 +51,8 @@ def serve(
             MachineInfo.of(c.machine),
             compatible_scenarios(c.machine, link_faults=not c.is_sealed),
             c.is_sealed,
+            # A recording has nothing to change, and the service would get a copy of all of it.
+            has_panel=bool(options.secret) and not isinstance(c.machine, RecordedMachine),
         )
         for name, c in configs.items()
     ]

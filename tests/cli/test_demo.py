@@ -1,13 +1,20 @@
+import os
 import re
+import shlex
+import subprocess
+import sys
 import time
+from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
 from asyncua.sync import Client
 from prometheus_client.parser import text_string_to_metric_families
 
+from rotortwin.cli.terminal import command_line
 from tests.cli.command import result_in, started
 from tests.cli.darwin import as_on_macos
+from tests.service.by_hand import Page
 
 
 def verdicts_counted(url):
@@ -52,3 +59,37 @@ def test_the_demo_passes_in_real_time_while_a_client_and_a_scraper_watch(tmp_pat
     }
     assert counts == sorted(counts) and len(set(counts)) > 20
     assert counts[-1] <= result["windows"]["judged"]
+    break_it_as_told(output, tmp_path)
+
+
+def break_it_as_told(output, folder):
+    (command,) = [shlex.split(line) for line in output.splitlines() if " serve " in line]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as served:
+        try:
+            page = Page.printed_by(served)
+            page.until_shown("Verdict", "healthy")
+            assert (
+                page.order({"entry": {"inject": "winding_short/b", "severity": "10 %"}})[0] == 204
+            )
+            page.until_shown("Verdict", "winding_short/b")
+        finally:
+            served.terminate()
+            served.communicate()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the paths and the quotes are those of POSIX")
+def test_a_printed_command_needs_no_activated_environment(tmp_path, monkeypatch):
+    program = tmp_path / "my work/.venv/bin/rotortwin"
+    program.parent.mkdir(parents=True)
+    program.touch(0o755)
+
+    def printed(started_as, folder, path):
+        monkeypatch.setattr(sys, "argv", [str(started_as), "demo"])
+        monkeypatch.chdir(folder)
+        monkeypatch.setenv("PATH", str(path))
+        return command_line("serve")
+
+    clone, elsewhere = program.parents[2], Path(__file__).parent
+    assert printed(".venv/bin/rotortwin", clone, tmp_path) == ".venv/bin/rotortwin serve"
+    assert printed(program, elsewhere, tmp_path) == f"'{program}' serve"
+    assert printed(program, elsewhere, program.parent) == "rotortwin serve"

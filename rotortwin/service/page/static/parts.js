@@ -1,5 +1,7 @@
 // What the overview and a machine's page share. All text goes in as text nodes.
 
+import { secretHeaders } from "./secret.js";
+
 const ANSWER_TIMEOUT_MS = 5000;
 
 export const $ = (selector) => document.querySelector(selector);
@@ -34,7 +36,7 @@ export async function ask(file) {
   // fetch refuses an address that holds a login, as the page's own may.
   const url = new URL(file, location.origin + location.pathname);
   try {
-    const response = await fetch(url, { signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) });
+    const response = await fetch(url, { headers: secretHeaders(), signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) });
     const text = await response.text();
     return response.ok ? { text } : { refusal: response.status < 500 && text };
   } catch {
