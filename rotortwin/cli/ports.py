@@ -82,7 +82,7 @@ def doctor(
         if "://" in plan.board.url:
             raise
         raise BenchError("\n".join([str(error), *ports()])) from None
-    say(*visit.problems or ["The link is sound."])
+    say(*visit.problems or ["The link is healthy."])
     if visit.problems:
         if reader := second_reader(plan.board.url):
             say(reader)

@@ -82,7 +82,7 @@ def _identification() -> Iterator[Node]:
     definition = ua.ObjectIds.PropertyType
     kind = _info(attrgetter("machine.kind"))
     yield Variable(f"{at}.Model", "The machine.", Type.LocalizedText, kind, definition=definition)
-    meaning = "The seed, since each seed is another specimen of the machine."
+    meaning = "The seed, which selects the individual machine with its tolerances."
     seed = _info(lambda info: str(info.seed))
     yield Variable(f"{at}.SerialNumber", meaning, Type.String, seed, definition=definition)
 

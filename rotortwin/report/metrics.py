@@ -51,7 +51,7 @@ METRICS = {
     "contactor_open": ("gauge", "1 from a trip until the contactor has closed again."),
     "temperature_celsius": ("gauge", "As a thermal channel last measured it."),
     "hottest_winding_celsius": ("gauge", "The highest true temperature of a run that has ended."),
-    "insulation_limit_celsius": ("gauge", "What the windings' class bears for its whole life."),
+    "insulation_limit_celsius": ("gauge", "The temperature that the insulation tolerates."),
     "steps_total": ("counter", "Steps of 1 ms."),
     "late_steps_total": ("counter", "Steps that began over 1 ms late."),
     "step_lateness_seconds": ("histogram", "How late each real-time step began."),

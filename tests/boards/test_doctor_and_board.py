@@ -71,8 +71,8 @@ def test_a_board_that_reports_on_change_is_not_called_sound_if_nothing_came(tmp_
     "words, changes, finding",
     [
         (b"\xfe\x80\x98", {}, "the baud is wrong"),
-        (b"up\n", {"alive": "up"}, "The link is sound"),
-        (b"0\n", {}, "The link is sound"),
+        (b"up\n", {"alive": "up"}, "The link is healthy"),
+        (b"0\n", {}, "The link is healthy"),
         (b"READY\n", {"ready": "READY"}, "It reset"),
     ],
 )

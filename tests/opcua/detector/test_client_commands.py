@@ -87,7 +87,7 @@ async def test_a_campaign_gives_the_runs_of_the_same_detector_behind_python(tmp_
 
 
 async def test_a_datasheet_and_the_doctor_take_it(tmp_path):
-    assert "The link is sound" in await with_a_client(tmp_path, "doctor", "--seconds", 0.5)
+    assert "The link is healthy" in await with_a_client(tmp_path, "doctor", "--seconds", 0.5)
     options = ("--machine", "induction-1.1kw", "--budget", "10 s", "--out", tmp_path / "sheet")
     await with_a_client(tmp_path, "datasheet", *options)
     figures = json.loads((tmp_path / "sheet/datasheet.json").read_text())
