@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import ExitStack
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from rotortwin.boards.attach import BoardPlan
@@ -14,8 +15,9 @@ from rotortwin.hil.feed import MAX_WAITING, Feed, fed_process
 from rotortwin.hil.journal import JournalChunk
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.messages import Identity
-from rotortwin.hil.observe import Clock, Event, Result, RunInfo, Snapshot, Update
+from rotortwin.hil.observe import About, Clock, Event, Result, RunInfo, Snapshot, Update
 from rotortwin.hil.run import RunOptions, describe, plan_run, run
+from rotortwin.recordings.machine import RecordedMachine
 from rotortwin.scenarios.scenario import Scenario, derived_seed
 from rotortwin.scenarios.site import LAB
 from rotortwin.scenarios.timers import control_of
@@ -93,6 +95,7 @@ def run_board(
     """
     info = info or plan_run(scenario, plan.board, options)
     info = replace(info, cautions=(*plan.cautions(scenario.machine), *info.cautions))
+    info = replace(info, about=_about(scenario))
     healthy = None if options.steer else control_of(scenario)
     with ExitStack() as stack:
         kept = _KeptRun(out, info, options, stack)
@@ -151,7 +154,7 @@ class _KeptRun:
         self._is_playing = False
         if out is None:
             return
-        # A user's program could read the folder. A served truth is public, unless it is sealed.
+        # A user's program could read the folder. A served truth is public, unless it is hidden.
         is_public = options.steer and not info.board.is_client
         sealed = info.board.is_process and not info.board.is_ours and not is_public
         folder = RunFolder(out, info, sealed=sealed)
@@ -191,6 +194,17 @@ class _KeptRun:
             if all(reason.code is not unwritten.code for reason in result.reasons):
                 result = result.with_reason(unwritten)
         return folder.finish(result, folder_pages(folder.path))
+
+
+def _about(scenario: Scenario) -> About:
+    machine = scenario.machine
+    return About(
+        scenario.description,
+        scenario.machine_name,
+        scenario.recording_files,
+        machine.reader.facts if isinstance(machine, RecordedMachine) else (),
+        datetime.now().astimezone().isoformat(timespec="seconds"),
+    )
 
 
 def _control_seed(info: RunInfo) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from rotortwin.scoring.impairment import ImpairedSamples
 from rotortwin.scoring.progress import RunProgress
 from rotortwin.scoring.trips import Trip
-from rotortwin.scoring.truth import Motion, Span, Truth
+from rotortwin.scoring.truth import Motion, Setting, Span, Truth
 from rotortwin.scoring.windows import Verdict
 from rotortwin.twin.adc_format import AdcFormat
 
@@ -41,6 +41,7 @@ class JournalChunk:
     """On the first chunk."""
     spans: list[Span] = field(default_factory=list)
     motions: list[tuple[float, Motion]] = field(default_factory=list)
+    settings: list[Setting] = field(default_factory=list)
     heard: list[Heard] = field(default_factory=list)
     from_board: bytearray = field(default_factory=bytearray)
     sample_words: bytearray = field(default_factory=bytearray)
@@ -90,4 +91,7 @@ class Journal:
             self._spans_kept += len(spans)
             motions = truth.motions[self._motions_kept :] if truth else []
             self._motions_kept += len(motions)
+            if truth:
+                chunk.settings.extend(truth.new_settings)
+                truth.new_settings.clear()
             self._keep(replace(chunk, spans=spans, motions=motions, progress=progress))

@@ -62,6 +62,19 @@ class MachineInfo:
 
 
 @dataclass(frozen=True)
+class About:
+    """What only the reader of a report needs. An older run folder lacks it."""
+
+    description: str = ""
+    machine_name: str = ""
+    recording: tuple[str, ...] = ()
+    """The recording's file, and then its reference."""
+    recording_facts: tuple[str, ...] = ()
+    started: str = ""
+    """In ISO 8601."""
+
+
+@dataclass(frozen=True)
 class RunInfo:
     scenario: str
     machine: MachineInfo
@@ -82,6 +95,7 @@ class RunInfo:
     is_control: bool = False
     control: Control | None = None
     """The control run that was played before this one."""
+    about: About = About()
 
     @property
     def firmware(self) -> tuple[str, str] | None:
@@ -131,6 +145,8 @@ class Snapshot:
     pins: Mapping[str, float] = field(default_factory=dict)
     """The settings that were set. A temperature takes time to get there."""
     tripped: bool = False
+    cannot_pass: tuple[Reason, ...] = ()
+    """Why the run will not pass, whatever the rest of it brings."""
     wall_time: float = field(default_factory=_wall_time, compare=False, repr=False)
 
 

@@ -91,7 +91,7 @@ def _words(test: TripTest, times: TripTimes, over: bool) -> tuple[str, Tone]:
         case "in doubt":
             return "too near to tell", "faint"
         case "not played":
-            return "not examined" if over else "not yet", "faint"
+            return "not tested" if over else "not yet", "faint"
         case "in time":
             return "allowed" if times.within is None else "in time", "good"
     if times.within is None:

@@ -40,6 +40,11 @@ def anchored(name: str) -> str:
     )
 
 
+def machine_name(name: str | Path | Machine) -> str:
+    """Return a built-in name, or a file's without its folder. A Python object has none."""
+    return Path(name).name if isinstance(name, str | Path) else ""
+
+
 def load_machine(name: str | Path | Machine, folder: Path = Path()) -> Machine:
     """Return the machine of a built-in name, a machine file, or `FILE.py::NAME`."""
     if not isinstance(name, str | Path):

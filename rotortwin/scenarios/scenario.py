@@ -65,6 +65,9 @@ class Scenario:
     """How warm the machine begins. Without it, the site gives the temperature."""
     ends_at_a_trip: bool = False
     """Once no fault and no start is still to come."""
+    machine_name: str = ""
+    recording_files: tuple[str, ...] = ()
+    """The recording, and then its reference, as the scenario's file has them."""
 
     @cached_property
     def own_site(self) -> Site:
@@ -90,7 +93,7 @@ class Scenario:
     def times_trips(self) -> bool:
         return any(entry.trip for entry in self.entries)
 
-    @property
+    @cached_property
     def steps(self) -> int:
         return to_steps(self.duration)
 

@@ -16,7 +16,7 @@ from rotortwin.files.units import CELSIUS, Count, Seconds, parse
 from rotortwin.files.user_files import LocatedError, files_by_name, find_file
 from rotortwin.scenarios.entries import TimelineEntry, need_heat, read_entry
 from rotortwin.scenarios.link_faults import read_link_entry
-from rotortwin.scenarios.machines import load_machine, machine_sources
+from rotortwin.scenarios.machines import load_machine, machine_name, machine_sources
 from rotortwin.scenarios.ranges import Range
 from rotortwin.scenarios.recording_file import RecordingSection, TruthEntry, read_replay
 from rotortwin.scenarios.scenario import MAX_SEED, FirstHeat, Scenario
@@ -83,9 +83,10 @@ def load_scenario(name: str | Path, machine: Machine | str | None = None) -> Sce
     A `machine` takes the place of the one that it names.
     """
     document = Document(find_file(name, builtin_scenarios(), "scenario"))
-    if machine is not None:
-        document.data["machine"] = load_machine(machine)
-    return read_scenario(document)
+    if machine is None:
+        return read_scenario(document)
+    document.data["machine"] = load_machine(machine)
+    return replace(read_scenario(document), machine_name=machine_name(machine))
 
 
 def read_scenario(document: Document) -> Scenario:
@@ -154,6 +155,7 @@ def _simulated(document: Document, file: _Simulated) -> Scenario:
         site=site,
         heat=heat,
         ends_at_a_trip=file.until == "trip",
+        machine_name=machine_name(file.machine),
     )
 
 
@@ -191,4 +193,5 @@ def _recorded(document: Document, file: _Recorded) -> Scenario:
         scripts=[replay],
         zero=replay.reference_steps / STEPS_PER_SECOND,
         site=LAB,
+        recording_files=tuple(e.file for e in (file.recording, file.recording.reference) if e),
     )

@@ -13,7 +13,7 @@ from rotortwin.scenarios.shaft import Shaft
 from rotortwin.scenarios.site import LAB, SENSOR_DRIFT, Site
 from rotortwin.scenarios.touchdowns import Touchdowns
 from rotortwin.scenarios.watches import Watches
-from rotortwin.scoring.truth import Episode, Power, TripTimes, Truth, Unscored
+from rotortwin.scoring.truth import Episode, Power, Setting, TripTimes, Truth, Unscored
 from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, Machine, Twin
 from rotortwin.twin.motors import RUNNING, TEMPERATURE
 
@@ -86,6 +86,9 @@ class Timeline:
         self._touchdowns = Touchdowns(self.env)
         self._next_look = 0
         self._is_overheated = self._start_may_fail = False
+        self._units = {name: each.unit for name, each in machine.all_settings().items()}
+        for name, value in settings.items():
+            self._write_setting(name, value)
 
     @property
     def now(self) -> float:
@@ -186,7 +189,12 @@ class Timeline:
                 self.env.process(self._start())
             self.contactor.reset()
         self._twin.set(name, value)
+        if value != self.settings.get(name):
+            self._write_setting(name, value)
         self.settings[name] = self.pins[name] = value
+
+    def _write_setting(self, name: str, value: float) -> None:
+        self.truth.new_settings.append(Setting(self.now, name, value, self._units.get(name, "")))
 
     def inject(self, fault: Fault, decoy: bool = False, trip: TripTimes | None = None) -> Episode:
         if fault.label in self.faults:

@@ -1,6 +1,7 @@
 """Whether, and when, a board detected and identified one fault."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 
 from rotortwin.scoring.expect import Expect
@@ -14,6 +15,7 @@ from rotortwin.scoring.windows import Window
 # A label must hold for four verdicts in five: one miss takes four hits to make good.
 _HIT, _MISS = 1, -4
 _MOST_NAMES_KEPT = 1000
+_MOST_NAMES_TOLD = 3
 
 
 class EpisodeTracker:
@@ -40,6 +42,7 @@ class EpisodeTracker:
         self._appearances: list[tuple[int, float, float]] = []
         self._misnamed: list[str] = []
         self._is_misnamed = False
+        self._called: Counter[str] = Counter()
         self._estimates = 0
         self._estimate_sum = 0.0
 
@@ -88,6 +91,8 @@ class EpisodeTracker:
         # Under two faults either name is right. One that is only reported goes by its own.
         is_reported = self.masked or self.episode.decoy
         hit = alarm is not None and (self._is_own(alarm) if is_reported else bool(said.faults))
+        if alarm and not hit and (alarm in self._called or len(self._called) < _MOST_NAMES_KEPT):
+            self._called[alarm] += 1
         named_early = early is not None and self._named_by(early, span)
         paused = window.verdict.paused if window.verdict and not named_early else 0.0
         self._count(hit, self.onset if named_early else arrival, paused)
@@ -148,6 +153,8 @@ class EpisodeTracker:
             decoy=episode.decoy,
             joined=tuple(dict.fromkeys(episode.joined)),
             misnamed=tuple(self._misnamed),
+            called=tuple(label for label, _ in self._called.most_common(_MOST_NAMES_TOLD)),
+            was_ever_named=bool(self._appearances),
             paused=paused,
             trip=episode.trip,
             tripped_after=self.tripped_after,

@@ -17,13 +17,15 @@ def failures(
     finished: bool,
     pardon_stalls: bool = False,
     extra_time: float = 0.0,
+    score: Score | None = None,
 ) -> list[Reason]:
     """Return the reasons to fail. For a run cut short, only those that its rest could not mend.
 
     `pardon_stalls` supposes the best of each verdict that was missing after a stall of the host.
     `extra_time` is added to `within` and `trip_within`.
+    `score` may leave out episodes that are over, and their reasons are then left out too.
     """
-    score = scorer.score()
+    score = score or scorer.score()
     if pardon_stalls:
         score.windows.no_answer -= scorer.after_stalls.no_answer
         score.windows.correct += scorer.after_stalls.judged
@@ -67,7 +69,7 @@ def untested(scorer: Scorer, total_samples: int) -> Reason | None:
             cause = "was masked by an earlier fault"
         else:
             continue
-        return Reason(Code.UNTESTED, f"{_name(score)} {cause}, so it was not examined.")
+        return Reason(Code.UNTESTED, f"{_name(score)} {cause}, so it was not tested.")
     is_hot = any(span.unscored == "overheated" for span in truth.spans)
     if is_hot and all(span.faults for span, _ in truth.judgeable(expect.settle, end)):
         cause = (
@@ -199,7 +201,7 @@ def _episodes(
         elif episode.delay is None:
             yield Reason(
                 Code.NOT_IDENTIFIED,
-                f"identify: {name} raised an alarm, but was not named steadily "
+                f"identify: {name} {_not_identified(episode)} "
                 f"(identify: {scorer.expect.identify}).",
             )
         elif episode.delay > episode.allowed_delay + extra_time + TICK:
@@ -208,6 +210,14 @@ def _episodes(
                 f"within: {name} was identified after {episode.delay:.4g} s, "
                 f"and {episode.allowed_delay:g} s is allowed.",
             )
+
+
+def _not_identified(episode: EpisodeScore) -> str:
+    called = " or ".join(episode.called)
+    if not episode.was_ever_named:
+        return f"was called {called}" if called else "raised an alarm, but was never identified"
+    also = f", and it was also called {called}" if called else ""
+    return f"was identified at times, but that verdict did not hold{also}"
 
 
 def _recovery(scorer: Scorer, finished: bool) -> Iterator[Reason]:

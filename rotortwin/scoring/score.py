@@ -149,7 +149,7 @@ class EpisodeScore:
     severity_estimate: float | None
     severity_unit: str | None
     excused_windows: int = 0
-    """Those that would have been judged on a sound link."""
+    """Those that would have been judged on a healthy link."""
     excused_time: float = 0.0
     """For which the clock of `within` stood still."""
     missed_after_a_stall: bool = False
@@ -158,6 +158,10 @@ class EpisodeScore:
     """The labels of the other faults that are part of it."""
     misnamed: tuple[str, ...] = ()
     """For a decoy: the first label of each run of alarms that gave it another fault's name."""
+    called: tuple[str, ...] = ()
+    """The wrong names that its alarms had, the most frequent first."""
+    was_ever_named: bool = False
+    """Some verdict had a right name, even if that did not hold."""
     paused: float = 0.0
     """See `Verdict.paused`, for the verdict that identified it."""
     trip: TripTimes | None = None

@@ -69,7 +69,7 @@ def untested_trips(scorer: Scorer) -> Reason | None:
         if test.finding == "not played":
             return never_played(name)
         if test.finding == "open" and times.within is not None:
-            cause = "was cut off before its 'trip_within' had passed, so it was not examined."
+            cause = "was cut off before its 'trip_within' had passed, so it was not tested."
             return Reason(Code.UNTESTED, f"{name} {cause}")
     return None
 
@@ -77,7 +77,7 @@ def untested_trips(scorer: Scorer) -> Reason | None:
 def never_played(name: str) -> Reason:
     return Reason(
         Code.UNTESTED,
-        f"{name} was not played, because the machine stood. Start it again with "
+        f"{name} was not tested, because the machine was stopped. Start it again with "
         "'running: 1' before that fault, or have the board reclose.",
     )
 

@@ -94,7 +94,7 @@ class TripExam:
     def _against_limit(
         self, test: TripTest, fault: Episode, within: float, until: float, extra_time: float
     ) -> TripTest:
-        for start, stop, before in self._feedings(fault):
+        for start, stop, before in feedings(self._truth, fault.onset, fault.end):
             trip = self._trip_between(start, stop)
             end = trip.time if trip else min(stop, until)
             seconds = round(before + end - start, 9)
@@ -116,7 +116,7 @@ class TripExam:
 
     def time_fed(self, fault: Episode, time: float) -> float:
         seconds = 0.0
-        for start, stop, before in self._feedings(fault):
+        for start, stop, before in feedings(self._truth, fault.onset, fault.end):
             if start <= time + TICK:
                 seconds = round(before + min(stop, time) - start, 9)
         return seconds
@@ -135,22 +135,6 @@ class TripExam:
         onset = round(fault.onset - self._truth.zero, 9)
         return TripScore(self._shown(trip), finding, trip.label, fault.label, onset, seconds, times)
 
-    def _feedings(self, fault: Episode) -> Iterator[tuple[float, float, float]]:
-        """Yield the start and end of each stretch with power, and the fault's clock at its start.
-
-        The clock runs back while it is tripped. Were it to begin anew, a board could trip,
-        reclose at once, and so feed the fault for ever.
-        """
-        spans = self._truth.during(fault.onset, fault.end)
-        changes = [next(run) for _, run in groupby(spans, attrgetter("power"))]
-        stops, seconds = [*(span.start for span in changes[1:]), fault.end], 0.0
-        for span, stop in zip(changes, stops, strict=True):
-            if span.power == "on":
-                yield span.start, stop, seconds
-                seconds += stop - span.start
-            elif span.power == "tripped":
-                seconds = max(0.0, seconds - (stop - span.start))
-
     def _trip_between(self, start: float, stop: float) -> Trip | None:
         index = bisect_left(self._trips, start - TICK, key=attrgetter("time"))
         time = self._trips[index].time if index < len(self._trips) else math.nan
@@ -158,6 +142,23 @@ class TripExam:
 
     def _shown(self, trip: Trip) -> float:
         return round(trip.time - self._truth.zero, 9)
+
+
+def feedings(truth: Truth, onset: float, end: float) -> Iterator[tuple[float, float, float]]:
+    """Yield the start and end of each stretch with power, and the fault's clock at its start.
+
+    The clock runs back while it is tripped. Were it to begin anew, a board could trip,
+    reclose at once, and so feed the fault for ever.
+    """
+    spans = truth.during(onset, end)
+    changes = [next(run) for _, run in groupby(spans, attrgetter("power"))]
+    stops, seconds = [*(span.start for span in changes[1:]), end], 0.0
+    for span, stop in zip(changes, stops, strict=True):
+        if span.power == "on":
+            yield span.start, stop, seconds
+            seconds += stop - span.start
+        elif span.power == "tripped":
+            seconds = max(0.0, seconds - (stop - span.start))
 
 
 def _seconds(trip: TripScore | None) -> float:

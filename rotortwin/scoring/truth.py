@@ -2,11 +2,12 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import itemgetter
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rotortwin.scoring.labels import HEALTHY, TOUCHDOWN, kind_of
 
@@ -136,6 +137,15 @@ def _episodes(faults: Sequence[Episode]) -> tuple[Episode, ...]:
     return tuple(sorted(episodes, key=lambda episode: episode.onset))
 
 
+class Setting(NamedTuple):
+    """The value that a setting has from `start` on."""
+
+    start: float
+    name: str
+    value: float
+    unit: str
+
+
 class Truth:
     """Grows as a timeline runs, and is never revised."""
 
@@ -146,6 +156,8 @@ class Truth:
         self.episodes: list[Episode] = []
         self.motions: list[tuple[float, Motion]] = []
         """Each change of how the shaft turns. It is running until the first."""
+        self.new_settings: deque[Setting] = deque(maxlen=100_000)
+        """The changes that no journal has taken yet. Nothing is scored by them."""
         self.lift_offs: list[float] = []
         """The ends of the time that `Span.is_down`."""
         self._starts: list[float] = []

@@ -60,6 +60,7 @@ class ServeConfig:
     """Gets a folder for each run that has a board."""
     site: Site = PLANT
     """Of the free runs, and of the scenarios that an operator starts."""
+    machine_name: str = ""
 
     @property
     def is_sealed(self) -> bool:
@@ -176,6 +177,7 @@ class ServeLoop:
                 observer(result.info)
                 observer(result)
             return result
+        scenario = replace(scenario, machine_name=self._config.machine_name)
         # A client on this computer could read the folder's name.
         name = "sealed" if self._config.is_sealed else scenario.name
         return run_board(scenario, plan, out and out / f"{steered.run:04}-{name}", options, info)

@@ -12,7 +12,7 @@ from rotortwin.hil.link.board import Board
 from rotortwin.hil.run import check_link_faults
 from rotortwin.recordings.machine import RecordedMachine
 from rotortwin.scenarios.compatible import compatible_scenarios, on_machine
-from rotortwin.scenarios.machines import load_machine
+from rotortwin.scenarios.machines import load_machine, machine_name
 from rotortwin.scenarios.scenario import MAX_SEED, Scenario
 from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.scenarios.site import PLANT, site_named
@@ -94,7 +94,8 @@ def plan_serving(
     plan, around = plan_board(board, baud) if board else None, site_named(site or PLANT.name)
     if first and plan:
         check_link_faults(first, plan.board)
-    return ServeConfig(served, first, plan, seed, loop, out, first.site if first else around)
+    name = first.machine_name if first and not machine else machine_name(machine or DEFAULT_MACHINE)
+    return ServeConfig(served, first, plan, seed, loop, out, first.site if first else around, name)
 
 
 def _load(scenario: str, machine: str | None) -> Scenario:

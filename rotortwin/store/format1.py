@@ -7,7 +7,7 @@ from rotortwin.hil.observe import Event
 from rotortwin.scoring.reasons import Code, Reason
 from rotortwin.scoring.truth import Motion, Truth
 
-NO_CONTROL = "The run is from a version that played no control run."
+NO_CONTROL = "The run is from a version that made no control run."
 _VIOLATIONS = {
     "The board's program ended": Code.CRASHED,
     "A verdict named|The board (reset, and|kept resetting|flooded|sent no IDENTITY)": Code.PROTOCOL,

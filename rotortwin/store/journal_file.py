@@ -37,6 +37,7 @@ def records(update: Update | JournalChunk) -> Iterator[Record]:
             yield from map(_span, update.spans)
             for start, motion in update.motions:
                 yield {"record": "motion", "start": start, "motion": motion}
+            yield from ({"record": "setting", **each._asdict()} for each in update.settings)
             yield from map(_heard, update.heard)
             # Last, since it is what makes the records before it count.
             if update.progress:
@@ -75,6 +76,7 @@ def _run(info: RunInfo) -> Record:
         "link_faults": [asdict(fault) for fault in info.link_faults],
         "site": asdict(info.site),
         "cautions": info.cautions,
+        "about": asdict(info.about),
         "is_control": info.is_control,
         "has_control": info.control is not None,
     }

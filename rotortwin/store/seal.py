@@ -1,20 +1,21 @@
 """Keeps a run's truth and seed off the disk while a user's program is being tested."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from rotortwin.hil.observe import RunInfo
+from rotortwin.hil.observe import About, RunInfo
 from rotortwin.scoring.expect import Expect
 from rotortwin.store.journal_file import Record
 
-_TELLING = ("truth", "motion", "event")
+_TELLING = ("truth", "motion", "setting", "event")
 WITHHELD: Record = {"seed": None, "link_faults": []}
 """In place of what gives the draws away, in the journal and in `result.json`."""
 
 
 def shown_meanwhile(info: RunInfo) -> RunInfo:
-    """An OPC UA client is not told which scenario it is in, so the folder must not say it."""
+    """A description may tell the faults. An OPC UA client is not even told the scenario's name."""
     if not info.board.is_client:
-        return info
+        return replace(info, about=About())
     return RunInfo("sealed", info.machine, 0.0, 0.0, 0, info.clock, Expect(), info.board)
 
 
@@ -37,7 +38,7 @@ class Seal:
             elif kind in ("standing", "run") and self._hides_the_scenario:
                 continue
             elif kind == "run":
-                now.append(record | WITHHELD)
+                now.append(record | WITHHELD | {"about": {}})
             elif kind == "standing":
                 now.append(record | {"notes": [], "violations": [], "hottest": None})
             elif kind != "end":

@@ -1,10 +1,11 @@
 """A run folder, read back: its truth, verdicts and samples, and its result scored afresh."""
 
+import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from rotortwin.hil.conclusion import conclude, never_begun, new_scorer
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.messages import Identity
 from rotortwin.hil.link.plain_section import Plain
-from rotortwin.hil.observe import Event, MachineInfo, Result, RunInfo
+from rotortwin.hil.observe import About, Event, MachineInfo, Result, RunInfo
 from rotortwin.scenarios.link_faults import LinkFault
 from rotortwin.scenarios.site import LAB, Site
 from rotortwin.scoring.control import Control, alarms_of
@@ -29,7 +30,7 @@ from rotortwin.scoring.score import FalseAlarms
 from rotortwin.scoring.scorer import OnWindow, Scorer
 from rotortwin.scoring.timing import Timing
 from rotortwin.scoring.trips import Trip
-from rotortwin.scoring.truth import Episode, Motion, Power, TripTimes, Truth
+from rotortwin.scoring.truth import Episode, Motion, Power, Setting, TripTimes, Truth
 from rotortwin.scoring.windows import Verdict
 from rotortwin.store import format1
 from rotortwin.store.journal_file import FORMAT, Record
@@ -79,6 +80,10 @@ class StoredRun:
         self.format: AdcFormat | None = None
         """None if the board never got as far as samples."""
         self.progress: RunProgress | None = None
+        self.version = ""
+        """Of the rotortwin that made the run."""
+        self.settings: list[Setting] = []
+        """Each change, in order. An older folder has none."""
         self._end: list[Reason] | None = None
         """The reasons that the journal ends with."""
         self._whole_lines = 0
@@ -101,6 +106,12 @@ class StoredRun:
                 f"{folder} holds nothing to score: the run is still going, or its truth could not "
                 "be written."
             )
+
+    @cached_property
+    def run_id(self) -> str:
+        """Tells this run from any other that a folder of the same name may come to hold."""
+        with (self.folder / JOURNAL).open("rb") as journal:
+            return hashlib.file_digest(journal, "sha256").hexdigest()[:8]
 
     @property
     def samples_sent(self) -> int:
@@ -148,11 +159,14 @@ class StoredRun:
         expect, control = self.info.expect.replaced(changes), None
         own = self.info.expect
         if expect.control and expect.control != own.control and not self._has_control:
-            raise InputError(f"{self.folder} has no control run, and none can be played now.")
+            raise InputError(f"{self.folder} has no control run, and none can be added now.")
         if self._has_control and expect.control:
             control = _control_in(self.folder / CONTROL, expect)
         result = self.score(expect, control=control)
         notes = [] if control or not self._has_control else ["Its control run was left out."]
+        then, now = own.shown(digits=15), expect.shown(digits=15)
+        if changed := [f"{k} {now[k]} in place of {then[k]}" for k in now if now[k] != then[k]]:
+            notes.append(f"The run was scored again, with {', and '.join(changed)}.")
         is_laxer = any(getattr(expect, key) > getattr(own, key) for key in _HELP_A_TIMER)
         if is_laxer and not control and result.score.episodes:
             notes.append("With a laxer 'expect' and no control run, a timer could pass.")
@@ -244,6 +258,8 @@ class StoredRun:
                 spans.append(fields)
             elif kind == "motion":
                 motions.append((fields["start"], _typed(Motion, fields["motion"])))
+            elif kind == "setting":
+                self.settings.append(_typed(Setting, fields))
             elif kind == "standing":
                 progress, whole_spans, self._whole_lines = fields, len(spans), number
             elif kind == "end":
@@ -296,7 +312,9 @@ class StoredRun:
             site=_typed(Site, run.get("site", LAB)),
             cautions=_typed(tuple[str, ...], run.get("cautions", [format1.NO_CONTROL])),
             is_control=bool(run.get("is_control")),
+            about=_typed(About, run.get("about", {})),
         )
+        self.version = str(run.get("rotortwin", ""))
         self._has_control = bool(run.get("has_control"))
 
 

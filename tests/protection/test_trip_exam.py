@@ -96,7 +96,7 @@ def test_a_fault_that_the_tripped_machine_never_played_prevents_a_pass(tmp_path,
     second = f"{{at: 14 s, inject: open_phase/a, {later}}}"
     result = examine(tmp_path, ByTheClock(plan=[(4, "trip")]), on_the_test_set(WINDOW, second))
     assert result.outcome == "error"
-    assert "open_phase/a at 14 s was not played" in result.reasons[0]
+    assert "open_phase/a at 14 s was not tested" in result.reasons[0]
 
 
 def test_the_operator_starts_a_tripped_machine_again(tmp_path):

@@ -77,7 +77,7 @@ def test_the_closing_table_speaks_of_trips_and_their_allowed_times(run):
         "overload 1.000 s 150 % not before 3 s no rode through",
         "locked_rotor 5.000 s - 1 to 2.5 s after 2.000 s in time",
         "overload 10.500 s 180 % 1 to 1.5 s after 0.500 s early",
-        "open_phase/a 12.500 s - not examined not examined",
+        "open_phase/a 12.500 s - not tested not tested",
         "3.000 s nuisance with no fault -",
         "7.000 s in time after 2 s of locked_rotor 1 to 2.5 s",
         "trips 1 in time, 1 early, 1 nuisance",

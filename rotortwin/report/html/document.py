@@ -139,7 +139,7 @@ def _finding(episode: EpisodeScore) -> tuple[str, str]:
     if episode.masked:
         return "masked", "faint"
     if trips.was_not_examined(episode):
-        return "not examined", "faint"
+        return "not tested", "faint"
     if not episode.over:
         return "cut short", "faint"
     return "late" if episode.identified else "not named" if episode.detected else "missed", "bad"

@@ -52,7 +52,7 @@ def _episodes(episodes: Sequence[EpisodeScore]) -> Table:
     table = Table("fault", "onset", "severity", "detected", "identified", box=box.SIMPLE_HEAD)
     for episode in episodes:
         missing = "no" if episode.over else "not yet"
-        missing = "not examined" if trips.was_not_examined(episode) else missing
+        missing = "not tested" if trips.was_not_examined(episode) else missing
         table.add_row(
             f"{episode.name} ({episode.role})" if episode.role else episode.name,
             seconds(episode.onset),
