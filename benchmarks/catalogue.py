@@ -68,7 +68,7 @@ GROUPS = {
     ],
     "endurance": [
         Benchmark("link_faults", "evidence/link-faults.md", (LINUX, CC)),
-        Benchmark("long_recordings", "reference/limits.md", (LINUX,)),
+        Benchmark("long_recordings", "evidence/performance.md", (LINUX,)),
         Benchmark("long_runs", "evidence/performance.md", (LINUX, CC)),
         Benchmark("serve memory", "evidence/performance.md", (LINUX,)),
         Benchmark("plant memory", "evidence/performance.md", (LINUX,)),
@@ -110,9 +110,9 @@ GROUPS = {
         Benchmark("firmware_agreement", "evidence/firmware.md", (CC,)),
     ],
     "fairness": [
-        Benchmark("fair_exam generated", "reference/scoring.md"),
+        Benchmark("fair_scoring generated", "evidence/scoring.md"),
         Benchmark("relay variants", "evidence/protection.md", (LINUX, CC)),
-        Benchmark("fair_exam busy", "reference/scoring.md", (LINUX,)),
+        Benchmark("fair_scoring busy", "evidence/scoring.md", (LINUX,)),
     ],
     "campaigns": [
         Benchmark("campaign_bounds", "reference/campaigns.md"),

@@ -1,5 +1,6 @@
 """The manual against the product: its links, commands and files."""
 
+import json
 import re
 import shlex
 import shutil
@@ -17,6 +18,7 @@ from rotortwin.cli.app import app
 from rotortwin.cli.summaries import summarise
 from rotortwin.firmware.export import link_library, write_project
 from rotortwin.scenarios.machines import builtin_machines
+from tests.cli.command import rotortwin
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -24,6 +26,10 @@ PAGES = {
     for path in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 }
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PRIVATE_WORDS = re.compile(
+    r"\b(?:exams?|examine[ds]?|rush(?:e[ds]|ing)?|sits?|sitting|sat|bears|misconduct|sealed)\b",
+    re.IGNORECASE,
+)
 CLI = get_command(app)
 
 MOTOR = builtin_machines()["induction-1.1kw"].read_text("utf-8")
@@ -69,6 +75,11 @@ def links(page):
     return [((page.parent / file).resolve() if file else page, at) for file, at in targets]
 
 
+def prose(page):
+    """Return a page without its code and the targets of its links."""
+    return re.sub(r"`[^`]*`|\]\([^)]*\)", "", FENCED.sub("", PAGES[page]))
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", FENCED.sub("", page.read_text("utf-8")), re.MULTILINE)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
@@ -99,11 +110,19 @@ def test_the_manual_and_the_examples_import_only_the_api():
     assert set(re.findall(r"\bapi\.(\w+)", "".join(texts))) <= set(api.__all__)
 
 
-def test_every_page_can_be_reached_from_the_readme():
-    reached = [ROOT / "README.md"]
-    for page in reached:
-        reached += {target for target, _ in links(page) if target in PAGES} - set(reached)
-    assert set(reached) == set(PAGES)
+def test_the_readme_leads_to_the_index_and_the_index_lists_every_page():
+    readme, index = ROOT / "README.md", ROOT / "docs/README.md"
+    assert index in {target for target, _ in links(readme)}
+    assert not set(PAGES) - {readme, index} - {target for target, _ in links(index)}
+
+
+def test_the_manual_has_no_private_words():
+    used = [
+        f"{page.relative_to(ROOT)}: {word}"
+        for page in PAGES
+        for word in PRIVATE_WORDS.findall(prose(page))
+    ]
+    assert not used
 
 
 def test_the_pages_that_the_code_names_exist():
@@ -154,7 +173,7 @@ def test_a_yaml_example_is_a_valid_file(page, example, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
-def test_the_detector_of_the_walk_through_passes_its_exam(tmp_path, monkeypatch):
+def test_the_c_detector_of_the_guide_passes_its_scenario(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = PAGES[ROOT / "docs/guide/your-board.md"]
     for code in blocks(page, "c") + blocks(page, "yaml"):
@@ -162,3 +181,33 @@ def test_the_detector_of_the_walk_through_passes_its_exam(tmp_path, monkeypatch)
     write_project(link_library(), Path("rotortwin-link"), False)
     subprocess.run(re.search(r"(?m)^    (cc .*)", page)[1].split(), check=True)
     assert api.run("overload.yaml", "exec:./detector", clock="lockstep", seed=1).outcome == "pass"
+
+
+def test_the_guide_leads_from_a_nameplate_to_a_datasheet(tmp_path, monkeypatch):
+    """Word for word, but for the datasheet's budget."""
+    monkeypatch.chdir(tmp_path)
+    motor, page = (PAGES[ROOT / f"docs/guide/your-{name}.md"] for name in ("motor", "detector"))
+    detector, improvement = blocks(page, "python")
+    for code in [*blocks(motor + page, "yaml"), detector]:
+        Path(code.split()[1]).write_text(code, "utf-8")
+    commands = re.findall(r"(?m)^    rotortwin (.*)", motor + page)
+    check, show, _fit, lab, plant, repeat, datasheet = map(shlex.split, commands)
+
+    assert "starting_current" in rotortwin(tmp_path, *check).stdout
+    named = re.findall(r"`(\w+)`", "".join(re.findall(r"(?m)^\|.*", motor)))
+    assert set(named) <= set(rotortwin(tmp_path, *show).stdout.split())
+    assert rotortwin(tmp_path, *lab).returncode == 0
+    failure = rotortwin(tmp_path, *plant).stdout.split()
+    quoted = re.search(r"(?ms)^    FAIL.*?\n\n", page)[0].split()
+    assert failure[-len(quoted) :] == quoted
+
+    Path("detector.py").write_text(detector + improvement, "utf-8")
+    assert rotortwin(tmp_path, *repeat).returncode == 0
+    tries = (  # On a slow host, a short budget ends before the first run.
+        rotortwin(tmp_path, *datasheet, "--budget", budget, "--workers", "1")
+        for budget in ("10 s", "30 s", "5 min")
+    )
+    assert any(each.returncode == 0 for each in tries)
+    sheet = json.loads(Path("sheet/datasheet.json").read_text("utf-8"))
+    assert [row["fault"] for row in sheet["limits"]] == ["winding_short/a..c"]
+    assert "Shorts" in Path("sheet/datasheet.html").read_text("utf-8")

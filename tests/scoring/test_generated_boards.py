@@ -1,4 +1,4 @@
-"""benchmarks/fair_exam.py repeats these over more scenarios and seeds."""
+"""benchmarks/fair_scoring.py repeats these over more scenarios and seeds."""
 
 import random
 from dataclasses import replace

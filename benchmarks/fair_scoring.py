@@ -1,4 +1,4 @@
-"""Whether bad boards fail and good ones pass. Figures: docs/reference/scoring.md.
+"""Whether bad boards fail and good ones pass. Figures: docs/evidence/scoring.md.
 
 `generated` puts timers and oracles to generated scenarios, on paper. `busy` runs a good board
 through the real command, beside busy processes.
@@ -21,14 +21,16 @@ from tests.scoring.generated import failures_of_oracles, passes_of_timers
 TIMER_SEEDS, ORACLE_SEEDS = 1000, 100
 
 
-def _sit(number):
+def _test_boards(number):
     failures = list(failures_of_oracles(number, ORACLE_SEEDS))
     return passes_of_timers(number, TIMER_SEEDS), failures
 
 
 def generated(options):
     with get_context("spawn").Pool() as pool:
-        done = list(track(pool.imap(_sit, range(options.scenarios)), total=options.scenarios))
+        done = list(
+            track(pool.imap(_test_boards, range(options.scenarios)), total=options.scenarios)
+        )
     passes = [count for counts, _ in done for count in counts]
     failures = [failure for _, some in done for failure in some]
     for failure in failures:
