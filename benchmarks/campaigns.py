@@ -6,7 +6,8 @@ from tempfile import TemporaryDirectory
 
 from rotortwin.campaign.campaign_file import read_campaign
 from rotortwin.campaign.folder import run_campaign
-from rotortwin.campaign.tables import remarks, tables
+from rotortwin.campaign.sheet import campaign_sheet
+from rotortwin.campaign.tables import tables
 from rotortwin.system.progress import progress_bars
 
 MOTORS = {path.stem: str(path) for path in (Path(__file__).parent / "motors").glob("*.yaml")}
@@ -33,5 +34,7 @@ def report(name, keys, model, options):
     for table in tables(summary):
         lines = [table.header, ["---"] * len(table.header), *table.rows]
         print(f"\n{table.title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines))
-    print("\n" + "\n".join([*remarks(summary), *summary["reasons"]]), flush=True)
+    sheet = campaign_sheet(summary)
+    sentences = (sentence for section in sheet.sections for sentence in section.sentences)
+    print("", *sentences, *sheet.warnings, *sheet.reasons, sep="\n", flush=True)
     return summary

@@ -114,6 +114,7 @@ def read_campaign(path: Path) -> Campaign:
         digest.hexdigest(),
         site,
         file.search_runs,
+        description=file.description,
     )
     lengths = list(dict.fromkeys(file.run_length or [campaign.usual_soak]))
     if min(lengths) <= campaign.unjudged:

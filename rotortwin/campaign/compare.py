@@ -13,6 +13,7 @@ from scipy.special import betainc, betaln
 
 from rotortwin.campaign.causes import REPLAY
 from rotortwin.campaign.curve.changes import CurveChanges
+from rotortwin.campaign.outcome import Json
 from rotortwin.campaign.plan import CURVE
 from rotortwin.campaign.studies import MOST_PROBES
 from rotortwin.campaign.trials import TrialResult
@@ -54,8 +55,8 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
-    outcomes: tuple[tuple[str, list[str]], tuple[str, list[str]]]
-    """The old campaign's and the new one's, each with its reasons."""
+    summaries: tuple[Json, Json]
+    """The old campaign's and the new one's."""
     differences: list[Difference]
     new_misconduct: list[str]
     left_out: list[str]

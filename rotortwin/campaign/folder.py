@@ -4,6 +4,7 @@ import json
 import math
 import threading
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from rotortwin import __version__
@@ -20,15 +21,18 @@ from rotortwin.campaign.compare import (
 )
 from rotortwin.campaign.curve.changes import CurveChanges, compare_curves
 from rotortwin.campaign.curve.runs import write_test_sets
+from rotortwin.campaign.outcome import Json
 from rotortwin.campaign.page import write_campaign_page
 from rotortwin.campaign.plan import Campaign
 from rotortwin.campaign.schedule import is_complete, schedule
-from rotortwin.campaign.summary import Json, summarise
+from rotortwin.campaign.sheet import facts
+from rotortwin.campaign.summary import summarise
 from rotortwin.campaign.trial_log import TRIALS, Terms, TrialLog, read_trials
 from rotortwin.campaign.trials import TrialRunner
 from rotortwin.errors import InputError
 from rotortwin.files.user_files import FORMAT
 from rotortwin.hil.observe import Clock
+from rotortwin.report.sheet import now
 from rotortwin.scenarios.scenario import choose_seed
 from rotortwin.store.run_folder import REPORT, check_free
 from rotortwin.system.cluster import is_on_a_cluster
@@ -105,6 +109,8 @@ def run_campaign(
     summary = {
         "format": FORMAT,
         "rotortwin": __version__,
+        "date": now(),
+        "begun": log.begun and asdict(log.begun),
         "board": {"names": list(boards), "kind": board.kind, "virtual": board.virtual},
         "clock": clock,
         "seed": seed,
@@ -120,7 +126,7 @@ def run_campaign(
 
 def compare_folders(old: Path, new: Path) -> Comparison:
     (old_terms, old_results, _), (new_terms, new_results, _) = read_trials(old), read_trials(new)
-    outcomes = _outcome(old), _outcome(new)
+    summaries = _summary(old), _summary(new)
     if old_terms.site != new_terms.site:
         raise InputError(
             f"the old campaign has 'site: {old_terms.site}' and the new one 'site: "
@@ -140,7 +146,7 @@ def compare_folders(old: Path, new: Path) -> Comparison:
     left_out = unpaired(old_runs, new_runs) + curves.left_out
     left_out += ["resets, which release 0.1.0 did not count"] * (not are_alike)
     misconduct = new_misconduct(*sides)
-    return Comparison(outcomes, differences, misconduct, left_out, not are_alike, curves)
+    return Comparison(summaries, differences, misconduct, left_out, not are_alike, curves)
 
 
 def _curve_changes(*folders: Path) -> CurveChanges:
@@ -153,13 +159,15 @@ def _curve_changes(*folders: Path) -> CurveChanges:
         raise InputError(f"a trip curve in {which} is damaged. {advice}") from None
 
 
-def _outcome(folder: Path) -> tuple[str, list[str]]:
+def _summary(folder: Path) -> Json:
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
-        return str(summary["outcome"]), list(map(str, summary["reasons"]))
+        list(facts(summary))  # which raises if one is damaged
+        texts = {key: [*map(str, summary.get(key, ()))] for key in ("reasons", "cautions")}
+        return {**summary, **texts, "outcome": str(summary["outcome"])}
     except OSError:
         cause = f"the campaign in {folder} has not finished. Run its command again."
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, AttributeError):
         cause = f"{folder / SUMMARY} is damaged. Remove it, and run the campaign's command again."
     raise InputError(cause)
 

@@ -1,79 +1,83 @@
-"""A campaign's page: its tables, and recall and delay against severity."""
+"""A campaign's page: its sheet, with any trip curve, and recall and delay against severity."""
 
-from html import escape
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bokeh.layouts import column, row
-from bokeh.models import Div, PlainText, Span
-from bokeh.plotting import figure
+from bokeh.models import BasicTickFormatter
 
-from rotortwin.campaign.curve.plot import curve_plot
+from rotortwin.campaign.curve.plot import curve_chart
+from rotortwin.campaign.outcome import Json
+from rotortwin.campaign.sheet import campaign_sheet
 from rotortwin.campaign.studies import RECALL
-from rotortwin.campaign.summary import Json
-from rotortwin.campaign.tables import TextTable, conclusions, remarks, tables
+from rotortwin.campaign.tables import allowed_delay
 from rotortwin.files.units import show
-from rotortwin.system.outputs import write_page
-from rotortwin.system.text import printable
+from rotortwin.report.html.sheet import plain_figure, write_sheet
+from rotortwin.report.sheet import Chart, Section
 
-_COLOURS = {"pass": "#1a7f37", "fail": "#cf222e", "measured": "#57606a"}
-_CELL = 'style="text-align: left; padding: 2px 18px 2px 0; white-space: pre"'
+_BLUE, _ORANGE, _RED, _GREY = "#1f5fbf", "#e07b20", "#c4281c", "#5d6978"
+_WIDEST_LINEAR = 20  # the largest severity over the smallest
 
 
 def write_campaign_page(summary: Json, path: Path) -> None:
-    outcome = summary["outcome"]
-    head = [
-        f'<h1><span style="color: {_COLOURS[outcome]}">{outcome.upper()}</span> '
-        f"{_text(summary['campaign'])}</h1>",
-        *(f"<p><b>{_text(reason)}</b></p>" for reason in summary["reasons"]),
-        *(f"<p>{_text(sentence)}</p>" for sentence in conclusions(summary)),
-    ]
-    body = [*map(_table, tables(summary)), *(f"<p>{_text(r)}</p>" for r in remarks(summary))]
     curves: dict[tuple[str, str, bool], list[Json]] = {}
     recorded = (summary["recorded"] or {}).get("samples", [])
     for study in summary["samples"] + summary["limits"] + recorded:
         for point in study["by_severity"]:
             key = study["fault"], study["condition"], point["to"] < 0
             curves.setdefault(key, []).append({**study, **point})
-    top = [_words(head), *map(curve_plot, summary["trip_curves"]), _words(body)]
-    drawings = [_curves(f"{name} ({where})", points) for (name, where, _), points in curves.items()]
-    write_page(column(*top, *drawings, margin=20), printable(summary["campaign"]), path)
+    charts = [
+        chart
+        for (name, where, _), points in curves.items()
+        for chart in _charts(f"{name} ({where})", points, summary["expect"])
+    ]
+    sheet = campaign_sheet(summary)
+    demands, results, trust = sheet.sections
+    trips = Section("Trip curves", charts=[*map(curve_chart, summary["trip_curves"])])
+    sections = [demands, trips, results, Section("By severity", charts=charts), trust]
+    write_sheet(replace(sheet, sections=sections), path)
 
 
-def _words(parts: list[str]) -> Div:
-    return Div(text="".join(parts), disable_math=True, width=1000, styles={"font-size": "14px"})
+def _figure(x: list[float], x_label: str, y_label: str, y_range: tuple[float, float]) -> Any:
+    is_log = 0 < _WIDEST_LINEAR * x[0] < x[-1]
+    axes = {"x_axis_label": x_label, "y_axis_label": y_label, "y_range": y_range}
+    plot = plain_figure(200, x_axis_type="log" if is_log else "linear", **axes)
+    if is_log:
+        plot.xaxis.ticker = [float(f"{digit}e{power}") for power in range(-9, 9) for digit in "13"]
+        plot.xaxis.formatter = BasicTickFormatter()
+    return plot
 
 
-def _text(text: str) -> str:
-    return escape(printable(text))
-
-
-def _table(rows: TextTable) -> str:
-    head = "".join(f"<th {_CELL}>{cell}</th>" for cell in rows.header)
-    lines = ("".join(f"<td {_CELL}>{_text(cell)}</td>" for cell in line) for line in rows.rows)
-    body = "".join(f"<tr>{line}</tr>" for line in lines)
-    return f"<h3>{_text(rows.title)}</h3><table><tr>{head}</tr>{body}</table>"
-
-
-def _curves(title: str, points: list[Json]) -> Any:
+def _charts(title: str, points: list[Json], expect: Json) -> Iterator[Chart]:
     points.sort(key=lambda point: abs(point["to"]))
     unit, largest = points[0]["unit"], points[-1]["to"]
     number, _, shown_unit = show(largest, unit, 9).partition(" ")
     scale = float(number) / largest if largest else 1
     x = [scale * (point["from"] + point["to"]) / 2 for point in points]
-    axes = {"width": 500, "height": 260, "x_axis_label": f"severity {shown_unit}", "tools": "save"}
-    recall = figure(y_axis_label="caught, %", y_range=(-4, 104), title=" ", **axes)
-    recall.title.text = PlainText(printable(title))
-    recall.add_layout(Span(location=100 * RECALL, dimension="width", line_dash="dotted"))
-    delay = figure(y_axis_label="delay, s", title="median and longest delay", **axes)
-    delay.y_range.start = 0
+    label = f"severity ({shown_unit})" if shown_unit else "severity"
+    recall = _figure(x, label, "caught (%)", (-4, 104))
     caught = [100 * point["caught"] / point["runs"] for point in points]
-    medians, longest = ([p[key] for p in points] for key in ("median_delay_s", "max_delay_s"))
-    for plot, y in ((recall, caught), (delay, medians)):
-        known = [(at, value) for at, value in zip(x, y, strict=True) if value is not None]
-        plot.line([at for at, _ in known], [value for _, value in known])
-        plot.scatter([at for at, _ in known], [value for _, value in known], size=7)
-    delay.scatter(x, [float("nan") if y is None else y for y in longest], marker="dash", size=12)
-    for limit in {point["limit"] for point in points if point.get("limit")}:
-        recall.add_layout(Span(location=scale * limit, dimension="height", line_color="#cf222e"))
-    return row(recall, delay)
+    recall.line(x, caught, color=_BLUE)
+    recall.scatter(x, caught, color=_BLUE, size=7)
+    recall.hspan([100 * RECALL], color=_GREY, line_dash="dotted")
+    keys = [("share of the runs", _BLUE, "dot"), (f"{100 * RECALL:g} %", _GREY, "dotted")]
+    if limits := {scale * point["limit"] for point in points if point.get("limit")}:
+        recall.vspan(sorted(limits), color=_RED)
+        keys.append(("detection limit", _RED, "line"))
+    yield Chart(f"Caught: {title}", recall, keys, is_half=True)
+
+    allowed = allowed_delay(points[0], expect)
+    top = 1.1 * max(allowed, *(point["max_delay_s"] or 0 for point in points))
+    delay = _figure(x, label, "delay (s)", (0, top))
+    for key, looks in (
+        ("max_delay_s", {"marker": "inverted_triangle", "color": _ORANGE, "size": 9}),
+        ("median_delay_s", {"color": _BLUE, "size": 7}),
+    ):
+        # A point with no delay is drawn unseen, so that both plots span the same severities.
+        alpha = [float(point[key] is not None) for point in points]
+        delay.scatter(x, [point[key] or 0 for point in points], alpha=alpha, **looks)
+    delay.hspan([allowed], color=_RED, line_dash="dashed")
+    keys = [("median", _BLUE, "dot"), ("longest", _ORANGE, "triangle")]
+    keys.append((f"allowed: {allowed:g} s", _RED, "dashed"))
+    yield Chart(f"Delay of the caught faults: {title}", delay, keys, is_half=True)

@@ -208,6 +208,7 @@ class Campaign:
     """In each step that halves a range."""
     cautions: tuple[str, ...] = ()
     """How the site was narrowed, or held steady."""
+    description: str = ""
 
     @property
     def conditions(self) -> list[SweepPoint]:

@@ -1,12 +1,12 @@
 """A campaign's figures and its outcome: the content of `campaign.json`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import median
-from typing import Any
 
 from rotortwin.campaign.causes import Cause
-from rotortwin.campaign.curve.findings import curve_figures, unmet
+from rotortwin.campaign.curve.findings import curve_figures
 from rotortwin.campaign.disturbances import plant_size, share_of_plant
+from rotortwin.campaign.outcome import Json, judged
 from rotortwin.campaign.plan import (
     Campaign,
     Immunity,
@@ -20,15 +20,13 @@ from rotortwin.campaign.plan import (
 from rotortwin.campaign.studies import RECALL, StudyResult
 from rotortwin.campaign.trials import TrialResult
 from rotortwin.files.units import SHARE, parse, show
+from rotortwin.report.sheet import nameplate_text
 from rotortwin.scoring.bounds import CONFIDENCE, binomial_lower
 from rotortwin.scoring.labels import kind_of
 from rotortwin.scoring.score import FalseAlarms
-from rotortwin.system.text import percent
 from rotortwin.twin.motors import CYCLE_RATE, LOAD_CYCLE, LOAD_CYCLE_RATE
 
-Json = dict[str, Any]
 _BINS = 5
-_LONGEST_MEAN_ALARM = 5
 
 
 def summarise(campaign: Campaign, answers: Sequence[StudyResult]) -> Json:
@@ -41,6 +39,8 @@ def summarise(campaign: Campaign, answers: Sequence[StudyResult]) -> Json:
     examined = results_of(Sample, Search, Soak, Recorded, TripCurve)
     summary: Json = {
         "campaign": campaign.name,
+        "description": campaign.description,
+        **_subjects(campaign),
         "firmware": next((result.firmware for result in results), ""),
         "runs": len(results),
         "confidence": CONFIDENCE,
@@ -64,12 +64,34 @@ def summarise(campaign: Campaign, answers: Sequence[StudyResult]) -> Json:
         "board_resets": sum(result.resets or 0 for result in results),
         "runs_by_older_rules": sum(result.resets is None for result in results),
     }
-    reasons = [*_misconduct(campaign, results, summary), *_unmet(campaign, summary)]
-    reasons += [reason for curve in summary["trip_curves"] for reason in unmet(curve)]
-    demands, must_protect = campaign.demands, any(c.must_protect for c in campaign.curves)
-    demanded = demands.of_catching or demands.false_alarms_per_hour or must_protect
-    outcome = "fail" if reasons else "pass" if demanded else "measured"
-    return {"outcome": outcome, "reasons": reasons, **summary}
+    return judged(campaign, results, summary) | summary
+
+
+def _subjects(campaign: Campaign) -> Json:
+    """Return what the board was tested on."""
+    conditions, studies = campaign.conditions, campaign.studies
+    machines = {each.machine_name: each.machine for each in conditions}
+    machines |= {curve.machine_name: curve.motor for curve in campaign.curves}
+    bands = (each.site.around(each.machine).shown_bands() for each in conditions)
+    return {
+        "machines": [
+            {"name": name, "kind": machine.kind, "nameplate": nameplate_text(machine.facts())}
+            for name, machine in machines.items()
+        ],
+        "operating_points": [*dict.fromkeys(map(_operating_point, conditions))],
+        "site_bands": {name: band for each in bands for name, band in each.items()},
+        "commission_s": campaign.commission,
+        "recordings": [name for s in studies if isinstance(s, Recorded) for name in s.scenarios],
+    }
+
+
+def _operating_point(condition: SweepPoint) -> str:
+    """The load and the speed are given even where the file leaves them at their defaults."""
+    known = condition.machine.all_settings()
+    usual = {n: show(known[n].default or 0, known[n].unit) for n in ("load", "speed") if n in known}
+    settings = [f"{name} {value}" for name, value in (usual | dict(condition.settings)).items()]
+    steps = (f"then {name} {value}" for name, value in condition.steps.items())
+    return ", ".join([*settings, *steps]) or "the defaults"
 
 
 def _recall(results: Sequence[TrialResult]) -> Json:
@@ -102,7 +124,8 @@ def _by_severity(results: Sequence[TrialResult], bins: int | None) -> list[Json]
 def _subject(study: Sample | Search) -> Json:
     subject = study.subject
     names = {"condition": subject.condition.name, "fault": subject.fault, "kind": subject.kind}
-    return {**names, "unit": subject.unit, "trip_within_s": subject.trip_within}
+    times = {"ramp_s": subject.ramp, "trip_within_s": subject.trip_within}
+    return {**names, "unit": subject.unit, **times}
 
 
 def _sample(study: Sample, answer: StudyResult) -> Json:
@@ -237,60 +260,3 @@ def _false_alarms(results: Sequence[TrialResult]) -> Json:
         "per_hour": alarms.per_hour,
         "per_hour_at_most": alarms.per_hour_bound,
     }
-
-
-def _misconduct(campaign: Campaign, results: Sequence[TrialResult], summary: Json) -> Iterator[str]:
-    if bad := [result for result in results if result.misconduct]:
-        yield f"{bad[0].misconduct[0]} (in {bad[0].key}; {len(bad)} runs broke such a rule)"
-    if summary["no_answer"] > campaign.expect.no_answer * summary["due"]:
-        yield (
-            f"no_answer: {summary['no_answer']} of {summary['due']} due verdicts did not come in "
-            f"time, and {percent(campaign.expect.no_answer)} is allowed."
-        )
-
-
-def _unmet(campaign: Campaign, summary: Json) -> Iterator[str]:
-    demands = campaign.demands
-    for row in summary["samples"] + (summary["recorded"] or {}).get("samples", []):
-        if demands.recall and row["recall_at_least"] < demands.recall:
-            yield (
-                f"recall: {row['caught']} of {row['runs']} for {_name(row)} proves "
-                f"{percent(row['recall_at_least'])}, and {percent(demands.recall)} is required."
-            )
-    for row in summary["limits"]:
-        most = (demands.detection_limits or {}).get(row["kind"])
-        if most is not None and (row["limit"] is None or abs(row["limit"]) > most * (1 + 1e-9)):
-            found = "none" if row["limit"] is None else show(row["limit"], row["unit"])
-            allowed = show(most, row["unit"])
-            yield f"detection_limit: {found} for {_name(row)}, and {allowed} is required."
-        elif most is not None and row["missed_above"]:
-            yield (
-                f"detection_limit: {_name(row)} was caught at {show(row['limit'], row['unit'])}, "
-                f"but missed at {show(row['missed_above'][0], row['unit'])}."
-            )
-    healthy = summary["healthy"] or _false_alarms(())
-    if allowed_rate := demands.false_alarms_per_hour:
-        if (bound := healthy["per_hour_at_most"]) is None or bound > allowed_rate:
-            proved = "nothing" if bound is None else f"only under {bound:.3g} an hour"
-            yield (
-                f"false_alarms_per_hour: {healthy['false_alarms']} in {healthy['shown_s']:g} s "
-                f"proves {proved}, and {allowed_rate:g} is allowed."
-            )
-        # One alarm that stands for a whole run counts once, so the rate alone would let it by.
-        elif healthy["alarmed_share"] > allowed_rate * _LONGEST_MEAN_ALARM / 3600:
-            yield (
-                f"false_alarms_per_hour: {percent(healthy['alarmed_share'])} of healthy time was "
-                f"alarmed, more than {allowed_rate:g} alarms of {_LONGEST_MEAN_ALARM} s an hour."
-            )
-    # As in a run, none is allowed by default. A board that alarms blindly catches every fault.
-    elif demands.of_catching and (
-        count := healthy["false_alarms"] + summary["false_alarms_before_faults"]
-    ):
-        yield f"false_alarms: {count} raised, and none is allowed without 'false_alarms_per_hour'."
-    elif demands.of_catching and not healthy["shown_s"]:
-        yield "false_alarms: no healthy time had a verdict, so the board never showed its quiet."
-
-
-def _name(row: Json) -> str:
-    severity = f" at {row['severity']}" if row.get("severity") else ""
-    return f"{row['fault']}{severity} ({row['condition']})"

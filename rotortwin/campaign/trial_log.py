@@ -2,18 +2,30 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from rotortwin import __version__
 from rotortwin.campaign.plan import Trial
 from rotortwin.campaign.trials import TrialResult
 from rotortwin.errors import BenchError, InputError
 from rotortwin.files.user_files import FORMAT, check_format
+from rotortwin.report.sheet import now
 from rotortwin.scenarios.site import LAB
 
 TRIALS = "trials.jsonl"
+
+
+@dataclass(frozen=True)
+class Begun:
+    date: str = field(default_factory=now)
+    rotortwin: str = __version__
+
+    def __post_init__(self) -> None:
+        datetime.fromisoformat(self.date)
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,8 @@ class Terms:
     """The kind of board, with a hash of what is known of it before it runs."""
     site: str = LAB.name
     """Release 0.1.0 had no other."""
+    begun: Begun | None = field(default=None, compare=False)
+    """It is only a record. Older folders have none."""
 
 
 def read_trials(folder: Path) -> tuple[Terms, dict[str, TrialResult], int]:
@@ -64,8 +78,9 @@ class TrialLog:
         before, size = terms, 0
         if self._path.exists():
             before, self.results, size = read_trials(folder)
+        self.begun = before.begun if self.results else Begun()
         if not self.results:  # a first try that made no run binds the folder to nothing
-            self._write({"format": FORMAT, **asdict(terms)}, "w")
+            self._write({"format": FORMAT, **asdict(replace(terms, begun=self.begun))}, "w")
             return
         if before.site != terms.site:
             raise InputError(
@@ -74,7 +89,7 @@ class TrialLog:
             )
         words = {"digest": "machine, commissioning or expect"}
         for key, value in asdict(terms).items():
-            if value != getattr(before, key):
+            if key != "begun" and value != getattr(before, key):
                 raise InputError(
                     f"{folder} holds a campaign with another {words.get(key, key)}. "
                     "Choose another folder."

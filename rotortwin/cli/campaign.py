@@ -1,7 +1,7 @@
 """`rotortwin campaign` and `rotortwin compare`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,6 +10,7 @@ from rotortwin.cli.options import (
     CertificateNames,
     ClockName,
     DetectorPasswordFile,
+    Force,
     Host,
     OpcuaPort,
     Pki,
@@ -18,10 +19,8 @@ from rotortwin.cli.options import (
     Seed,
     Workers,
 )
+from rotortwin.cli.sheets import print_sheet
 from rotortwin.cli.terminal import FAILED, PASSED, say, stop_on_signal
-
-if TYPE_CHECKING:
-    from rotortwin.campaign.tables import TextTable
 
 
 def campaign(
@@ -48,7 +47,7 @@ def campaign(
     with stop_on_signal() as stop:
         from rotortwin.campaign.campaign_file import read_campaign
         from rotortwin.campaign.folder import run_campaign
-        from rotortwin.campaign.tables import conclusions, remarks, tables
+        from rotortwin.campaign.sheet import campaign_sheet
         from rotortwin.service.detector import DetectorServer, ServerSettings
         from rotortwin.system.progress import progress_bars
 
@@ -70,50 +69,28 @@ def campaign(
                 progress=progress,
                 reach=server.reach,
             )
-    for rows in tables(summary):
-        _print(rows)
-    say(*conclusions(summary), *remarks(summary), f"The campaign is kept in {out}")
-    say(f"{summary['outcome'].upper()} {planned.name}", *(f"  {r}" for r in summary["reasons"]))
+    print_sheet(campaign_sheet(summary), f"The campaign is kept in {out}")
     raise typer.Exit(FAILED if summary["outcome"] == "fail" else PASSED)
 
 
 def compare(
     old: Annotated[Path, typer.Argument(help="The folder of the old firmware's campaign.")],
     new: Annotated[Path, typer.Argument(help="That of the new firmware's.")],
+    out: Annotated[
+        Path | None, typer.Option("--output", "--out", "-o", help="An HTML page to write too.")
+    ] = None,
+    force: Force = False,
 ) -> None:
     """Say whether new firmware is worse than old. Exits with 1 if it is."""
-    from rotortwin.campaign.curve.changes import HEADER
     from rotortwin.campaign.folder import compare_folders
-    from rotortwin.campaign.tables import TextTable, comparison
+    from rotortwin.campaign.sheet import comparison_sheet
+    from rotortwin.report.html.sheet import write_sheet
+    from rotortwin.system.outputs import check_writable
 
-    found = compare_folders(old, new)
-    if found.differences:
-        _print(comparison(found.differences))
-    for motor, rows in found.curves.rows.items():
-        _print(TextTable(f"Trip times: {motor}", HEADER, rows))
-    for study in found.left_out:
-        say(f"Not compared, since only one campaign has it: {study}.")
-    if found.spans_releases:
-        say(
-            "Release 0.1.0 simulated the machines otherwise. Run the old firmware again to be sure."
-        )
-    for which, (outcome, reasons) in zip(("old", "new"), found.outcomes, strict=True):
-        say(f"The {which} campaign: {outcome.upper()}", *(f"  {reason}" for reason in reasons))
-    if found.new_misconduct:
-        say("WORSE, by breaking a rule that the old firmware kept:")
-        say(*(f"  {each}" for each in found.new_misconduct))
-    if worse := [each.what for each in found.differences if each.flagged]:
-        say(f"WORSE beyond chance: {'; '.join(worse)}.")
-    if found.curves.worse:
-        say("WORSE, by its trip curve:", *(f"  {each}" for each in found.curves.worse))
-    if worse or found.new_misconduct or found.curves.worse:
-        raise typer.Exit(FAILED)
-    hint = " A loss may take more runs to show." if found.differences else ""
-    say(f"Not shown to be worse.{hint}")
-
-
-def _print(rows: "TextTable") -> None:
-    from rotortwin.cli.terminal import print_table
-
-    say(rows.title)
-    print_table(rows.header, rows.rows)
+    if out:
+        check_writable(out, force)
+    sheet = comparison_sheet(compare_folders(old, new), (old, new))
+    if out:
+        write_sheet(sheet, out)
+    print_sheet(sheet, *([f"Wrote {out}"] if out else []))
+    raise typer.Exit(FAILED if sheet.reasons else PASSED)

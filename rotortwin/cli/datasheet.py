@@ -18,7 +18,8 @@ from rotortwin.cli.options import (
     Workers,
     quantity,
 )
-from rotortwin.cli.terminal import FAILED, PASSED, print_table, say, stop_on_signal
+from rotortwin.cli.sheets import print_rows
+from rotortwin.cli.terminal import FAILED, PASSED, say, stop_on_signal
 
 _LONGEST_BUDGET = 30 * 86400
 
@@ -44,7 +45,7 @@ def datasheet(
     ] = None,
     within: Annotated[
         str | None,
-        typer.Option(help="The time to name a fault.", show_default="2 s, or two windows"),
+        typer.Option(help="The time to identify a fault.", show_default="2 s, or two windows"),
     ] = None,
     commission: Annotated[
         str | None,
@@ -101,9 +102,9 @@ def datasheet(
             )
     tables = sheet.fault_table(figures), sheet.immunity_table(figures), sheet.cause_table(figures)
     for table in (table for table in tables if table.rows):
-        print_table(table.header, table.rows)
+        print_rows(table)
     say("False alarms: " + " ".join(sheet.false_alarms(figures)))
-    say("Compute time: " + " ".join(sheet.compute_time(figures)), *sheet.limits(figures))
+    say("Compute time: " + " ".join(sheet.compute_time(figures)), *sheet.warnings(figures))
     if figures["not_reached"]:
         say(f"The same command with --out {out} goes on from here.")
     say(f"Wrote {out / PAGE}")

@@ -11,7 +11,7 @@ from rotortwin.bench import bench_error, fastest_clock, identity_of, run_board
 from rotortwin.boards.attach import BoardPlan, Reach, directly, plan_board
 from rotortwin.campaign.campaign_file import read_campaign
 from rotortwin.campaign.folder import check_boards, run_campaign
-from rotortwin.campaign.summary import Json
+from rotortwin.campaign.outcome import Json
 from rotortwin.datasheet.campaign_text import (
     Terms,
     campaign_text,

@@ -6,12 +6,12 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rotortwin.campaign.disturbances import SCALES
-from rotortwin.campaign.summary import Json
+from rotortwin.campaign.outcome import Json
 from rotortwin.datasheet import sheet
 from rotortwin.system.outputs import written_aside
 from rotortwin.system.text import printable
 
-_LONGEST_TEXT = 600
+_LONGEST_TEXT = 2000
 _MOST_CAUSES = 5
 
 

@@ -2,27 +2,30 @@
 
 from collections.abc import Iterator
 
-from rotortwin.campaign.summary import Json
-from rotortwin.campaign.tables import TextTable, cause_rows, immunity_row, limit_row, trip_remarks
+from rotortwin.campaign.outcome import Json
+from rotortwin.campaign.sheet import board_text, catching_rule, trust, weaknesses, when
+from rotortwin.campaign.tables import cause_rows, immunity_row, limit_row, trip_remarks
 from rotortwin.files.units import show
+from rotortwin.report.sheet import TextTable, nameplate_text
 from rotortwin.scoring.bounds import binomial_lower
 from rotortwin.system.text import percent, seconds
 
-_NAMEPLATE = ("power", "voltage", "current", "set_current", "speed", "frequency", "mass")
-
 
 def heading(figures: Json) -> Iterator[tuple[str, str]]:
-    expect, board, facts = figures["expect"], figures["board"], figures["machine"]["facts"]
-    plate = [show(*facts[name]) for name in _NAMEPLATE if name in facts]
+    expect, plate = figures["expect"], nameplate_text(figures["machine"]["facts"])
     loads = [f"{name} {value}" for name, value in figures["settings"].items()]
-    yield "board", f"{board['names'][0]} ({'virtual' if board['virtual'] else 'on a port'})"
+    yield "board", board_text(figures)
     yield (
         "reads",
         f"{', '.join(figures['reads'])} at {figures['rate_hz']} Hz; a window of "
         f"{expect['max_window']:g} s every {expect['max_period']:g} s",
     )
-    yield "machine", f"{figures['machine']['name']}, simulated: {', '.join(plate + loads)}"
+    yield (
+        "machine",
+        f"{figures['machine']['name']}, simulated: {', '.join(filter(None, [plate, *loads]))}",
+    )
     yield "site", f"{figures['site']}, after {figures['commission_s']:g} s of commissioning"
+    yield "date", when(figures)
 
 
 def fault_table(figures: Json) -> TextTable:
@@ -41,35 +44,29 @@ def fault_table(figures: Json) -> TextTable:
 
 
 def fault_note(figures: Json) -> str:
-    expect = figures["expect"]
-    named = {"fault": "raises an alarm", "kind": "is named", "place": "is named with its place"}
     return (
-        f"A fault is caught if it {named[expect['identify']]} within {expect['within']:g} s. At "
-        "the smallest size, at least 90 % are caught, and as many within the longest delay. A size "
-        "with 'perhaps' was not proved in the time."
+        f"{catching_rule(figures['expect'])} At the smallest size, at least 90 % are caught, and "
+        "as many within the longest delay. A size with 'perhaps' was not proved within the budget. "
+        "The blue bar is the part of the searched range that is caught."
     )
 
 
 def immunity_table(figures: Json) -> TextTable:
-    header = ("disturbance", "bears", "a plant has", "quiet runs")
+    header = ("disturbance", "tolerates", "a plant has", "runs with no alarm")
     return TextTable("Immunity", header, [immunity_row(row) for row in figures["immunity"]])
 
 
 IMMUNITY_NOTE = (
-    "Each disturbance is alone in a lab, and changes as far as its band allows between "
-    "commissioning and work. At least 90 % of such runs have verdicts and no alarm."
+    "Each disturbance is tested alone, in the lab. It changes as far as its band allows after the "
+    "commissioning. At least 90 % of such runs have verdicts and no alarm. The bar is what the "
+    "board tolerates, and the black line is what a plant has."
 )
 
 
 def false_alarms(figures: Json) -> Iterator[str]:
-    yield from _alarms(figures)
-    yield from trip_remarks(figures)
-
-
-def _alarms(figures: Json) -> Iterator[str]:
     healthy = figures["healthy"]
     if not healthy or not healthy["shown_s"]:
-        yield "No healthy time was shown, so their rate is not bounded."
+        yield "No healthy time was scored, so their rate is not known."
         return
     rate = f"{show(healthy['per_hour'], '', 3)} an hour, and " if healthy["false_alarms"] else ""
     yield (
@@ -77,9 +74,7 @@ def _alarms(figures: Json) -> Iterator[str]:
         f"{healthy['runs_with_false_alarms']} of {healthy['runs']} runs: {rate}"
         f"{show(healthy['per_hour_at_most'], '', 3)} an hour at most."
     )
-    yield f"The longest run showed {healthy['longest_run_s']:.0f} s."
-    if healthy["false_alarms"]:
-        yield f"The board was in alarm for {percent(healthy['alarmed_share'])} of that time."
+    yield f"The longest run had {healthy['longest_run_s']:.0f} s of healthy time."
     if count := figures["false_alarms_before_faults"]:
         yield f"{count} more came in the seconds before a fault."
 
@@ -100,7 +95,7 @@ def compute_time(figures: Json) -> Iterator[str]:
         f"{figures['expect']['deadline']:g} s, which proves {proved}."
     )
     if longest := timing["longest_compute_s"]:
-        where = "on this computer" if figures["board"]["virtual"] else "by the board's own word"
+        where = "on this computer" if figures["board"]["virtual"] else "by the board's own report"
         yield (
             f"The longest took {seconds(longest)} {where}, {percent(longest / period)} of the "
             f"period. At least {percent(binomial_lower(answered, answered))} take no longer."
@@ -111,22 +106,21 @@ def compute_time(figures: Json) -> Iterator[str]:
         yield f"A verdict took at most {count:,} instructions."
 
 
-def limits(figures: Json) -> Iterator[str]:
+def warnings(figures: Json) -> Iterator[str]:
     yield from figures["reasons"]
+    yield from weaknesses(figures)
+    yield from trip_remarks(figures)
+    timing = figures["timing"]
+    if not timing["error"] and (late := timing["due"] - timing["in_time"]):
+        yield f"In real time, {late} of {timing['due']} verdicts came late or not at all."
     yield from figures["cautions"]
-    if figures["board"]["kind"] == "opcua":
-        yield "The board was an OPC UA client: no real hardware was tested."
     if left_out := figures["labels_left_out"]:
         yield f"This machine has no such fault, so these were not tried: {', '.join(left_out)}."
-    budget = show(figures["budget_s"], "s")
     if missing := figures["not_reached"]:
-        yield f"The budget of {budget} did not reach {'; '.join(missing)}."
-    else:
-        yield f"The budget of {budget} reached everything."
+        yield f"The budget of {show(figures['budget_s'], 's')} did not reach {'; '.join(missing)}."
 
 
-def source(figures: Json) -> str:
-    return (
-        f"Bounds are at 95 % confidence. From {figures['runs']:,} simulated runs, "
-        f"{figures['clock']}, seed {figures['seed']}, by rotortwin {figures['rotortwin']}."
-    )
+def source(figures: Json) -> Iterator[str]:
+    yield "A datasheet demands no figure, so it is no approval of the board."
+    yield from trust(figures)
+    yield f"The clock was {figures['clock']}, and the seed {figures['seed']}."

@@ -98,6 +98,10 @@ def on_paper(campaign, detector, seed):
     return summarise(campaign, answers), log.results
 
 
+def undated(summary):
+    return {key: value for key, value in summary.items() if key not in ("date", "begun")}
+
+
 def wrong_bounds(detector, summaries):
     """Return how many of the summaries overstate each figure."""
     limits = [summary["limits"][0]["limit"] for summary in summaries]

@@ -10,7 +10,7 @@ from scipy import stats
 from rotortwin.campaign import compare
 from rotortwin.campaign.studies import hits_needed
 from rotortwin.campaign.tables import comparison
-from rotortwin.cli.terminal import print_table
+from rotortwin.cli.sheets import print_rows
 from rotortwin.errors import InputError
 from tests.campaign.on_paper import CAMPAIGN, Threshold, flagged, on_paper, planned, wrong_bounds
 
@@ -85,7 +85,7 @@ expect: {identify: fault}
     (worse,) = [each for each in compare.compare(old, new) if each.flagged]
     assert worse.what.startswith("missed, brush_wear at") and (worse.worse, worse.pairs) == (10, 10)
     monkeypatch.setenv("COLUMNS", "80")
-    print_table(*comparison(compare.compare(old, new))[1:])
+    print_rows(comparison(compare.compare(old, new)))
     assert "10 0 1 10 0 <0.001" in " ".join(capsys.readouterr().out.split())
     without = {key: result for key, result in new.items() if "brush" not in key}
     assert compare.unpaired(old, new) == []

@@ -12,10 +12,11 @@ from rotortwin import api
 from rotortwin.campaign.folder import compare_folders
 from rotortwin.campaign.trials import TrialRunner
 from tests.browser import chromium
-from tests.campaign.on_paper import on_paper, planned
+from tests.campaign.on_paper import on_paper, planned, undated
 from tests.campaign.test_boards_on_ports import always_listening
 from tests.cli.command import rotortwin
 from tests.protection.relays import Relay, build_example
+from tests.sheets import open_whole, rows_of
 
 pytestmark = pytest.mark.skipif(
     not all(map(shutil.which, ["cc", "make"])), reason="needs a C compiler and make"
@@ -60,7 +61,7 @@ def curves(tmp_path_factory, relays):
 
 
 def stored(folder):
-    summary = json.loads((folder / "campaign.json").read_text())
+    summary = undated(json.loads((folder / "campaign.json").read_text()))
     return summary, {(p["from"], p["current"]): p for p in summary["trip_curves"][0]["points"]}
 
 
@@ -108,12 +109,11 @@ def test_a_curve_goes_on_where_it_stopped_and_a_point_can_be_repeated(curves, re
 
 
 def test_the_page_draws_the_points_with_no_trip(curves):
-    labels = "[...Bokeh.documents[0].all_models].map(model => model.label?.value)"
     with chromium() as browser:
-        browser.open((curves / "slow/report.html").as_uri())
-        browser.wait_for("window.Bokeh?.documents[0]?.is_idle")
-        drawn = set(browser.evaluate(labels))
-        assert not browser.errors
+        open_whole(browser, curves / "slow/report.html")
+        drawn = set(browser.texts("#trip-curves .keys span"))
+        assert "does not protect induction-1.1kw" in browser.texts("header #notes li")[0]
+        assert rows_of(browser, "#demands")["protects"][-1] == "NOT MET"
     assert {"motor's limit from hot", "no trip from hot by then", "not protected"} <= drawn
 
 

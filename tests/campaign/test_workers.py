@@ -22,8 +22,10 @@ from rotortwin.models.files import write_model
 from rotortwin.system.cluster import on_cluster
 from rotortwin.system.workers import parallel_map
 from tests.browser import chromium
+from tests.campaign.on_paper import undated
 from tests.cli.command import rotortwin, started
 from tests.hil.exam import write
+from tests.sheets import open_whole
 
 CAMPAIGN = """
 machine: induction-1.1kw
@@ -72,7 +74,7 @@ def test_killed_and_resumed_on_two_processes_it_repeats_no_run_and_agrees(refere
     done = rotortwin(tmp_path, *arguments)
     assert done.returncode == 0 and "40 of 40" in done.stdout
     assert trials_in(tmp_path / "two") == trials_in(one)
-    assert json.loads((tmp_path / "two" / "campaign.json").read_text()) == summary
+    assert undated(json.loads((tmp_path / "two" / "campaign.json").read_text())) == undated(summary)
 
 
 @contextmanager
@@ -164,11 +166,8 @@ def test_a_worker_that_outlives_a_campaign_does_not_keep_its_model(tmp_path):
 def test_the_page_draws_its_curves_and_keeps_names_as_text(reference):
     file, one, _ = reference
     with chromium() as browser:
-        browser.open((one / "report.html").as_uri())
-        browser.wait_for("window.Bokeh?.documents[0]?.is_idle")
+        open_whole(browser, one / "report.html")
         models = "[...Bokeh.documents[0].all_models]"
-        words = browser.evaluate(f"{models}.find(model => model.type == 'Div').text")
         points = browser.evaluate(f"{models}.filter(m => m.data?.y).map(m => [...m.data.y])")
-        assert not browser.errors
-    assert "PASS" in words and "<b>$" not in words and file.stem[-5:] in words
+        assert browser.text("h1") == f"pass {file.stem}"
     assert any(np.array_equal(y, [100] * 5) for y in points)

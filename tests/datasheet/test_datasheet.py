@@ -1,6 +1,5 @@
 """`rotortwin datasheet`, with a detector that passes in the lab and fails in the plant."""
 
-import base64
 import json
 import re
 from dataclasses import replace
@@ -23,6 +22,7 @@ from tests.campaign.test_boards_on_ports import always_listening
 from tests.cli.command import rotortwin
 from tests.hil.exam import write
 from tests.hil.page_board import Honest
+from tests.sheets import open_whole, rows_of
 
 THRESHOLD = f"python:{Path(__file__).parents[2] / 'examples' / 'negative_sequence.py'}::Threshold"
 SHORT = """
@@ -62,11 +62,12 @@ def sheet(tmp_path_factory):
         arguments = ("--machine", "induction-1.1kw", "--board", url, "--out", "sheet")
         done = rotortwin(folder, "datasheet", *arguments, "--budget", "12 s", "--seed", 1)
     assert done.returncode == 0, done.stderr
-    return folder / "sheet", json.loads((folder / "sheet" / "datasheet.json").read_text("utf-8"))
+    figures = json.loads((folder / "sheet" / "datasheet.json").read_text("utf-8"))
+    return folder / "sheet", figures, done.stdout
 
 
 def test_it_examines_the_boards_own_labels_and_says_what_the_budget_did_not_reach(sheet):
-    _, figures = sheet
+    _, figures, _ = sheet
     assert [row["kind"] for row in figures["limits"] + figures["samples"]] == [
         "overload",
         "open_phase",
@@ -80,10 +81,14 @@ def test_it_examines_the_boards_own_labels_and_says_what_the_budget_did_not_reac
 
 def test_it_prints_on_one_page_and_the_boards_name_stays_text(sheet):
     with chromium() as browser:
-        browser.open((sheet[0] / "datasheet.html").as_uri())
+        pdf = open_whole(browser, sheet[0] / "datasheet.html")
         assert browser.text("h1") == "Datasheet: <script>x</script> 1.0"
-        assert "did not reach" in browser.text("#limits")
-        pdf = base64.b64decode(browser.call("Page.printToPDF")["data"])
+        warnings = browser.texts("h1 + #warnings li")
+        assert "did not reach" in warnings[-1]
+        assert warnings == sheet[2].partition("Compute time: ")[2].splitlines()[1:-2]
+        facts = rows_of(browser, ".facts")
+        assert "1100 W" in facts["machine"][0] and " UTC, rotortwin " in facts["date"][0]
+        assert facts["board"][0].endswith("(a board on a port)")
     assert len(re.findall(rb"/Type\s*/Page\b", pdf)) == 1
 
 

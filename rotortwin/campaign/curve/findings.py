@@ -103,11 +103,13 @@ def named(points: Sequence[Json]) -> str:
     return " and ".join(f"{', '.join(sizes)} % from {state}" for state, sizes in states.items())
 
 
+def demanded_points(figures: Json) -> list[Json]:
+    low, high = figures["must_protect"]
+    return [point for point in figures["points"] if low <= point["current"] <= high]
+
+
 def unmet(figures: Json) -> Iterator[str]:
-    if not figures["must_protect"]:
-        return
-    (low, high), motor = figures["must_protect"], figures["machine"]
-    demanded = (point for point in figures["points"] if low <= point["current"] <= high)
+    motor, demanded = figures["machine"], demanded_points(figures)
     if unsafe := [point for point in demanded if point["finding"] not in SAFE]:
         yield f"protects: the board is not shown to protect {motor} at {named(unsafe)}."
     # Or else a board that trips at once on any overload would pass.

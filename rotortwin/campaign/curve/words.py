@@ -32,16 +32,13 @@ def trip_time(figures: Json, point: Json) -> str:
     return _time(point["trip_s"])
 
 
-def conclusions(figures: Json) -> Iterator[str]:
-    """Yield where the board protects the motor, and where it does not."""
+def warnings(figures: Json) -> Iterator[str]:
+    """Yield where the board is not shown to protect the motor, or trips it without need."""
     motor, points = figures["machine"], figures["points"]
 
     def those(*findings: Finding) -> list[Json]:
         return [point for point in points if point["finding"] in findings]
 
-    if points and those(*SAFE) == points:
-        tried = " and ".join(dict.fromkeys(f"from {point['from']}" for point in points))
-        yield f"The board protects {motor} at every current that was tried, {tried}."
     if burnt := those(Finding.TOO_LATE, Finding.NO_TRIP):
         yield f"The board does not protect {motor} at {named(burnt)}."
     nuisance = {point["from"] for point in those(Finding.NUISANCE_TRIP)}
@@ -65,6 +62,10 @@ def conclusions(figures: Json) -> Iterator[str]:
 
 
 def notes(figures: Json, is_virtual: bool) -> Iterator[str]:
+    motor, points = figures["machine"], figures["points"]
+    if points and all(point["finding"] in SAFE for point in points):
+        tried = " and ".join(dict.fromkeys(f"from {point['from']}" for point in points))
+        yield f"The board protects {motor} at every current that was tried, {tried}."
     for limit in figures["class_limits"]:
         least = f"{limit['after_s']:g} to " if limit["after_s"] else "up to "
         point = point_at(figures, limit["from"], limit["current"])
