@@ -36,9 +36,10 @@ kind: induction
 nameplate: {power: 1.1 kW, voltage: 400 V, current: 2.5 A, speed: 1445 rpm, frequency: 50 Hz,
             power_factor: 0.75, efficiency: 84.4 %, connection: delta}
 """
+START = ["start.csv", "--rate", "10 kHz", "--temperature", "95 °C"]
 MODES = {
-    "currents and voltages": ["start.csv", "--rate", "10 kHz"],
-    "currents alone": ["start.csv", "--rate", "10 kHz", "--channels", "ia,ib,ic"],
+    "currents and voltages": START,
+    "currents alone": [*START, "--channels", "ia,ib,ic"],
     "nameplate alone": [],
 }
 TRUE, SHIPPED = "the true motor", "the shipped model"

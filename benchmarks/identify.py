@@ -2,14 +2,15 @@
 
     python -m benchmarks.identify [--motors 12]
 
-Each motor is simulated by the full twin, with its default imperfections and sensors. A fit of
-currents alone is told that the supply is stiff, and has its rated voltage. With
-ROTORTWIN_ITSC set, the healthy ITSC recordings are fitted too.
+Each motor is simulated by the full twin, with its default imperfections and sensors. Each fit is
+told the motor's temperature. A fit of currents alone is told that the supply is stiff, and has its
+rated voltage. With ROTORTWIN_ITSC set, the healthy ITSC recordings are fitted too.
 """
 
 import argparse
 import math
 import time
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from rotortwin.identify.unknowns import Known
 from rotortwin.scenarios.machines import builtin_machines, load_machine
 from rotortwin.scenarios.recording_file import read_recording
 from tests import itsc
-from tests.identify.motors import BALDOR, BOTH, CURRENTS, errors, hide, record
+from tests.identify.motors import BALDOR, BOTH, CURRENTS, WARM, errors, hide, record
 
 
 def hidden_motors(count, channels):
@@ -30,9 +31,9 @@ def hidden_motors(count, channels):
         load, law = (0.0, 0.4, 0.8, 1.0)[n % 4], "fan" if n % 3 == 2 else "constant"
         motor = hide(guess, seed, law)
         recording = record(motor, seed, load, channels)
-        stiff = Known(voltage=guess.nameplate.voltage, supply_impedance=0.0)
+        stiff = replace(WARM, voltage=guess.nameplate.voltage, supply_impedance=0.0)
         began = time.perf_counter()
-        fit = identify(guess, recording, None if channels == BOTH else stiff)
+        fit = identify(guess, recording, WARM if channels == BOTH else stiff)
         replays.append(compare(fitted_motor(guess, fit), fit).error)
         seconds.append(time.perf_counter() - began)
         for name, error in errors(fit, motor, load).items():
@@ -62,7 +63,7 @@ def measured_motor(folder):
             error = compare(fitted_motor(BALDOR, fit), fit).error
             pinned = [name for name, e in fit.estimates.items() if e.verdict == "pinned down"]
             print(f"{file.path.name}: {fit.measured.frequency:.2f} Hz, replay {error:.1%} off")
-            print(f"  pinned down: {pinned or 'nothing'}", *fit.notes, sep="\n  ")
+            print(f"  pinned down: {pinned or 'nothing'}", *fit.warnings, sep="\n  ")
 
 
 def main():

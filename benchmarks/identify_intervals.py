@@ -94,6 +94,7 @@ def fit(seed, effects, design, modes):
     title = f"seed {seed}: {start.name}; {sizes or 'clean'}"
     with tempfile.TemporaryDirectory() as folder:
         files = [*map(str, start.write(Path(folder))), "-o", f"{folder}/fitted.yaml", "--force"]
+        files += ["--temperature", "95 °C"]  # the true resistances are those at the switch-on
         for mode in modes:
             began, intervals, refusal = time.process_time(), [], None
             result = CliRunner().invoke(app, files + MODES[mode], env={"COLUMNS": "200"})

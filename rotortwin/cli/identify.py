@@ -1,13 +1,14 @@
 """`rotortwin identify`: fits an induction motor to a recording, or to its nameplate."""
 
 import math
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rotortwin.cli.options import Force, motor_on_mains, names_in, quantity
-from rotortwin.cli.terminal import say
+from rotortwin.cli.sheets import print_sheet
 from rotortwin.errors import InputError
 from rotortwin.system.outputs import check_writable
 
@@ -56,7 +57,11 @@ def identify(
     ] = None,
     temperature: Annotated[
         str | None,
-        typer.Option(help="Of the motor at the switch-on, such as '20 °C'. Default: warm, 95 °C."),
+        typer.Option(
+            help="Of the motor at the switch-on, in °C, °F or K. A motor that has stood for hours "
+            "has that of the air.",
+            show_default="estimated from the nameplate's slip",
+        ),
     ] = None,
     uncalibrated: Annotated[
         bool, typer.Option("--uncalibrated", help="The currents are in an unknown unit.")
@@ -68,14 +73,13 @@ def identify(
     force: Force = False,
 ) -> None:
     """Fit an induction motor to a recording or a nameplate."""
-    from rich.console import Console
-
     from rotortwin.files.document import Document
-    from rotortwin.files.units import CELSIUS
     from rotortwin.identify import fit as fitting
-    from rotortwin.identify import results
-    from rotortwin.identify.comparison import compare, fitted_motor, in_words
+    from rotortwin.identify.comparison import compare, fitted_motor
     from rotortwin.identify.measurement import excerpt
+    from rotortwin.identify.page import write_fit_page
+    from rotortwin.identify.results import write_machine_file
+    from rotortwin.identify.sheet import Request, fit_sheet
     from rotortwin.identify.slots import with_bars
     from rotortwin.identify.unknowns import Known
     from rotortwin.scenarios.machines import find_machine
@@ -104,7 +108,7 @@ def identify(
         starting_torque,
         breakdown_torque,
         _impedance(supply_impedance, rated / (math.sqrt(3) * guess.nameplate.current)),
-        _given("--temperature", temperature, CELSIUS, -40, 180),
+        _celsius(temperature),
     )
     hertz = _given("--rate", rate, "Hz", 1, 1e9)
     reader = _open(recording, hertz, names_in(channels), uncalibrated) if recording else None
@@ -118,9 +122,18 @@ def identify(
         raise InputError(f"{recording or machine}: {error}") from None
 
     original, fit = with_bars(guess, original, fit)
-    Console(highlight=False).print(results.table(fit))
-    results.write_results(original, fit, comparison, out)
-    say("", *fit.notes, in_words(comparison, fit), f"Wrote {out} and {page}.")
+    options = {
+        **of_a_recording,
+        "--starting-current": starting_current,
+        "--starting-torque": starting_torque,
+        "--breakdown-torque": breakdown_torque,
+        "--seed": str(seed),
+    }
+    stated = {name: value for name, value in options.items() if value}
+    sheet = fit_sheet(Request(machine, guess, recording, signals, stated, out), fit, comparison)
+    write_machine_file(original, fit, out)
+    write_fit_page(sheet, fit, comparison, page)
+    print_sheet(sheet, f"Wrote {out} and {page}.")
 
 
 def _open(
@@ -158,6 +171,17 @@ def _check_outputs(out: Path, force: bool) -> Path:
 
 def _given(option: str, text: str | None, unit: str, low: float, high: float) -> float | None:
     return None if text is None else quantity(option, text, unit, (low, high))
+
+
+def _celsius(text: str | None) -> float | None:
+    from rotortwin.files.units import CELSIUS, conversion, split_quantity
+
+    if text is not None:
+        with suppress(InputError):  # which is raised again below, with the option's name
+            number, unit = split_quantity(text)
+            if unit and (scale := conversion(unit, CELSIUS)):
+                text = f"{scale[0] * number + scale[1]:.2f} {CELSIUS}"
+    return _given("--temperature", text, CELSIUS, -40, 180)
 
 
 def _impedance(text: str | None, rated: float) -> float | None:

@@ -68,6 +68,7 @@ _USUAL = {
 }
 _SHARES = {"%": 1e-2, "percent": 1e-2, "‰": 1e-3, "ppm": 1e-6}
 _CELSIUS = {"°c", "ºc", "℃", "c", "degc", "celsius"}
+_FAHRENHEIT = {"°f", "ºf", "℉", "degf", "fahrenheit"}
 
 _SI_OF_SIGNALS = ("A", "V", "s", "m", "N m", "rad/s", "W", "N", "Pa", "m/s", "m/s^2", "rad", SHARE)
 ARBITRARY = {"", "-", "a.u.", "a.u", "arb.", "arb. u.", "arb. units"}
@@ -209,6 +210,8 @@ def conversion(written: str, unit: str) -> tuple[float, float] | None:
     """Return the gain and offset from one unit to another, or None if they differ in kind."""
     if written == unit:
         return 1.0, 0.0
+    if written.lower().replace(" ", "") in _FAHRENHEIT and (then := conversion(CELSIUS, unit)):
+        return 5 / 9, then[1] - 32 * 5 / 9
     zeros = [
         273.15 if u != "C" and _factor(u, CELSIUS) else 0.0 if u == "K" else None
         for u in (written, unit)

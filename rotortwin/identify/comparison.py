@@ -79,8 +79,8 @@ def compare(motor: InductionMotor, fit: Fit) -> Comparison:
     edges = np.arange(first, last, 1 / frequency)
 
     settings = {"load": fit.best.load if measured else 1.0}
-    if fit.known.temperature is not None:
-        settings["temperature"] = fit.known.temperature
+    if fit.temperature is not None:
+        settings["temperature"] = fit.temperature
     twin = motor.start(0, settings, standstill=bool(start))
     if measured and not start:
         _run_at(twin, fit.voltage[0], STEPS_PER_SECOND)
@@ -112,9 +112,12 @@ def compare(motor: InductionMotor, fit: Fit) -> Comparison:
 
 def in_words(comparison: Comparison, fit: Fit) -> str:
     """Say how near the twin comes. A late run-up is given as a time, since it swamps any rms."""
-    if not (fit.measured and fit.measured.start):
-        source = "recording" if fit.measured else "nameplate"
-        return f"The twin's current is {comparison.error:.1%} from the {source}'s."
+    assert fit.measured
+    if not fit.measured.start:
+        return (
+            f"The twin's current is {comparison.error:.1%} from the recording's. That proves "
+            "little, since many motors fit one operating point."
+        )
     fallen = _RUN_UP_LEVEL * comparison.measured.levels.max()
     ours, theirs = (
         int(np.sum(trace.levels > fallen)) for trace in (comparison.simulated, comparison.measured)

@@ -65,13 +65,44 @@ def doubts(optimum: Optimum, best: Candidate, off: float) -> tuple[int, list[str
         )
     rated = optimum.misfit.at_rated_load(best)
     if not (0.8 < rated["current"] < 1.25 and 0.6 < rated["slip"] < 1.6):
-        steps += 1
+        steps += 2  # an error of scale is in no interval, and may have any size
         notes.append(
-            f"The verdicts are lowered: at rated load this motor has {rated['current']:.0%} of the "
-            f"nameplate's current and {rated['slip']:.0%} of its slip. Check the sensors' scale "
-            "and the nameplate's row."
+            f"Do not trust these values: at rated load this motor has {rated['current']:.0%} of "
+            f"the nameplate's current and {rated['slip']:.0%} of its slip. Check the sensors' "
+            "scale and the nameplate's row."
         )
     return steps, notes
+
+
+def assumptions(misfit: Misfit, found: Allowed) -> list[str]:
+    """Return a line for each thing that was not measured, and that the values depend on."""
+    measured, known, notes = misfit.measured, misfit.known, []
+    if measured is None:
+        return [
+            "Nothing was measured. These values are those of a typical motor with this nameplate, "
+            "and have not been checked against your motor."
+        ]
+    if found.temperature and known.temperature is None:
+        low, high = found.temperature.interval
+        notes.append(
+            f"The nameplate's slip puts the motor at about {found.temperature.best:.0f} °C at the "
+            f"switch-on ({low:.0f} to {high:.0f} °C). The resistances were converted from that to "
+            f"{REFERENCE_TEMPERATURE:g} °C, and their intervals allow for the whole range. Give "
+            "--temperature to narrow them."
+        )
+    if misfit.hides_supply and known.supply_impedance is None:
+        notes.append(
+            "Currents alone do not tell the supply's impedance from the stator's. It was taken as "
+            f"{abs(found.supply):.1%} of the motor's, and the intervals allow for others. Record "
+            "the voltages, or give --supply-impedance ('0 %' for a stiff supply)."
+        )
+    if not measured.voltage:
+        advice = "" if known.voltage else " If you know it, give --voltage."
+        notes.append(
+            f"The supply was taken as {misfit.assumed_voltage * math.sqrt(3 / 2):.4g} V. "
+            f"Impedances, inertia and load scale with it.{advice}"
+        )
+    return notes
 
 
 def effects(optimum: Optimum, found: Allowed) -> list[str]:
@@ -81,12 +112,6 @@ def effects(optimum: Optimum, found: Allowed) -> list[str]:
     if not (measured and measured.start):
         return []
     ω = math.tau * measured.frequency
-    if misfit.hides_supply and misfit.known.supply_impedance is None:
-        notes.append(
-            "Currents alone do not tell the supply's impedance from the stator's. It was taken as "
-            f"{abs(found.supply):.1%} of the motor's, and the intervals allow for others. Record "
-            "the voltages, or give --supply-impedance ('0 %' for a stiff supply)."
-        )
     if measured.voltage:
         levels = measured.start.voltage_levels
         if (dip := 1 - levels.min() / levels[-BLOCKS_PER_CYCLE:].mean()) > _NOTED:
@@ -101,11 +126,6 @@ def effects(optimum: Optimum, found: Allowed) -> list[str]:
             f"Saturation or the cage makes the leakage {1 - best.locked_leakage:.0%} less at "
             "standstill. The twin keeps that of rated current, so it starts more slowly, and "
             "with less current."
-        )
-    if misfit.known.temperature is None:
-        notes.append(
-            "The resistances are those at the switch-on, and the twin takes them for those at "
-            f"{REFERENCE_TEMPERATURE:g} °C. If the motor was cold, give --temperature."
         )
     if best.load_law != misfit.unknowns.guess.load_law:
         notes.append(f"The run-up fits 'load_law: {best.load_law}' better, so that was used.")

@@ -44,6 +44,10 @@ class Fit:
     voltage: Floats
     """At the motor, as a share of the rated voltage: in each block of a start, or one value."""
     known: Known
+    temperature: float | None
+    """At the switch-on, in °C: stated or estimated."""
+    warnings: tuple[str, ...]
+    """Why to trust it less, the gravest first."""
     notes: tuple[str, ...]
 
 
@@ -56,7 +60,7 @@ def identify(
 ) -> Fit:
     """Fit the circuit, the inertia and the load. The recording's channels decide the mode."""
     plate, known = guess.nameplate, known or Known()
-    healthy, notes = _healthy_part(recording) if recording else (None, [])
+    healthy, warnings = _healthy_part(recording) if recording else (None, [])
     measured = measure(healthy, plate) if healthy else None
     if measured and measured.voltage and known.voltage:
         raise InputError("it has voltages of its own, so leave --voltage out.")
@@ -65,7 +69,7 @@ def identify(
         raise InputError("--supply-impedance is for a start of currents alone, so leave it out.")
     if known.temperature is not None and not (measured and measured.start):
         raise InputError("--temperature is that at the switch-on, but there is none.")
-    notes += measured.notes if measured else ()
+    warnings += measured.notes if measured else ()
 
     optimum, random = search(misfit, seed, on_progress), np.random.default_rng(seed)
     if healthy and measured and measured.start and measured.voltage:
@@ -74,7 +78,8 @@ def identify(
     off = findings.unexplained(optimum)
     found = allowed(optimum, off, random)
     best, (doubt, reasons) = found.best, findings.doubts(optimum, found.best, off)
-    notes = [*reasons, *findings.conflicts(misfit, best), *notes, *findings.effects(optimum, found)]
+    warnings = [*reasons, *findings.conflicts(misfit, best), *warnings]
+    warnings += findings.assumptions(misfit, found)
     estimates = {name: replace(each, doubt=doubt) for name, each in found.estimates.items()}
     mode: Mode = "nameplate alone"
     peak = misfit.assumed_voltage
@@ -84,13 +89,9 @@ def identify(
         mode, peak = "currents and voltages", measured.voltage
     elif measured:
         mode = "currents alone"
-        notes.append(
-            f"The supply was taken as {peak * math.sqrt(3 / 2):.4g} V. Impedances, inertia and "
-            "load scale with it." + ("" if known.voltage else " If you know it, give --voltage.")
-        )
     others = spanning(found, partial(_will_do, misfit), random)
     if len(others) < OTHER_FITS:
-        notes.append(f"The twin can run only {len(others)} other fits at all of its loads.")
+        warnings.append(f"The twin can run only {len(others)} other fits at all of its loads.")
     replay, peaks = None, np.array([peak * best.voltage_gain])
     if measured and measured.start:
         replay = optimum.misfit.replay(optimum.x)
@@ -101,7 +102,9 @@ def identify(
             drop = ohms * replay.current / cmath.rect(best.current_gain, best.phase)
             peaks = np.abs(peaks - uniform_filter1d(drop, BLOCKS_PER_CYCLE))
     voltage = peaks * math.sqrt(3 / 2) / plate.voltage
-    return Fit(mode, best, others, estimates, measured, replay, voltage, known, tuple(notes))
+    temperature = found.temperature.best if found.temperature else None
+    said = tuple(warnings), tuple(findings.effects(optimum, found))
+    return Fit(mode, best, others, estimates, measured, replay, voltage, known, temperature, *said)
 
 
 def _without_skew(optimum: Optimum, recording: Recording) -> Optimum:

@@ -10,10 +10,10 @@ from scipy.special import log_ndtr, ndtri_exp
 from rotortwin.files.units import SHARE
 from rotortwin.identify.search import Optimum
 from rotortwin.identify.supply import apart_from_supply
+from rotortwin.identify.temperature import Temperature, at_the_switch_on, in_service
 from rotortwin.identify.unknowns import Candidate, Unknowns, divided, quantities
 from rotortwin.twin.induction.state import SATURATION_POWER
 from rotortwin.twin.machine import Floats
-from rotortwin.twin.motors import ALUMINIUM, COPPER, warmed
 
 Verdict = Literal["pinned down", "rough", "not pinned down"]
 VERDICTS: tuple[Verdict, ...] = ("pinned down", "rough", "not pinned down")
@@ -67,6 +67,8 @@ class Allowed:
     estimates: dict[str, Estimate]
     supply: complex
     """The impedance that was taken off the stator's, over the motor's rated one."""
+    temperature: Temperature | None
+    """At the switch-on, if there is one."""
 
 
 def allowed(optimum: Optimum, unexplained: float, random: np.random.Generator) -> Allowed:
@@ -78,8 +80,11 @@ def allowed(optimum: Optimum, unexplained: float, random: np.random.Generator) -
     spreads = np.std([scaled(motor) for motor in motors], axis=0)
     if misfit.hides_supply:
         best, motors, supply = apart_from_supply(best, motors, misfit, random)
-    if (temperature := misfit.known.temperature) is not None:
-        best, *motors = (_in_service(motor, temperature) for motor in (best, *motors))
+    temperature = None
+    if misfit.measured and misfit.measured.start:
+        temperature = at_the_switch_on(misfit, best, motors, random)
+        best = in_service(best, temperature.best)
+        motors = list(map(in_service, motors, temperature.draws.tolist()))
     motors = [
         _moved(motor, dict(zip(floors, errors.tolist(), strict=True)))
         for motor, errors in zip(
@@ -95,7 +100,7 @@ def allowed(optimum: Optimum, unexplained: float, random: np.random.Generator) -
         # The draws lie to one side of a bound, but an effect may well be absent.
         least = 2 * math.hypot(spreads[n], floors.get(name, 0.0))
         estimates[name] = Estimate(value, unit, max(-low[n], least), max(high[n], least), before[n])
-    return Allowed(best, motors, estimates, supply)
+    return Allowed(best, motors, estimates, supply, temperature)
 
 
 def scaled(candidate: Candidate) -> Floats:
@@ -176,18 +181,6 @@ def _floors(optimum: Optimum, best: Candidate, unexplained: float) -> dict[str, 
         "inertia": math.hypot(base, 0.03 * leakage),
         "load": math.hypot(base, 0.01 * best.load),
     }
-
-
-def _in_service(motor: Candidate, temperature: float) -> Candidate:
-    """Return the motor at the temperature for which a machine file states its resistances."""
-    c, cage = motor.circuit, warmed(ALUMINIUM, temperature)
-    circuit = replace(
-        c,
-        stator_resistance=c.stator_resistance / warmed(COPPER, temperature),
-        rotor_resistance=c.rotor_resistance / cage,
-        starting_resistance=c.rotor_resistance_at(1.0) / cage,
-    )
-    return replace(motor, circuit=circuit)
 
 
 def _moved(motor: Candidate, errors: dict[str, float]) -> Candidate:

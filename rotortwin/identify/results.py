@@ -1,34 +1,26 @@
-"""What a fit leaves behind: a machine file, a table and a page."""
+"""The machine file that a fit leaves behind."""
 
-import math
 from dataclasses import fields
 from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from rich.table import Table
 from ruamel.yaml import YAML
 
 from rotortwin.files.units import SHARE, show
 from rotortwin.files.user_files import FORMAT
-from rotortwin.identify.comparison import Comparison
 from rotortwin.identify.fit import Fit
-from rotortwin.identify.intervals import Estimate
-from rotortwin.identify.page import VERDICT_COLOURS, layout
+from rotortwin.identify.sheet import uncertainty_text
 from rotortwin.identify.unknowns import Candidate, quantities
-from rotortwin.system.outputs import write_page, written_aside
+from rotortwin.system.outputs import written_aside
 from rotortwin.twin.induction import Circuit
 
 _FITTED_KEYS = ("circuit", "inertia", "other_fits")
 
 
-def write_results(original: dict[str, Any], fit: Fit, comparison: Comparison, path: Path) -> None:
-    """Write the machine file, and the plots beside it."""
+def write_machine_file(original: dict[str, Any], fit: Fit, path: Path) -> None:
     with written_aside(path) as draft:
         draft.write_text(_machine_file(original, fit), encoding="utf-8")
-    write_page(
-        layout(fit, comparison), f"Motor identified from {fit.mode}", path.with_suffix(".html")
-    )
 
 
 def _machine_file(original: dict[str, Any], fit: Fit) -> str:
@@ -41,10 +33,10 @@ def _machine_file(original: dict[str, Any], fit: Fit) -> str:
     def line(name: str, indent: str = "") -> str:
         estimate = fit.estimates[name]
         entry = f"{indent}{name}: {show(estimate.value, estimate.unit, 5)}"
-        return f"{entry:<44} # {estimate.verdict}: within {_uncertainty(estimate)}\n"
+        return f"{entry:<44} # {estimate.verdict}: within {uncertainty_text(estimate)}\n"
 
     heading = f"# Fitted by rotortwin identify, from {fit.mode}.\n"
-    notes = "".join(f"# {note}\n" for note in fit.notes)
+    notes = "".join(f"# {note}\n" for note in (*fit.warnings, *fit.notes))
     circuit = "".join(line(field.name, "  ") for field in fields(Circuit))
     others = "# The evidence allows these too, and 'rotortwin train' learns from all.\n"
     others += _dumped({"other_fits": [_entry(other) for other in fit.others]})
@@ -61,19 +53,3 @@ def _dumped(keys: dict[str, Any]) -> str:
     text = StringIO()
     YAML(pure=True).dump(keys, text)
     return text.getvalue()
-
-
-def _uncertainty(estimate: Estimate) -> str:
-    if estimate.unit == SHARE:
-        return f"{100 * estimate.uncertainty:.1f} points"
-    if estimate.uncertainty > 0.2:
-        return f"a factor of {math.exp(estimate.uncertainty):.2f}"
-    return f"{100 * estimate.uncertainty:.1f} %"
-
-
-def table(fit: Fit) -> Table:
-    rows = Table("parameter", "value", "95 % within", "verdict", title=f"From {fit.mode}", box=None)
-    for name, estimate in fit.estimates.items():
-        verdict = f"[{VERDICT_COLOURS[estimate.verdict]}]{estimate.verdict}"
-        rows.add_row(name, show(estimate.value, estimate.unit), _uncertainty(estimate), verdict)
-    return rows

@@ -124,7 +124,8 @@ def with_bars(guess: InductionMotor, keys: dict[str, Any], fit: Fit) -> tuple[di
     elif stated and guess.bars in counted.possible:
         note = f"The slot harmonics agree with 'bars: {guess.bars}': {counted.evidence}."
     elif stated:
-        note = f"Check 'bars: {guess.bars}', which was kept: {counted.evidence}."
+        warning = f"Check 'bars: {guess.bars}', which was kept: {counted.evidence}."
+        return keys, replace(fit, warnings=(*fit.warnings, warning))
     elif counted.bars is None:
         note = f"The bars were not counted: {counted.evidence}. If you know which, give 'bars'."
     else:

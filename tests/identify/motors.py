@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from rotortwin.identify.unknowns import Candidate, quantities
+from rotortwin.identify.unknowns import Candidate, Known, quantities
 from rotortwin.recordings.machine import Recording
 from rotortwin.twin.induction import InductionMotor, Nameplate
 from rotortwin.twin.sensors import Sensors
 
 CURRENTS = ("ia", "ib", "ic")
 BOTH = (*CURRENTS, "va", "vb", "vc")
+WARM = Known(temperature=95.0)
+"""A simulated motor starts so, unless it is told otherwise."""
 # The motor of the ITSC recordings. Its plate gives no power factor: this is a typical one.
 BALDOR = InductionMotor(Nameplate(559.3, 230, 3, 1725 * math.tau / 60, 60, 0.62))
 
@@ -38,9 +40,11 @@ def hide(guess, seed, load_law="constant"):
     )
 
 
-def record(motor, seed, load, names=BOTH, seconds=10.0, standstill=True, lead_in=0.2):
+def record(motor, seed, load, names=BOTH, seconds=10.0, standstill=True, lead_in=0.2, **settings):
     """Return what the default sensors see, from `lead_in` seconds before any switch-on."""
-    signals = motor.start(seed, {"load": load}, standstill).advance(round(1000 * seconds))
+    signals = motor.start(seed, {"load": load, **settings}, standstill).advance(
+        round(1000 * seconds)
+    )
     if standstill:
         signals = np.vstack(
             [np.zeros((round(lead_in * InductionMotor.rate), signals.shape[1])), signals]

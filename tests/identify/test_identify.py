@@ -16,11 +16,11 @@ from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.recording_file import read_recording
 from rotortwin.twin.induction import InductionMotor, operating_point
 from tests import itsc
-from tests.identify.motors import BALDOR, BOTH, CURRENTS, errors, hide, record
+from tests.identify.motors import BALDOR, BOTH, CURRENTS, WARM, errors, hide, record
 from tests.twin.induction.references import MOTULATOR_PLATE, MOTULATOR_START
 
 CIRCUIT = ("stator_resistance", "rotor_resistance", "total_leakage", "magnetizing_inductance")
-STIFF = Known(voltage=400.0, supply_impedance=0.0)
+STIFF = replace(WARM, voltage=400.0, supply_impedance=0.0)
 
 
 def pinned(fit):
@@ -41,9 +41,10 @@ def test_the_command_recovers_a_hidden_motor_whose_file_repeats_the_start(tmp_pa
     hidden = hide(load_machine("induction-1.1kw"), seed=7)
     recording, out = record(hidden, seed=7, load=1.0, seconds=3.0), tmp_path / "fitted.yaml"
     np.savetxt(tmp_path / "start.csv", recording.samples, "%.4f", ",", header=",".join(BOTH))
-    result = command("induction-1.1kw", tmp_path / "start.csv", "--rate", "10 kHz", "-o", out)
+    options = ("--rate", "10 kHz", "--temperature", "203 °F", "-o", out)
+    result = command("induction-1.1kw", tmp_path / "start.csv", *options)
 
-    assert "From currents and voltages" in result.stdout
+    assert "--temperature 203 °F" in result.stdout
     assert "Differential evolution: 100%" in result.stderr
     fitted = load_machine(out)
     for name in ("stator_resistance", "rotor_resistance", "stator_inductance", "leakage_factor"):
@@ -93,7 +94,7 @@ def test_a_steady_state_shows_the_load_but_not_the_inertia():
     labels = ("healthy",) * 6000 + ("voltage_sag/a",) * 4000
     recording.samples[6000:, 0] = 0
     fit = identify(motor, replace(recording, labels=labels))
-    assert "From 0.60 s it is labelled 'voltage_sag/a'" in fit.notes[0]
+    assert "From 0.60 s it is labelled 'voltage_sag/a'" in fit.warnings[0]
     assert fit.estimates["load"].value == approx(0.6, abs=0.03)
     assert fit.estimates["inertia"].value == approx(motor.inertia, rel=0.01)
     assert fit.estimates["inertia"].verdict == "not pinned down"

@@ -148,4 +148,4 @@ def test_identify_writes_the_count_but_keeps_stated_bars(tmp_path):
         (hidden, {"bars": 32}, "agree with 'bars: 32'"),
     ):
         kept, noted = with_bars(motor, keys, fit)
-        assert kept == keys and words in noted.notes[-1]
+        assert kept == keys and words in (noted.notes if keys["bars"] == 32 else noted.warnings)[-1]

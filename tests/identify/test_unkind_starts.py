@@ -16,8 +16,9 @@ from rotortwin.identify.fit import identify
 from rotortwin.identify.unknowns import Known
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.recording_file import read_recording
-from tests.identify.motors import CURRENTS
+from tests.identify.motors import CURRENTS, WARM
 
+STIFF = replace(WARM, voltage=400.0, supply_impedance=0.0)
 MAIN = (
     "stator_resistance",
     "rotor_resistance",
@@ -52,7 +53,7 @@ def clean(tmp_path_factory):
 @pytest.mark.parametrize("effect", ["leakage_saturation", "double_cage", "skew"])
 def test_no_interval_misses_with_voltages_or_without(tmp_path, effect):
     guess, both, currents, truth = recorded(tmp_path, effect)
-    fit = identify(guess, both)
+    fit = identify(guess, both, WARM)
     assert missed(fit, truth) == []
     for name in MAIN:
         assert fit.estimates[name].value == approx(truth[name], rel=0.05), name
@@ -61,25 +62,25 @@ def test_no_interval_misses_with_voltages_or_without(tmp_path, effect):
     if effect == "leakage_saturation":  # which the twin lacks, so it has less torque
         times = re.search(r"up in (\S+) s, and the motor in (\S+) s", in_words(comparison, fit))
         assert float(times[1]) > float(times[2])
-    assert missed(identify(guess, currents), truth) == []
+    assert missed(identify(guess, currents, WARM), truth) == []
 
 
 def test_a_start_that_dips_by_a_third_is_fitted_and_currents_alone_admit_what_they_hide(tmp_path):
     guess, both, currents, truth = recorded(tmp_path, "weak_supply", dip=0.34)
-    fit = identify(guess, both)
+    fit = identify(guess, both, WARM)
     assert missed(fit, truth) == []
     assert {"stator_resistance", "total_leakage", "inertia"} <= pinned(fit)
     # A recording that ends before the current is steady shows the same dip.
     cut = round((0.2 + fit.measured.start.run_up + 0.2) * both.rate)
-    short = identify(guess, replace(both, samples=both.samples[:cut]))
+    short = identify(guess, replace(both, samples=both.samples[:cut]), WARM)
     assert short.measured.steady is None
     dips = [re.search(r"voltage is (\d+)% lower", " ".join(f.notes))[1] for f in (fit, short)]
     assert int(dips[1]) == approx(int(dips[0]), abs=2)
 
-    fit = identify(guess, currents)
+    fit = identify(guess, currents, WARM)
     assert missed(fit, truth) == []
     assert not pinned(fit) & {"stator_resistance", "total_leakage"}
-    assert "--supply-impedance" in " ".join(fit.notes)
+    assert "--supply-impedance" in " ".join(fit.warnings)
     leakages = [each.circuit.stator_leakage + each.circuit.rotor_leakage for each in fit.others]
     assert max(leakages) / min(leakages) > 1.1
 
@@ -87,7 +88,7 @@ def test_a_start_that_dips_by_a_third_is_fitted_and_currents_alone_admit_what_th
 def test_skew_on_a_weak_supply_does_not_go_into_a_large_motors_resistance(tmp_path):
     start = draw(7026, ["weak_supply", "skew"])  # 160 kW
     machine, path = start.write(tmp_path)
-    fit = identify(load_machine(machine), read_recording(path))
+    fit = identify(load_machine(machine), read_recording(path), WARM)
     assert missed(fit, start.truth) == []
     assert fit.best.circuit.stator_resistance == approx(start.truth["stator_resistance"], rel=0.02)
 
@@ -95,14 +96,14 @@ def test_skew_on_a_weak_supply_does_not_go_into_a_large_motors_resistance(tmp_pa
 def test_a_large_motor_with_no_load_is_fitted_though_its_speed_swings(tmp_path):
     start = draw(7038)  # 110 kW
     machine, path = start.write(tmp_path)
-    fit = identify(load_machine(machine), read_recording(path, channels=CURRENTS))
+    fit = identify(load_machine(machine), read_recording(path, channels=CURRENTS), WARM)
     assert missed(fit, start.truth) == []
     assert fit.best.inertia == approx(start.truth["inertia"], rel=0.03)
 
 
 def test_a_clean_start_of_currents_on_a_supply_known_to_be_stiff_is_pinned_down(clean):
     guess, _, currents, truth = clean
-    fit = identify(guess, currents, Known(voltage=400.0, supply_impedance=0.0))
+    fit = identify(guess, currents, STIFF)
     assert missed(fit, truth) == []
     assert set(MAIN) <= pinned(fit)
 
@@ -126,8 +127,8 @@ def test_a_misfit_lowers_the_verdicts_and_widens_the_intervals(clean):
     onset = times[np.argmax(np.abs(currents.samples).max(axis=1) > guess.nameplate.current)]
     sag = 1 - 0.06 * (np.abs(times - onset - 0.15) < 0.04)
     sagged = replace(currents, samples=currents.samples * sag[:, None])
-    fit = identify(guess, sagged, Known(voltage=400.0, supply_impedance=0.0))
-    assert "The verdicts are lowered, and the intervals widened" in fit.notes[0]
+    fit = identify(guess, sagged, STIFF)
+    assert "The verdicts are lowered, and the intervals widened" in fit.warnings[0]
     assert pinned(fit) == set()
     assert not set(missed(fit, truth)) & set(MAIN)
 
@@ -135,8 +136,8 @@ def test_a_misfit_lowers_the_verdicts_and_widens_the_intervals(clean):
 def test_a_value_at_the_bound_of_its_search_lowers_the_verdicts(clean):
     guess, both, _, truth = clean
     far_off = replace(guess.circuit, stator_resistance=truth["stator_resistance"] / math.e**2.02)
-    fit = identify(type(guess)(guess.nameplate, far_off), both)
-    assert "the search ended at its bound for stator_resistance" in " ".join(fit.notes)
+    fit = identify(type(guess)(guess.nameplate, far_off), both, WARM)
+    assert "the search ended at its bound for stator_resistance" in " ".join(fit.warnings)
     assert pinned(fit) == set()
 
 
