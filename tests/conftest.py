@@ -63,6 +63,7 @@ SLOW = (
     "service/test_plant.py",
     "service/test_plant_http.py::test_the_overview",
     "service/test_serve.py",
+    "service/test_whole_result.py",
     "test_docs.py::test_the_guide_leads",
     "test_own_model.py",
     "test_pytest_plugin.py",

@@ -15,6 +15,7 @@ from rotortwin.cli.terminal import say
 from rotortwin.hil.feed import fed_process
 from rotortwin.hil.observe import MachineInfo, Result
 from rotortwin.hil.run import RunOptions, plan_run
+from rotortwin.report.past_runs import Filed, PastRuns
 from rotortwin.report.terminal.closing_table import closing_table, outcome_line
 from rotortwin.scenarios.scenario import MAX_SEED, Scenario
 from rotortwin.service.detector import DetectorServer, ServerSettings
@@ -44,23 +45,28 @@ def run_all(
     scenarios = [scenario for scenario in scenarios for _ in range(repeat)]
     check_free(out)
     console = Console(highlight=False)
-    results = []
+    results, tell = [], None
     with ExitStack() as stack:
         if plan.board.is_client:
             server = stack.enter_context(DetectorServer(service.for_a_client, options.stop, say))
             # Its declaration is checked against the machine only if it is the same throughout.
             is_one = all(info.machine == infos[0].machine for info in infos)
             plan = server.reach(plan, scenarios[0].machine if is_one else None)
-            options = server.watched(options)
+            options, tell = server.watched(options), server.observer()
         elif service.http_port is not None:
             first = MachineSetup(machine=MachineInfo.of(scenarios[0].machine))
             served = stack.enter_context(services(service.for_watching(), [first]))
-            options = replace(options, observers=[served.observer()], blocks=served.observer())
+            tell = served.observer()
+            options = replace(options, observers=[tell], blocks=tell)
             console.out(f"OPC UA at {served.opcua_url}, page and /metrics at {served.http_url}")
+        if tell:
+            tell(PastRuns(planned=len(infos)))
         for scenario, info, folder in zip(scenarios, infos, _folders(scenarios, out), strict=True):
             with fed_process("rotortwin.report.terminal.live_view") as (view, _):
                 watched = replace(options, observers=[view, *options.observers])
                 results.append(run_board(scenario, plan, folder, watched, info))
+            if tell:
+                tell(Filed.of(results[-1], folder))
             console.print(closing_table(results[-1]))
             console.print(Text(printable(f"The run is kept in {folder}"), "dim"), soft_wrap=True)
             console.print(outcome_line(results[-1]), soft_wrap=True)

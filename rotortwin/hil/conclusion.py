@@ -27,14 +27,9 @@ def new_scorer(info: RunInfo, truth: Truth, total_samples: int) -> Scorer:
 def conclude(info: RunInfo, scorer: Scorer, progress: RunProgress) -> Result:
     reasons = decide(scorer, progress, [fault for fault in info.link_faults if fault.harms])
     score, notes = scorer.score(), [*progress.notes, *info.cautions]
-    if info.is_control:
-        plain = info.board.plain
-        reasons = for_a_control_run(reasons, bool(plain and plain.on_change and not plain.alive))
+    reasons = with_rules_of_control(info, scorer, score, reasons)
     if control := info.control:
-        reasons = with_control(reasons, score, control, info.firmware)
         notes.append(f"A control run with no faults came first, and raised {_alarms(control)}.")
-    elif info.expect.control == "auto" and not reasons and (doubt := met_at_will(scorer)):
-        reasons = (doubt,)
     notes.extend(_protection(scorer, progress))
     if stalls := progress.timing.stalls:
         notes.append(
@@ -57,6 +52,19 @@ def conclude(info: RunInfo, scorer: Scorer, progress: RunProgress) -> Result:
     return Result(
         info, reasons, tuple(notes), score, progress.timing, progress.link, progress.hottest
     )
+
+
+def with_rules_of_control(
+    info: RunInfo, scorer: Scorer, score: Score, reasons: tuple[Reason, ...]
+) -> tuple[Reason, ...]:
+    """Return the reasons of a run that is a control run, that had one, or that had none."""
+    if info.is_control:
+        plain = info.board.plain
+        reasons = for_a_control_run(reasons, bool(plain and plain.on_change and not plain.alive))
+    if info.control:
+        return with_control(reasons, score, info.control, info.firmware)
+    may_be_a_timer = info.expect.control == "auto" and score.trip_counts and not reasons
+    return (doubt,) if may_be_a_timer and (doubt := met_at_will(scorer)) else reasons
 
 
 def never_begun(info: RunInfo, error: Reason) -> Result:

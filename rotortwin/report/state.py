@@ -6,6 +6,7 @@ from functools import cached_property
 
 from rotortwin.hil.monitor_status import MonitorStatus
 from rotortwin.hil.observe import Event, Result, RunInfo, Snapshot, Update
+from rotortwin.report.past_runs import Filed, PastRuns
 from rotortwin.report.record import Record
 from rotortwin.report.signals import Level, levels, velocity_rms
 from rotortwin.scoring.labels import HEALTHY, NO_ANSWER, TOUCHDOWN
@@ -26,7 +27,11 @@ class RunState:
     snapshot: Snapshot | None = None
     """Its score has all the episodes."""
     result: Result | None = None
+    filed: Result | None = None
+    """The result as its folder has it, once that is complete."""
     previous: Result | None = None
+    past: PastRuns = field(default_factory=PastRuns)
+    """With this run, once it has ended."""
     truths: tuple[Event, ...] = ()
     verdicts: tuple[Event, ...] = ()
     marks: tuple[Event, ...] = ()
@@ -43,8 +48,12 @@ class RunState:
     monitor: MonitorStatus | None = None
     """It is there from the start if the machine is real, and has no truth."""
 
-    def after(self, update: Update) -> "RunState":
+    def after(self, update: Update | Filed | PastRuns) -> "RunState":
         match update:
+            case PastRuns():
+                return replace(self, past=update)
+            case Filed():
+                return replace(self, filed=update.result, past=self.past.after(update))
             case Event():
                 return self._after_event(update)
             case EpisodeScore():
@@ -61,10 +70,15 @@ class RunState:
                 return replace(fresh, number=self.number + 1, info=update)
         state = self
         if self.result or not self.info:
-            state = RunState(self.number + 1, previous=self.result)
+            state = RunState(self.number + 1, previous=self.result, past=self.past)
         if isinstance(update, Result):
-            return replace(state, info=update.info, result=update)
+            return replace(state, info=update.info, result=update, past=self.past.after(update))
         return replace(state, info=update)
+
+    @property
+    def outcome(self) -> Result | None:
+        """The result that stands."""
+        return self.result and (self.filed or self.result)
 
     @property
     def latest(self) -> Snapshot | Result | None:

@@ -7,6 +7,7 @@ from rotortwin.scoring.host import excuse_for, helped_by_pauses, resets_in_doubt
 from rotortwin.scoring.progress import RunProgress
 from rotortwin.scoring.reasons import Blame, Code, Reason
 from rotortwin.scoring.rules import failures, spoilt_commissioning, untested
+from rotortwin.scoring.score import Score
 from rotortwin.scoring.scorer import Scorer
 from rotortwin.scoring.trip_rules import burnt_by_reclosing
 
@@ -52,6 +53,20 @@ def decide(
         return (progress.second_reader,)
     error = error or doubt or (None if reasons else helped_by_pauses(scorer, progress))
     return (*reasons, error) if error else tuple(reasons)
+
+
+def certain_so_far(
+    scorer: Scorer, score: Score, progress: RunProgress, disruptions: Sequence[Disruption] = ()
+) -> tuple[Reason, ...]:
+    """Return the reasons that no rest of the run could lift. It scores nothing itself.
+
+    The run will not pass if there is one, though `decide` may yet blame the host for it.
+    """
+    if spoilt := spoilt_commissioning(scorer):
+        return (*progress.violations, spoilt)
+    found = failures(scorer, progress.total_samples, finished=False, score=score)
+    errors = [progress.error] if progress.error else []
+    return (*progress.violations, *_resets(scorer, progress, disruptions), *found, *errors)
 
 
 def _stopped(scorer: Scorer, progress: RunProgress, finished: bool) -> list[Reason]:

@@ -14,7 +14,7 @@ from rotortwin.hil.observe import MachineInfo
 from rotortwin.hil.run import RunOptions
 from rotortwin.opcua.profile import DETECTOR, DETECTOR_VARIABLE, Profile, read_password
 from rotortwin.service.launch import Services, services
-from rotortwin.service.messages import LOOPBACK, MachineSetup, ServiceOptions
+from rotortwin.service.messages import LOOPBACK, MachineSetup, ServiceOptions, Told
 from rotortwin.service.names import TWIN
 from rotortwin.twin.machine import Machine
 
@@ -115,10 +115,12 @@ class DetectorServer:
 
     def watched(self, options: RunOptions) -> RunOptions:
         """Return options that show a run to the operator. With none, it never leaves the bench."""
-        if not (self._served and self._has_an_operator):
+        if not (observer := self.observer()):
             return options
-        observer = self._served.observer()
         return replace(options, observers=[*options.observers, observer], blocks=observer)
+
+    def observer(self) -> Callable[[Told], None] | None:
+        return self._served.observer() if self._served and self._has_an_operator else None
 
     def reach(
         self, plan: BoardPlan, machine: Machine | None, stop: threading.Event | None = None

@@ -5,6 +5,7 @@ import socket
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
+from functools import reduce
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -14,9 +15,19 @@ from rotortwin.opcua.detector.gateway import Gateway
 from rotortwin.opcua.monitor import MonitorNodes
 from rotortwin.opcua.plant import Plant, ServedMachine
 from rotortwin.opcua.server import serving
+from rotortwin.report.past_runs import Filed, PastRuns
 from rotortwin.report.state import RunState
 from rotortwin.service.http import WebApp, serving_http
-from rotortwin.service.messages import Command, Commission, NextRun, Played, Setup, Steerable, Told
+from rotortwin.service.messages import (
+    Command,
+    Commission,
+    Earlier,
+    NextRun,
+    Played,
+    Setup,
+    Steerable,
+    Told,
+)
 
 if TYPE_CHECKING:
     from rotortwin.service.by_hand import ByHand
@@ -49,6 +60,11 @@ class Hub:
         if isinstance(message, Block):
             self._web.take_samples(message, name)
             self._plant.take(name, message, state)
+            return
+        if isinstance(message, Earlier | Filed | PastRuns):  # no news for an OPC UA client
+            updates = message.events if isinstance(message, Earlier) else (message,)
+            self._states[name] = state = reduce(RunState.after, updates, state)
+            self._web.show(state, name)
             return
         if name in self._operators and not isinstance(message, NextRun):
             self._operators[name].take(message)

@@ -10,8 +10,6 @@ from functools import partial
 
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.feed import Feed, fed_process, updates
-from rotortwin.hil.observe import Result, RunInfo
-from rotortwin.scoring.score import EpisodeScore
 from rotortwin.service.messages import (
     Command,
     Listening,
@@ -23,6 +21,7 @@ from rotortwin.service.messages import (
     Told,
 )
 from rotortwin.service.names import TWIN
+from rotortwin.service.recap import Recap
 
 Submit = Callable[[str, Command], None]
 
@@ -47,8 +46,7 @@ class Services:
         self._feed: Feed | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._running = ExitStack()
-        # What a service that starts in the middle of a run must be told first.
-        self._context: dict[str, list[Told]] = {each.name: [] for each in setup.machines}
+        self._recaps = {each.name: Recap() for each in setup.machines}
         self._lock = threading.Lock()
         self._closing = threading.Event()
 
@@ -60,10 +58,7 @@ class Services:
         if isinstance(message, Steerable) and name not in self._steered:
             message = NextRun(message.run)
         with self._lock:
-            if isinstance(message, Steerable | NextRun | RunInfo | EpisodeScore):
-                self._context[name].append(message)
-            elif isinstance(message, Result):
-                self._context[name].clear()
+            self._recaps[name].take(message)
             if self._feed:
                 self._feed(message, name)
 
@@ -103,8 +98,8 @@ class Services:
         )
         self._setup = replace(self._setup, options=same, board_ports=answer.board_ports)
         with self._lock:
-            for name, messages in self._context.items():
-                for message in messages:
+            for name, recap in self._recaps.items():
+                for message in recap.messages():
                     feed(message, name)
             self._feed = feed
         return output

@@ -18,6 +18,7 @@ from rotortwin.hil.observe import Block, Observer, Result, RunInfo, Snapshot, Up
 from rotortwin.hil.pacing import STEP
 from rotortwin.hil.run import RunOptions, describe, plan_run
 from rotortwin.recordings.machine import RecordedMachine
+from rotortwin.report.past_runs import Filed
 from rotortwin.scenarios.entries import TimelineEntry
 from rotortwin.scenarios.heat import Heat
 from rotortwin.scenarios.player import Player
@@ -26,6 +27,7 @@ from rotortwin.scenarios.scenario import Scenario, choose_seed
 from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.scoring.reasons import STOPPED, Reason
 from rotortwin.service.messages import Command, Play, Played, Steerable, Switch
+from rotortwin.service.scratch import fits
 from rotortwin.twin.machine import MAX_DURATION, STEPS_PER_SECOND, Machine
 from rotortwin.twin.motors import TEMPERATURE, temperature_of
 
@@ -39,7 +41,7 @@ LONGEST_KEPT_RUN = 3600 * STEPS_PER_SECOND
 RETRY_PAUSES = (1.0, 60.0)
 """The shortest and the longest pause after a bench error. It doubles while runs keep failing."""
 
-Tell = Callable[[Steerable | Played | Block], None]
+Tell = Callable[[Steerable | Played | Block | Filed], None]
 
 
 def pause_after(pause: float, lasted: float) -> float:
@@ -61,11 +63,18 @@ class ServeConfig:
     site: Site = PLANT
     """Of the free runs, and of the scenarios that an operator starts."""
     machine_name: str = ""
+    scratch: Path | None = None
+    """With no `out`, it gets a folder for each scenario's run, so that the page has a report."""
 
     @property
     def is_sealed(self) -> bool:
         """Its board is an OPC UA client, which must not learn the truth from the services."""
         return bool(self.board and self.board.board.is_client)
+
+    @property
+    def can_be_changed(self) -> bool:
+        """A recording cannot, so the service need not get a copy of it to check orders against."""
+        return not isinstance(self.machine, RecordedMachine)
 
     def describe(self, run: Steerable) -> RunInfo:
         """For a run that could not begin, perhaps because of its link faults."""
@@ -154,7 +163,7 @@ class ServeLoop:
         return replace(free, expect=(config.scenario or free).expect, site=config.site, heat=heat)
 
     def _play(self, steered: Steerable, observers: Sequence[Observer], tell: Tell) -> Result:
-        plan, out, scenario = self._config.board, self._config.out, steered.scenario
+        plan, scenario = self._config.board, steered.scenario
         options = RunOptions(
             seed=steered.seed,
             observers=[partial(_show, scenario.machine, observers)],
@@ -180,7 +189,20 @@ class ServeLoop:
         scenario = replace(scenario, machine_name=self._config.machine_name)
         # A client on this computer could read the folder's name.
         name = "sealed" if self._config.is_sealed else scenario.name
-        return run_board(scenario, plan, out and out / f"{steered.run:04}-{name}", options, info)
+        out = self._config.out or self._scratch_for(scenario)
+        folder = out and out / f"{steered.run:04}-{name}"
+        result = run_board(scenario, plan, folder, options, info)
+        if folder:
+            tell(Filed.of(result, folder, is_temporary=not self._config.out))
+        return result
+
+    def _scratch_for(self, scenario: Scenario) -> Path | None:
+        """The machine stands while a report is made, so runs that repeat get none unasked."""
+        config = self._config
+        repeats = self._looping or isinstance(config.machine, RecordedMachine)
+        if config.scratch and not (repeats or config.is_sealed) and fits(config.scratch, scenario):
+            return config.scratch
+        return None
 
     def _steer(self, steered: Steerable, tell: Tell, player: Player) -> bool:
         """See `RunOptions.steer`. It does nothing slow: the service has checked the commands."""

@@ -6,8 +6,9 @@ After the first message each way, every message is a pair: a machine's name, and
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from rotortwin.hil.observe import Block, MachineInfo, Update
+from rotortwin.hil.observe import Block, Event, MachineInfo, Update
 from rotortwin.opcua.profile import Profile
+from rotortwin.report.past_runs import Filed, PastRuns
 from rotortwin.scenarios.entries import DrawnEntry
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.service.history import OperatorHistory
@@ -93,6 +94,13 @@ class NextRun:
 
 
 @dataclass(frozen=True)
+class Earlier:
+    """To a service that was started again: the run's events so far. They are no news to clients."""
+
+    events: tuple[Event, ...]
+
+
+@dataclass(frozen=True)
 class Play:
     """From the service: an entry that has passed its checks, to be played at once."""
 
@@ -125,5 +133,5 @@ class Commission:
 
 
 Command = Play | Switch | Commission
-Told = Update | Block | Steerable | NextRun | Played
+Told = Update | Block | Steerable | NextRun | Played | Earlier | Filed | PastRuns
 """All that the service hears of a machine."""

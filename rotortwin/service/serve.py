@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import partial
 
 from rotortwin.hil.observe import MachineInfo
-from rotortwin.recordings.machine import RecordedMachine
 from rotortwin.scenarios.compatible import compatible_scenarios
 from rotortwin.service.launch import Services, services
 from rotortwin.service.log import console
 from rotortwin.service.loop import ServeConfig, ServeLoop
 from rotortwin.service.messages import Command, MachineSetup, ServiceOptions, Told
 from rotortwin.service.plant import Plant
+from rotortwin.service.scratch import scratch_folder
 from rotortwin.system.memory import share_one_heap
 
 
@@ -51,19 +51,23 @@ def serve(
             MachineInfo.of(c.machine),
             compatible_scenarios(c.machine, link_faults=not c.is_sealed),
             c.is_sealed,
-            # A recording has nothing to change, and the service would get a copy of all of it.
-            has_panel=bool(options.secret) and not isinstance(c.machine, RecordedMachine),
+            has_panel=bool(options.secret) and c.can_be_changed,
         )
         for name, c in configs.items()
     ]
-    with services(options, setups, submit) as served, console(list(configs)) as write_down:
+    with (
+        scratch_folder() as scratch,
+        services(options, setups, submit) as served,
+        console(list(configs)) as write_down,
+    ):
 
         def tell(name: str, message: Told) -> None:
             write_down(name, message)
             served.tell(name, message)
 
         placed = {
-            name: _at(config, served.board_urls.get(name)) for name, config in configs.items()
+            name: replace(_at(c, served.board_urls.get(name)), scratch=scratch and scratch / name)
+            for name, c in configs.items()
         }
         machines = (Plant if len(configs) > 1 else _Alone)(placed, stop)
         on_listening(served)

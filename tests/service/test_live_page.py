@@ -11,6 +11,7 @@ from rotortwin.hil.link.board import NO_BOARD, Board
 from rotortwin.hil.link.messages import Identity
 from rotortwin.hil.observe import Event
 from rotortwin.scoring.progress import LinkCounts
+from rotortwin.scoring.reasons import Code, Reason
 from rotortwin.service.launch import services
 from rotortwin.service.messages import ServiceOptions
 from rotortwin.store.result_json import result_json
@@ -79,7 +80,8 @@ def test_it_follows_a_real_run_to_its_outcome_though_the_service_ends_with_it(br
     browser.wait_for_text("#trouble", "The server has gone")
 
     assert browser.text("#status") == ended["outcome"] == "fail"
-    assert browser.texts("#message p") == ["The run has ended.", *ended["reasons"], *ended["notes"]]
+    said_of_it = *ended["reasons"], *ended["notes"]
+    assert browser.texts("#message p") == ["The run has ended: fail.", *said_of_it]
     (_, *said), *rows = table(browser, "#confusion")
     shown = {row[0]: {s: int(n) for s, n in zip(said, row[1:], strict=True) if n} for row in rows}
     assert shown == ended["windows"]["confusion"]
@@ -117,7 +119,7 @@ def test_it_follows_a_real_run_to_its_outcome_though_the_service_ends_with_it(br
 )
 def test_each_machine_has_its_plots_drawn_and_they_fit_a_phone(browser, tmp_path, machine, titles):
     with showing(browser, played(tmp_path, f"machine: {machine}\nduration: 1 s"), width=380):
-        assert browser.texts("#plots h2 > span") == titles
+        assert browser.texts("#plots > :not(.trend) h2 > span") == titles
         assert min(painted(browser, "#plots canvas")) > 100
         assert browser.evaluate("document.documentElement.scrollWidth") == 380
 
@@ -137,7 +139,10 @@ def test_text_from_a_board_a_scenario_or_a_recording_stays_text(browser, tmp_pat
         assert figures(browser, "#about")["firmware"] == f"{MARKUP} {MARKUP}"
         assert browser.texts("#tiles strong")[1:3] == [MARKUP, MARKUP]
         assert table(browser, "#lines")[1][2] == MARKUP + r"\x1b[2J\u202e"
-        assert browser.texts("#plots h2 > span") == ["<b>x</b>", "Spectrum of <b>x</b>"]
+        assert browser.texts("#plots > :not(.trend) h2 > span") == [
+            "<b>x</b>",
+            "Spectrum of <b>x</b>",
+        ]
         assert (
             browser.evaluate("[window.ran, document.querySelector('b, [onerror]')]") == [None] * 2
         )
@@ -164,37 +169,76 @@ def test_a_run_that_stands_still_is_not_shown_as_running(browser):
         browser.wait_for_text("#status", "running")
 
 
-def test_hold_keeps_the_picture_while_the_run_goes_on(browser):
+def test_hold_keeps_the_picture_but_not_the_outcome(browser):
     click = "document.querySelector('#hold').click()"
     with showing(browser, [run_info(), snapshot(1.0)]) as live:
         browser.evaluate(click)
         live(snapshot(2.0))
-        browser.evaluate("new Promise(resolve => setTimeout(resolve, 500))")
-        browser.wait_for_text("#status", "held")
+        live(replace(result(code="accuracy"), timing=snapshot(2.0).timing))
+        browser.wait_for_text("#status", "fail")
         assert browser.texts("#tiles strong")[0] == "1.0 s"
         browser.evaluate(click)
         browser.wait_for_text("#tiles", "2.0 s")
 
 
-def test_the_next_run_starts_afresh_and_names_the_outcome_of_the_last(browser):
+def test_the_next_run_starts_afresh_and_the_failure_of_the_last_stays(browser):
     first = [run_info(), Event(0.5, "reset", "reset"), snapshot(1.0, link=LinkCounts(resets=1))]
     with showing(browser, first, dark=True) as live:
         assert browser.texts("#link .bad") == ["1"]
         for update in (result(code="accuracy"), replace(run_info(), board=NO_BOARD), snapshot(0.2)):
             live(update)
         browser.wait_for_text("#tiles", "no board is attached")
-        assert figures(browser, "#about")["run before"] == "drill: fail"
-        shown = "[...document.querySelectorAll('section:not([hidden]) > [id]')].map(e => e.id)"
+        assert browser.texts("#flags span") == ["1 run failed"]
+        assert browser.texts("#overall article p") == browser.texts("#runs p") == ["accuracy"]
+        parts = "main section:not([hidden]) > :is(canvas, table, dl)[id]"
+        shown = f"[...document.querySelectorAll('{parts}')].map(e => e.id)"
         assert browser.evaluate(shown) == ["timeline", "machine", "timing"]
 
 
-def test_pointing_at_the_timeline_names_what_is_there(browser):
-    events = [Event(10, "truth", "broken_bar"), Event(12, "verdict", "eccentricity")]
-    with showing(browser, [run_info(), *events, snapshot(50.0)]):
+def test_the_top_says_at_once_that_a_run_can_no_longer_pass(browser):
+    why = Reason(Code.NOT_DETECTED, "within: broken_bar at 9 s was not detected.")
+    with showing(browser, [run_info(), snapshot(9.0)]) as live:
+        assert browser.texts("#flags span") == browser.texts("#message p") == []
+        live(snapshot(10.0, cannot_pass=(why,)))
+        browser.wait_for_text("#flags", "cannot pass")
+        assert browser.texts("#message p") == ["This run can no longer pass.", why]
+        assert browser.evaluate("document.title").startswith("cannot pass")
+
+
+def test_on_a_phone_two_faults_can_be_read_by_mouse_touch_and_keyboard(browser):
+    def press(key):
+        browser.call("Input.dispatchKeyEvent", type="keyDown", key=key)
+        return browser.texts("#pointed span")
+
+    def at(time):
         box = "JSON.stringify(document.querySelector('#timeline').getBoundingClientRect())"
         box = json.loads(browser.evaluate(box))
-        middle = {"x": box["x"] + box["width"] / 2, "y": box["y"] + 30}
-        browser.call("Input.dispatchMouseEvent", type="mouseMoved", **middle)
-        browser.wait_for_text(
-            "#pointed", "truth broken_bar from 10.00 s, verdict eccentricity from 12"
-        )
+        return {"x": box["x"] + 50 + (box["width"] - 66) * (time - 80) / 120, "y": box["y"] + 30}
+
+    one, two = "high_resistance_connection/a", "bearing_outer_race"
+    events = [Event(10, "truth", one), Event(150, "truth", f"{one}+{two}")]
+    events += [
+        Event(t, "verdict", said) for t, said in ((12, one), (120, "overload"), (120.1, one))
+    ]
+    first, second = f"truth {one} from 10.00 s", f"truth {two} from 150.00 s"
+    with showing(browser, [replace(run_info(), end=900.0), *events, snapshot(200.0)], width=390):
+        assert browser.cut_off() == []
+        assert browser.texts("#tiles > :nth-child(2) strong > span") == [one, two]
+        tiles = "[...document.querySelectorAll('#tiles strong, #tiles small')]"
+        assert browser.evaluate(f"{tiles}.every(each => each.scrollWidth <= each.clientWidth)")
+        assert browser.texts("#key li") == [one, "overload", two]
+
+        # The onset lies before the view's edge, at 80 s.
+        browser.call("Input.dispatchMouseEvent", type="mouseMoved", **at(180))
+        browser.wait_for_text("#pointed", f"{first}{second}verdict {one} from 120.10 s")
+        # A finger misses a bar of two pixels by six.
+        browser.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[at(122.5)])
+        browser.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        browser.wait_for_text("#pointed", "verdict overload from 120.00 s to 120.10 s")
+
+        assert browser.evaluate("timeline.tabIndex") == 0
+        browser.evaluate("timeline.focus()")
+        assert press("ArrowLeft") == [first, f"verdict {one} from 12.00 s to 120.00 s"]
+        assert press("End")[:2] == [first, second]
+        assert press("Escape") == []
+        browser.print_whole()

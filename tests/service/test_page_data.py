@@ -121,7 +121,7 @@ def test_a_long_runs_timeline_follows_the_present_and_is_whole_at_the_end():
     updates = [info, Event(0, "truth", "healthy"), Event(450, "truth", "overload"), snapshot(500.0)]
     timeline = view(updates)["timeline"]
     assert timeline["range"] == [380, 500]
-    assert timeline["truth"] == [[380, 450, "healthy", ""], [450, 500, "overload", ""]]
+    assert timeline["truth"] == [[[0, 450, "healthy", ""], [450, 500, "overload", ""]]]
     ended = replace(result(info), timing=updates[-1].timing)
     assert view([*updates, ended])["timeline"]["range"] == [0, 500]
 
@@ -135,7 +135,7 @@ def test_a_chattering_board_neither_grows_the_state_nor_pushes_out_the_truth():
         sizes.append(len(pickle.dumps(state)))
     assert sizes[0] == sizes[1]
     assert json.loads(page.as_json(page.view(state)))["timeline"]["truth"] == [
-        [0, 60, "broken_bar", ""]
+        [[0, 60, "broken_bar", ""]]
     ]
 
 

@@ -144,7 +144,7 @@ async def test_a_sealed_machine_stays_sealed_and_finds_its_gateway_after_a_resta
             await operator.disconnect()
             await declare()
             await until(lambda: b"424242" in page(**login()))
-            assert json.loads(page())["status"] == "sealed"
+            assert json.loads(page())["status"] == "hidden"
             own = [s.name for s in samples(twin.http_url) if s.labels.get("machine") == "Exam"]
             assert own == ["rotortwin_sealed"]
             if restart:

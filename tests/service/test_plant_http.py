@@ -77,7 +77,7 @@ def test_no_answer_to_a_stranger_depends_on_the_sealed_machines_state(names):
             assert [request(url, path) for path in paths] == before
         own = [s for s in samples(url) if s.labels.get("machine", names[0]) == names[0]]
     assert [sample.name for sample in own] == ["rotortwin_build_info", "rotortwin_sealed"]
-    assert json.loads(before[-1][1])["status"] == "sealed"
+    assert json.loads(before[-1][1])["status"] == "hidden"
 
 
 def test_only_the_operator_with_the_password_sees_it():
@@ -90,7 +90,7 @@ def test_only_the_operator_with_the_password_sees_it():
         assert [request(url, "/login", **each)[0] for each in ({}, login())] == [401, 303]
         assert request(url, "/state.json?machine=Nobody")[0] == 404
     with plant(password=None) as (_, url):
-        assert b"sealed" in request(url, "/state.json?machine=Exam", **login(password=""))[1]
+        assert b"hidden" in request(url, "/state.json?machine=Exam", **login(password=""))[1]
         assert request(url, "/login")[0] == 403
 
 
@@ -119,9 +119,10 @@ def test_the_overview_fits_a_phone_and_the_keyboard_leads_to_a_machine_and_back(
     with plant() as (app, url), chromium() as browser:
         browser.open(url, width=390)
         browser.wait_for_text("#machines", "Fan")
-        assert browser.texts("#machines .status") == ["sealed", "running", "error"]
+        assert browser.texts("#machines .status") == ["hidden", "running", "error"]
         assert browser.texts("#machines dd") == ["overload", "no board"]
-        assert "cannot open <b>COM7</b>" in browser.texts("#machines small")[2]
+        assert "cannot open <b>COM7</b>" in browser.text("#machines .troubled p")
+        assert browser.text("#flags") == "1 with a failure or an error"
         assert browser.evaluate("document.documentElement.scrollWidth") == 390
 
         tab_to("Fan")
@@ -132,7 +133,7 @@ def test_the_overview_fits_a_phone_and_the_keyboard_leads_to_a_machine_and_back(
         assert browser.text("#scenario") == "Fan: drill"
         tab_to("all machines")
         press("Enter", 13)
-        browser.wait_for_text("#machines", "sealed")
+        browser.wait_for_text("#machines", "hidden")
         assert not browser.errors
 
         browser.open(url.replace("//", f"//operator:{PASSWORD}@") + "/login?machine=Exam")

@@ -1,19 +1,18 @@
 """A monitor of a real machine as the page shows it: no truth, and no score."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any
 
 from rotortwin.hil.monitor_status import MonitorStatus
 from rotortwin.report.state import RunState
 from rotortwin.scoring.labels import NO_ANSWER
+from rotortwin.service.page.lanes import TIMELINE_SECONDS, bars
+from rotortwin.service.page.plots import signal_plots
+from rotortwin.service.page.results import clock
 from rotortwin.service.page.view import (
-    TIMELINE_SECONDS,
     Figure,
     readings,
     shortened,
-    signal_plots,
-    spans,
     tile,
 )
 from rotortwin.system.text import percent
@@ -31,22 +30,17 @@ def monitor_view(state: RunState, status: MonitorStatus) -> dict[str, Any]:
         "message": [shortened(status.detail)] if is_in_trouble else [],
         "scenario": shortened(status.name),
         "about": [(name, shortened(value)) for name, value in about],
-        "kinds": [],
         "tiles": list(_tiles(status, is_in_trouble)),
         "timeline": _timeline(state, status.time),
         "plots": signal_plots(info, state) if info else [],
         "machine": list(readings(info, state)) if info else [],
         "link": list(_link(status)),
         "alarms": [
-            (_clock(time), label, f"alarms/{folder}" if folder else "not saved")
+            (clock(time), label, f"alarms/{folder}" if folder else "not saved")
             for time, label, folder in reversed(status.raised)
         ],
-        "lines": [(_clock(e.wall_time), e.detail, shortened(e.text)) for e in state.lines],
+        "lines": [(clock(e.wall_time), e.detail, shortened(e.text)) for e in state.lines],
     }
-
-
-def _clock(wall_time: float) -> str:
-    return f"{datetime.fromtimestamp(wall_time, UTC).astimezone():%Y-%m-%d %H:%M:%S}"
 
 
 def _tiles(status: MonitorStatus, is_in_trouble: bool) -> Iterator[dict[str, Any]]:
@@ -64,7 +58,7 @@ def _tiles(status: MonitorStatus, is_in_trouble: bool) -> Iterator[dict[str, Any
     if status.commissioned is None:
         yield tile("Reference", "none", "rotortwin commission")
     else:
-        yield tile("Reference", *_clock(status.commissioned).split())
+        yield tile("Reference", *clock(status.commissioned).split())
 
 
 def _timeline(state: RunState, now: float) -> dict[str, Any]:
@@ -73,7 +67,7 @@ def _timeline(state: RunState, now: float) -> dict[str, Any]:
     return {
         "range": [-TIMELINE_SECONDS, 0],
         "now": 0,
-        "verdict": [[a - now, b - now, *rest] for a, b, *rest in spans(state.verdicts, start, now)],
+        "verdict": [[a - now, b - now, *rest] for a, b, *rest in bars(state.verdicts, start, now)],
         "tripped": [],
         "marks": [
             (mark.time - now, mark.detail, mark.detail.startswith(("no", "gap", "refused")))

@@ -1,10 +1,12 @@
 """A plant as its overview shows it: a few words for each machine."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from rotortwin.hil.link.board import NO_BOARD
+from rotortwin.report.past_runs import FAILURES
 from rotortwin.report.state import RunState
-from rotortwin.service.page.view import status_of
+from rotortwin.service.page.results import bars_to_a_pass, flags, status_of
 from rotortwin.system.text import percent, printable
 
 PAUSED_AFTER = 3.0
@@ -13,7 +15,7 @@ _LONGEST_TEXT = 200
 
 
 def sealed_row(name: str) -> dict[str, Any]:
-    return {"name": name, "status": "sealed", "note": "Only the operator can see it."}
+    return {"name": name, "status": "hidden", "note": "Only the operator can see it."}
 
 
 def row(name: str, state: RunState, now: float) -> dict[str, Any]:
@@ -22,6 +24,7 @@ def row(name: str, state: RunState, now: float) -> dict[str, Any]:
     if status == "running" and state.snapshot and now - state.snapshot.wall_time > PAUSED_AFTER:
         status = "paused"
     shown: dict[str, Any] = {"name": name, "status": status, "note": _note(state)}
+    shown |= {"flags": flags(state), "failures": list(_failures(state))}
     if info is None or latest is None or not latest.timing.steps:
         return shown
     figures = [("truth", _text(state.truth.text or "-"), bool(state.faults))]
@@ -37,11 +40,14 @@ def row(name: str, state: RunState, now: float) -> dict[str, Any]:
 
 
 def _note(state: RunState) -> str:
-    """What runs, or else why nothing does. That stays while the next run tries to begin."""
-    ended = state.result or (None if state.snapshot else state.previous)
-    if ended and ended.ending in ("fail", "error"):
-        return _text(ended.reasons[-1])
     return _text(f"{state.info.machine.kind}, {state.info.scenario}") if state.info else ""
+
+
+def _failures(state: RunState) -> Iterator[str]:
+    """Yield why this run cannot pass, why the last failed run did so, and the last error."""
+    yield from map(_text, bars_to_a_pass(state)[:1])
+    for run in filter(None, map(state.past.latest, FAILURES)):
+        yield _text(f"Run {run.number}, {run.scenario}: {run.reasons[0]}")
 
 
 def _text(text: str) -> str:

@@ -1,31 +1,32 @@
 """A run as the page shows it. The browser lays out and draws, and puts nothing into words."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from rotortwin.files.units import show
 from rotortwin.hil.link.board import NO_BOARD
-from rotortwin.hil.observe import Event, Result, RunInfo, Snapshot
+from rotortwin.hil.observe import Result, RunInfo, Snapshot
 from rotortwin.report import trips
 from rotortwin.report.heat import against_class, insulation
 from rotortwin.report.state import RunState
 from rotortwin.scoring.labels import kind_of, label_order
 from rotortwin.scoring.score import EpisodeScore, Score
-from rotortwin.service.page.plots import plots, vibration_plots
+from rotortwin.service.page.lanes import colours, timeline
+from rotortwin.service.page.plots import signal_plots
+from rotortwin.service.page.results import results
 from rotortwin.system.text import percent, printable, seconds
+from rotortwin.twin.machine import MAX_DURATION
 
-TIMELINE_SECONDS = 120.0
-"""Of a longer run, the timeline shows the latest so many seconds until it has ended."""
 EPISODES_SHOWN = 8
 _LONGEST_TEXT = 300
 
 Figure = tuple[str, str, bool]
 """A name, a value, and whether that value is a cause for worry."""
 SEALED = {
-    "status": "sealed",
+    "status": "hidden",
     "message": [
-        "This machine is sealed.",
+        "This machine is hidden.",
         "A client is scored on it, so only the operator sees it.",
     ],
 }
@@ -35,32 +36,23 @@ def as_json(shown: object) -> bytes:
     return json.dumps(shown, separators=(",", ":"), allow_nan=False).encode()
 
 
-def status_of(state: RunState) -> str:
-    return state.result.ending if state.result else "running" if state.latest else "waiting"
-
-
 def view(state: RunState) -> dict[str, Any]:
-    info, result = state.info, state.result
-    if info is None:
-        return {"status": "waiting", "message": ["Waiting for a run."]}
+    if (info := state.info) is None:
+        return results(state)
     latest, now = state.latest, state.time
-    shown = {
+    shown = results(state) | {
         "run": state.number,
-        "status": status_of(state),
-        "message": [] if latest else ["Waiting for the board."],
         "scenario": shortened(info.scenario),
         "about": _about(state, info),
-        "kinds": [kind.name for kind in info.machine.faults],
+        "colours": colours(state),
     }
     if latest is None:
         return shown
-    if result:
-        shown["message"] = ["The run has ended.", *map(printable, result.reasons + result.notes)]
     named = [episode for episode in latest.score.episodes if not episode.trip]
     timed = trips.timed_faults(latest.score)
     return shown | {
         "tiles": [*_tiles(state, info, latest.score, now), *_protection(state, info, latest.score)],
-        "timeline": _timeline(state, info, now),
+        "timeline": timeline(state, info),
         "plots": signal_plots(info, state),
         "confusion": _confusion(latest.score),
         "episodes": [_episode(episode) for episode in named[-EPISODES_SHOWN:]],
@@ -82,11 +74,12 @@ def _about(state: RunState, info: RunInfo) -> list[tuple[str, str]]:
     board = info.board
     where = "" if board == NO_BOARD else " (virtual)" if board.virtual else " (on a port)"
     about = [("machine", info.machine.kind), ("board", board.name + where)]
+    if (past := state.past).planned and past.planned > 1:
+        number = past.ended + (info.is_control or not state.result)
+        about.insert(0, ("run", f"{number} of {past.planned}"))
     if (identity := info.identity) and identity.firmware:
         about.append(("firmware", f"{identity.name} {identity.firmware}"))
     about += [("clock", info.clock), ("seed", str(info.seed))]
-    if state.previous:
-        about.append(("run before", f"{state.previous.info.scenario}: {state.previous.ending}"))
     return [(name, shortened(value)) for name, value in about]
 
 
@@ -115,6 +108,7 @@ def _heat(name: str, temperature: float, rating: tuple[str, float] | None) -> di
 def _tiles(state: RunState, info: RunInfo, score: Score, now: float) -> Iterator[dict[str, Any]]:
     snapshot, windows, alarms = state.snapshot, score.windows, score.false_alarms
     whole = "of " + (f"{info.end:g} s" if info.end < 86_400 else f"{info.end / 86_400:.3g} days")
+    whole = "with no set end" if info.end >= MAX_DURATION else whole
     yield tile("Time", f"{now:.1f} s", whole)
     truth = state.truth
     note = f"{truth.detail}: not scored" if truth.detail else _severities(info, snapshot)
@@ -156,47 +150,6 @@ def _severities(info: RunInfo, snapshot: Snapshot | None) -> str:
     return f"severity {', '.join(sizes)}" if sizes else ""
 
 
-def _timeline(state: RunState, info: RunInfo, now: float) -> dict[str, Any]:
-    start, end = info.start, info.end
-    if end - start > TIMELINE_SECONDS:
-        end = max(now, start + TIMELINE_SECONDS)
-        start = start if state.result else end - TIMELINE_SECONDS
-    return {
-        "range": [start, end],
-        "now": now,
-        "truth": spans(state.truths, start, now),
-        "verdict": spans(state.verdicts, start, now),
-        "tripped": _tripped(state, start, now),
-        "marks": [(mark.time, *_mark(mark)) for mark in state.marks if mark.time >= start],
-    }
-
-
-def _mark(mark: Event) -> tuple[str, bool]:
-    """Return its words, and whether it is a cause for worry."""
-    if mark.kind == "trip":
-        return f"trip: {shortened(mark.text)}", mark.text in trips.WRONG
-    return shortened(mark.text) if mark.kind == "machine" else mark.kind, mark.kind != "reclose"
-
-
-def _tripped(state: RunState, start: float, now: float) -> list[tuple[float, float]]:
-    found = spans([Event(e.time, e.kind, e.kind) for e in state.switchings], start, now)
-    return [(first, end) for first, end, kind, _ in found if kind == "trip"]
-
-
-def spans(changes: Sequence[Event], start: float, now: float) -> list[list[Any]]:
-    """Return each label's start, end, name, and why it is not scored."""
-    found: list[list[Any]] = []
-    for change, end in zip(changes, [*(c.time for c in changes[1:]), now], strict=False):
-        if end <= max(start, change.time):
-            continue
-        what = [shortened(change.text), shortened(change.detail)]
-        if found and found[-1][2:] == what:
-            found[-1][1] = end
-        else:
-            found.append([max(start, change.time), end, *what])
-    return found
-
-
 def _confusion(score: Score) -> dict[str, Any]:
     columns = sorted({said for _, said in score.windows.confusion}, key=label_order)
     rows = [
@@ -216,7 +169,7 @@ def _episode(episode: EpisodeScore) -> list[tuple[str, bool]]:
         if episode.role:
             return episode.role, bool(episode.misnamed)
         if trips.was_not_examined(episode):
-            return "not examined", False
+            return "not tested", False
         return ("no", True) if episode.over else ("not yet", False)
 
     return [
@@ -236,19 +189,6 @@ def _timed(fault: trips.TimedFault) -> list[tuple[str, bool]]:
         seconds(fault.tripped_after),
     )
     return [*((text, False) for text in plain), (fault.finding, fault.tone == "bad")]
-
-
-def signal_plots(info: RunInfo, state: RunState) -> list[dict[str, Any]]:
-    if not state.record.blocks:
-        return []
-    machine, record, shaken = info.machine, state.record.samples(), state.accelerations
-    if not shaken:
-        return plots(machine, record)
-    taken = [name.lower() for name, _ in info.identity.channels] if info.identity else []
-    wanted = next((each for each in shaken if each[0].name.lower() in taken), None)
-    # The vertical one, unless a board reads another.
-    own = vibration_plots(machine, record, *(wanted or shaken[len(shaken) // 2]))
-    return [*own, *plots(machine, record)] if wanted else [*plots(machine, record), *own]
 
 
 def readings(info: RunInfo, state: RunState) -> Iterator[Figure]:

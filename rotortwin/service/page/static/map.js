@@ -6,7 +6,7 @@ import { labelColour } from "./timeline.js";
 const MARGIN = 4;
 const KEY_WIDTH = 130;
 
-export function drawMap(canvas, { side, labels, trail, far }, kinds) {
+export function drawMap(canvas, { side, labels, trail, far }, colours) {
   const { pen, height } = prepare(canvas);
   const cell = Math.floor((height - 2 * MARGIN) / side);
   const corner = (node) => [MARGIN + (node % side) * cell, MARGIN + Math.floor(node / side) * cell];
@@ -15,7 +15,7 @@ export function drawMap(canvas, { side, labels, trail, far }, kinds) {
 
   const paint = (label, x, y, size) => {
     pen.globalAlpha = label === "healthy" ? 1 : 0.6;
-    pen.fillStyle = labelColour(label, kinds);
+    pen.fillStyle = labelColour(label, colours);
     pen.fillRect(x, y, size, size);
     pen.globalAlpha = 1;
   };

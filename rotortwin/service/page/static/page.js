@@ -1,9 +1,11 @@
 // Asks for the state, one request at a time, and shows it.
 
+import { showLanes } from "./lanes.js";
 import { drawMap } from "./map.js";
-import { $, ask, element, figure, fill, setText } from "./parts.js";
+import { $, ask, breakable, element, figure, fill, setText, swatch, toned } from "./parts.js";
 import { drawPlot, SERIES_COLOURS } from "./plots.js";
-import { describeAt, drawTimeline, labelColour } from "./timeline.js";
+import { showResults } from "./results.js";
+import { labelColour } from "./timeline.js";
 
 const POLL_MS = 200;
 const RETRY_MS = 1000;
@@ -11,9 +13,11 @@ const PAUSED_AFTER_MS = 3000;
 
 const machine = new URLSearchParams(location.search).get("machine");
 const query = machine ? `?${new URLSearchParams({ machine })}` : "";
-let view = { status: "connecting", message: [] };
+/** The server's last answer. The status and the outcomes always follow it. */
+let latest = { status: "connecting", message: [] };
+/** What the picture shows, which Hold keeps. */
+let view = latest;
 let held = false;
-let pointer = null;
 
 /** A section with nothing to say is not shown. */
 function fillSection(selector, children) {
@@ -21,23 +25,15 @@ function fillSection(selector, children) {
   $(selector).closest("section").hidden = !children.length;
 }
 
-function swatch(fillColour) {
-  const made = element("span", "swatch");
-  made.style.background = fillColour;
-  return made;
-}
-
+/** Of several faults at once, each has a line. */
 function tile({ name, value, note, label, bad }) {
-  const mark = label ? [swatch(labelColour(label, view.kinds))] : [];
-  const strong = element("strong", bad && "bad", ...mark, value);
-  strong.title = value;
+  const mark = (each) => element("span", "", swatch(labelColour(each, view.colours)), ...breakable(each));
+  const strong = element("strong", bad && "bad", ...(label ? label.split("+").map(mark) : [value]));
   return element("div", "", element("small", "", name), strong, element("small", "", note));
 }
 
 function heading(names) {
-  // A long label may break after each '_'.
-  const parts = (name) => name.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]);
-  return element("tr", "", ...names.map((name) => element("th", "", ...parts(name))));
+  return element("tr", "", ...names.map((name) => element("th", "", ...breakable(name))));
 }
 
 function confusionRow([actual, cells]) {
@@ -48,7 +44,7 @@ function confusionRow([actual, cells]) {
     made.style.setProperty("--share", `${Math.round(18 + (27 * count) / total)}%`);
     return made;
   };
-  return element("tr", "", element("th", "", actual), ...cells.map(cell));
+  return element("tr", "", element("th", "", ...breakable(actual)), ...cells.map(cell));
 }
 
 function plotHeading({ kind, title, unit, note, series }) {
@@ -81,21 +77,12 @@ function showMap() {
   $("#map").closest("section").hidden = !view.map;
   if (!view.map) return;
   setText($("#winner"), view.map.note);
-  drawMap($("#map"), view.map, view.kinds);
+  drawMap($("#map"), view.map, view.colours);
 }
 
-function showPointed() {
-  const known = pointer !== null && view.timeline;
-  $("#pointed").textContent = known ? describeAt($("#timeline"), view.timeline, pointer) : "";
-}
-
-function show() {
+function showPicture() {
   $("#scenario").textContent = [machine, view.scenario].filter(Boolean).join(": ");
-  $("#login").hidden = view.status !== "sealed";
   fill($("#about"), (view.about ?? []).map(figure));
-  fill($("#message"), view.message.map((text) => element("p", "", text)));
-  $("#message").hidden = !view.message.length;
-  $("#message").dataset.status = view.status;
   $("main").hidden = !view.tiles;
   if (!view.tiles) return;
 
@@ -104,7 +91,7 @@ function show() {
   fill($("#tiles"), view.tiles.map(tile));
   const { columns, rows } = confusion;
   fillSection("#confusion", rows.length ? [heading(["", ...columns]), ...rows.map(confusionRow)] : []);
-  const row = (cells) => element("tr", "", ...cells.map(([text, bad]) => element("td", bad && "bad", text)));
+  const row = (cells) => element("tr", "", ...cells.map(([text, bad]) => element("td", bad && "bad", ...breakable(text))));
   const top = heading(["fault", "onset", "detected after", "identified after"]);
   fillSection("#episodes", episodes.length ? [top, ...episodes.map(row)] : []);
   const timedTop = heading(["fault", "onset", "may trip", "tripped after", "finding"]);
@@ -115,51 +102,53 @@ function show() {
   for (const name of ["machine", "timing", "link"]) fillSection(`#${name}`, (view[name] ?? []).map(figure));
   setText($("#lanes"), view.timeline.truth ? "Truth and verdict" : "Verdict");
   showMap(); // first, since it takes its room from the timeline
-  drawTimeline($("#timeline"), view.timeline, view.kinds);
+  showLanes(view);
   showPlots();
-  showPointed();
 }
 
 function showStatus(status, trouble = "") {
   for (const [selector, text] of [["#status", status], ["#trouble", trouble]]) {
-    setText($(selector), text);
-    $(selector).dataset.status = status;
+    setText(toned($(selector), status), text);
   }
   $("#trouble").hidden = !trouble;
+  $("#login").hidden = status !== "hidden";
   $("main").classList.toggle("stale", ["disconnected", "paused"].includes(status));
-  document.title = [status, machine, view.scenario, "rotortwin"].filter(Boolean).join(" · ");
+  const flags = (latest.flags ?? []).map(([text]) => text);
+  document.title = [...flags, status, machine, latest.scenario, "rotortwin"].filter(Boolean).join(" · ");
 }
 
 function showLoss(refusal, heardAt) {
+  // The server ends with the command, once the last run has its outcome.
+  if (latest.over) return showStatus(latest.status);
   const since = heardAt ? ` This is what it last sent, at ${heardAt.toLocaleTimeString()}.` : "";
-  const ended = !["connecting", "waiting", "running"].includes(view.status);
   const gone = `The server has gone, or does not answer.${since} The page resumes when it is back.`;
-  showStatus(ended ? view.status : "disconnected", refusal || gone);
+  showStatus(latest.final ? latest.status : "disconnected", refusal || gone);
+}
+
+function catchUp() {
+  if (held || view === latest || document.hidden) return;
+  view = latest;
+  showPicture();
 }
 
 async function follow() {
-  let [latest, changedAt, heardAt] = ["", 0, null];
+  let [lastText, changedAt, heardAt] = ["", 0, null];
   for (;;) {
-    let pause = document.hidden ? RETRY_MS : POLL_MS;
-    const { text, refusal } = held ? {} : await ask(`state.json${query}`);
-    if (held) {
-      showStatus("held");
-    } else if (text === undefined) {
+    const { text, refusal } = await ask(`state.json${query}`);
+    const isConnected = text !== undefined;
+    if (isConnected) heardAt = new Date();
+    if (isConnected && text !== lastText) [lastText, changedAt, latest] = [text, performance.now(), JSON.parse(text)];
+    showResults(latest, isConnected);
+    catchUp();
+    if (!isConnected) {
       showLoss(refusal, heardAt);
-      pause = RETRY_MS;
+    } else if (latest.status === "running" && performance.now() - changedAt > PAUSED_AFTER_MS) {
+      showStatus("paused", "The run has stopped advancing. In lockstep it waits for the board.");
     } else {
-      heardAt = new Date();
-      if (text !== latest) {
-        [latest, changedAt, view] = [text, performance.now(), JSON.parse(text)];
-        show();
-      }
-      if (view.status === "running" && performance.now() - changedAt > PAUSED_AFTER_MS) {
-        showStatus("paused", "The run has stopped advancing. In lockstep it waits for the board.");
-      } else {
-        showStatus(view.status);
-      }
+      showStatus(latest.status);
     }
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    // No slower in a hidden tab, which the browser slows down enough: it would miss the outcome.
+    await new Promise((resolve) => setTimeout(resolve, isConnected ? POLL_MS : RETRY_MS));
   }
 }
 
@@ -168,15 +157,12 @@ $("#login").href = `login${query}`;
 $("#hold").addEventListener("click", () => {
   held = !held;
   $("#hold").setAttribute("aria-pressed", held);
+  $("#held").hidden = !held;
+  catchUp();
 });
-for (const type of ["pointermove", "pointerleave"]) {
-  $("#timeline").addEventListener(type, (event) => {
-    pointer = type === "pointermove" ? event.offsetX : null;
-    showPointed();
-  });
-}
-addEventListener("resize", show);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", show);
+document.addEventListener("visibilitychange", catchUp);
+addEventListener("resize", showPicture);
+for (const media of ["(prefers-color-scheme: dark)", "print"]) matchMedia(media).addEventListener("change", showPicture);
 follow().catch((error) => {
   showStatus("disconnected", `The page has stopped (${error}). Reload it.`);
   throw error;

@@ -28,6 +28,22 @@ export function setText(target, text) {
   if (target.textContent !== text) target.textContent = text;
 }
 
+export function toned(target, status) {
+  target.dataset.status = status;
+  return target;
+}
+
+export const pill = ([text, tone]) => toned(element("span", "status", text), tone);
+
+export function swatch(fillColour) {
+  const made = element("span", "swatch");
+  made.style.background = fillColour;
+  return made;
+}
+
+/** Return a label as parts that may break after each '_'. */
+export const breakable = (label) => label.split(/(?<=_)/).flatMap((part) => [part, element("wbr")]);
+
 export function figure([name, value, bad]) {
   return element("div", "", element("dt", "", name), element("dd", bad && "bad", value));
 }

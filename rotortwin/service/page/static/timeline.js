@@ -8,92 +8,133 @@ const FAULT_COLOURS = [
   "#8c5a3c", "#96479e", "#2b6fc0", "#9e2a4a", "#c25a12",
 ];
 const TRIPPED_COLOUR = "#3a4656";
-const LANES = { truth: 16, verdict: 49 };
-const LANE_HEIGHT = 29;
+const TOP = 16;
+const ROW_HEIGHT = 29;
+const GAP = 4;
+const AXIS_HEIGHT = 22;
 const LEFT = 50;
 const RIGHT = 16;
+const FINGER = 12;
 
 /** A kind of fault keeps its colour in both lanes, whatever its place. */
-export function labelColour(label, kinds) {
+export function labelColour(label, colours = {}) {
   if (label === "healthy") return colour("healthy");
   if (label === "no_answer" || label === "unknown") return "#4a5361";
   const kind = label.split(/[/+]/)[0];
   const hash = [...kind].reduce((sum, letter) => sum + letter.codePointAt(0), 0);
-  return FAULT_COLOURS[(kinds.includes(kind) ? kinds.indexOf(kind) : hash) % FAULT_COLOURS.length];
+  return FAULT_COLOURS[(Object.hasOwn(colours, kind) ? colours[kind] : hash) % FAULT_COLOURS.length];
 }
 
-export function drawTimeline(canvas, timeline, kinds) {
+/** Faults that overlap have a row each. A monitor has no truth, and its verdict has two rows' room. */
+function rowsOf({ truth = [], verdict }) {
+  const rows = truth.map((bars, index) => ({ lane: "truth", bars, top: TOP + index * (ROW_HEIGHT + 1), height: ROW_HEIGHT }));
+  const top = rows.length ? rows.at(-1).top + ROW_HEIGHT + GAP : TOP;
+  return [...rows, { lane: "verdict", bars: verdict, top, height: rows.length ? ROW_HEIGHT : 2 * ROW_HEIGHT + GAP }];
+}
+
+/** `cursor` is the time that the reader has chosen, or null. */
+export function drawTimeline(canvas, timeline, colours, cursor) {
+  const rows = rowsOf(timeline);
+  const bottom = rows.at(-1).top + rows.at(-1).height;
+  canvas.style.height = `${bottom + AXIS_HEIGHT}px`;
   const { pen, width, height } = prepare(canvas);
-  const x = scale(timeline.range, LEFT, width - RIGHT);
+  const place = scale(timeline.range, LEFT, width - RIGHT);
+  const x = (time) => Math.max(LEFT, place(time));
   const [ink, faint, rule, page, bad] = ["ink", "faint", "rule", "page", "bad"].map(colour);
-  const bottom = LANES.verdict + LANE_HEIGHT;
-  // With no truth, the verdict has the room of both.
-  const lanes = timeline.truth ? LANES : { verdict: LANES.truth };
-  const laneHeight = bottom - lanes.verdict;
+  const bar = (start, end, top, high, style, text, textStyle) => {
+    const room = Math.max(2, x(end) - x(start));
+    pen.fillStyle = style;
+    pen.fillRect(x(start), top, room, high);
+    write(pen, fitted(pen, text, room - 4), x(start) + room / 2, top + high / 2, "center", textStyle);
+  };
 
   for (const time of ticks(timeline.range, width / 80)) {
     line(pen, faint, x(time), bottom, x(time), bottom + 4);
-    write(pen, `${time} s`, x(time), height - 9, "center", faint);
+    write(pen, `${time} s`, Math.min(x(time), width - pen.measureText(`${time} s`).width / 2), height - 9, "center", faint);
   }
-  for (const [lane, top] of Object.entries(lanes)) {
-    const middle = top + laneHeight / 2;
-    write(pen, lane, 0, middle, "left", faint);
+  for (const { lane, bars, top, height: high } of rows) {
+    write(pen, lane, 0, top + high / 2, "left", faint);
     pen.fillStyle = page;
-    pen.fillRect(LEFT, top, width - RIGHT - LEFT, laneHeight);
+    pen.fillRect(LEFT, top, width - RIGHT - LEFT, high);
     const calm = ([, , label, unscored]) => label === "healthy" || unscored !== "";
     // Alarms go on top, and at least two pixels wide: the briefest must show.
-    for (const span of [...timeline[lane]].sort((a, b) => calm(b) - calm(a))) {
-      const [start, end, label, unscored] = span;
-      const room = Math.max(2, x(end) - x(start));
-      pen.fillStyle = unscored ? rule : labelColour(label, kinds);
-      pen.fillRect(x(start), top, room, laneHeight);
+    for (const each of [...bars].sort((a, b) => calm(b) - calm(a))) {
+      const [start, end, label, unscored] = each;
       const covered = lane === "truth" && timeline.tripped.some(([a, b]) => a < end && start < b - 0.1);
-      const text = unscored && covered ? "" : fitted(pen, unscored || label, room - 6);
-      write(pen, text, x(start) + room / 2, middle, "center", calm(span) ? ink : "#fff");
+      const style = unscored ? rule : labelColour(label, colours);
+      bar(start, end, top, high, style, unscored && covered ? "" : unscored || label, calm(each) ? ink : "#fff");
     }
   }
-
   // It covers the truth's grey, which would only say that the machine stands.
   for (const [start, end] of timeline.tripped) {
-    const room = Math.max(2, x(end) - x(start));
-    pen.fillStyle = TRIPPED_COLOUR;
-    pen.fillRect(x(start), LANES.truth, room, LANE_HEIGHT);
-    const middle = LANES.truth + LANE_HEIGHT / 2;
-    write(pen, fitted(pen, "tripped", room - 6), x(start) + room / 2, middle, "center", "#fff");
+    bar(start, end, TOP, rows.at(-1).top - GAP - TOP, TRIPPED_COLOUR, "tripped", "#fff");
   }
 
   let written = -Infinity;
   for (const [time, text, worrying] of timeline.marks) {
     const style = worrying ? bad : ink;
-    line(pen, style, x(time), LANES.truth - 5, x(time), LANES.truth + 3);
+    line(pen, style, x(time), TOP - 5, x(time), TOP + 3);
     const length = pen.measureText(text).width;
-    const left = Math.min(x(time) - length / 2, width - length);
+    const left = Math.max(0, Math.min(x(time) - length / 2, width - length));
     if (left < written) continue;
     write(pen, text, left, 6, "left", style);
     written = left + length + 8;
   }
-  line(pen, ink, x(timeline.now), LANES.truth - 4, x(timeline.now), bottom + 4);
+  line(pen, ink, x(timeline.now), TOP - 4, x(timeline.now), bottom + 4);
+  if (cursor === null) return;
+  pen.fillStyle = colour("card");
+  pen.fillRect(x(cursor) - 2.5, TOP, 5, bottom - TOP);
+  pen.fillStyle = colour("busy");
+  pen.fillRect(x(cursor) - 1.5, TOP - 6, 3, bottom - TOP + 12);
 }
 
-/** Return what both lanes hold at a distance from the canvas's left edge, in words. */
-export function describeAt(canvas, timeline, offset) {
-  const time = scale([LEFT, canvas.clientWidth - RIGHT], ...timeline.range)(offset);
-  const found = Object.keys(LANES).flatMap((lane) =>
-    (timeline[lane] ?? [])
-      .filter(([start, end]) => start <= time && time < end)
-      .map(([start, , label, unscored]) => `${lane} ${unscored || label} from ${start.toFixed(2)} s`),
+/** Return the colour and the whole label of each sort of bar, since a narrow bar has no text. */
+export function keyOf(timeline, colours) {
+  const bars = rowsOf(timeline).flatMap((row) => row.bars).sort(([a], [b]) => a - b);
+  const key = new Map(
+    bars.map(([, , label, unscored]) => (unscored ? ["not scored", colour("rule")] : [label, labelColour(label, colours)])),
   );
-  const tripped = timeline.tripped.filter(([start, end]) => start <= time && time < end);
-  return [...found, ...tripped.map(([start]) => `tripped from ${start.toFixed(2)} s`)].join(", ");
+  if (timeline.tripped.length) key.set("tripped", TRIPPED_COLOUR);
+  return [...key];
 }
 
-/** Shorten a label from the middle, since its place is at its end. */
+/** Return a time inside each stretch of the view in which no lane changes. */
+export function stops(timeline) {
+  const bars = [...rowsOf(timeline).flatMap((row) => row.bars), ...timeline.tripped];
+  const edges = new Set(bars.flatMap(([start, end]) => [Math.max(start, timeline.range[0]), end]));
+  const sorted = [...edges].sort((a, b) => a - b);
+  return sorted.slice(1).map((end, index) => (sorted[index] + end) / 2);
+}
+
+/** Return the time at a distance from the canvas's left edge. A finger finds a thin alarm near it. */
+export function timeAt(canvas, timeline, offset, isFinger) {
+  const at = scale([LEFT, canvas.clientWidth - RIGHT], ...timeline.range);
+  const [time, reach] = [Math.min(at(Math.max(LEFT, offset)), timeline.now - 1e-6), at(offset + FINGER) - at(offset)];
+  const thin = rowsOf(timeline)
+    .flatMap((row) => row.bars)
+    .filter(([start, end, label, unscored]) => end - start < reach && label !== "healthy" && !unscored)
+    .map(([start, end]) => (start + end) / 2)
+    .filter((middle) => isFinger && Math.abs(middle - time) < reach);
+  return thin.sort((a, b) => Math.abs(a - time) - Math.abs(b - time))[0] ?? time;
+}
+
+/** Return what the lanes hold at a time, in words. */
+export function describe(timeline, time) {
+  const holds = ([start, end]) => start <= time && time < end;
+  const from = (start, end) => `from ${start.toFixed(2)} s${end < timeline.now ? ` to ${end.toFixed(2)} s` : ""}`;
+  const name = (label, unscored) => (unscored ? `${label} (${unscored}, not scored)`.trim() : label);
+  const found = rowsOf(timeline).flatMap(({ lane, bars }) =>
+    bars.filter(holds).map(([start, end, label, unscored]) => `${lane} ${name(label, unscored)} ${from(start, end)}`),
+  );
+  return [...found, ...timeline.tripped.filter(holds).map(([start, end]) => `tripped ${from(start, end)}`)];
+}
+
+/** Shorten a label from the middle, since its place is at its end. A stump would say nothing. */
 function fitted(pen, label, room) {
-  if (room < 16) return "";
   const place = label.match(/\/\w+$/)?.[0] ?? "";
   let text = label;
   for (let kept = label.length - place.length - 2; pen.measureText(text).width > room; kept--) {
-    if (kept < 2) return "";
+    if (kept < 6) return "";
     text = `${label.slice(0, kept)}…${place}`;
   }
   return text;
