@@ -32,21 +32,23 @@ class Lockstep:
             rows = up_to - stream.sent
             # To the window's end, and not just to its last sample: its truth must be whole.
             steps = min(-(-up_to * STEPS_PER_SECOND // rate), session.scenario.steps)
-            session.play(steps - session.player.step)
+            session.play(steps - session.step)
             session.send(up_to)
             if not await self._exchange(rows, up_to == due):
                 return session.give_up()
-            session.scorer.advance(up_to, up_to / rate)
+            session.score(up_to, up_to / rate)
             session.publish()
-        session.play(session.scenario.steps - session.player.step)
+        session.play(session.scenario.steps - session.step)
         session.link.send(Stop())
         await self._close()
         return None
 
     async def _exchange(self, rows: int, verdict_is_due: bool) -> bool:
         """Return whether the board is still there."""
-        timeout = self._ack_timeout + rows * self._seconds_per_row
-        return await self._session.starvation.wait(self._session.link.synchronise, timeout)
+        session, timeout = self._session, self._ack_timeout + rows * self._seconds_per_row
+        work_ahead = partial(session.work_ahead, rows * STEPS_PER_SECOND // session.grid.rate)
+        synchronise = partial(session.link.synchronise, meanwhile=work_ahead)
+        return await session.starvation.wait(synchronise, timeout)
 
     async def _close(self) -> None:
         await self._exchange(0, False)

@@ -2,25 +2,26 @@
 
 import asyncio
 import gc
+import select
 import selectors
 import sys
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Sized
 from contextlib import contextmanager
 from time import get_clock_info, perf_counter
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from rotortwin.errors import BenchError
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scoring.reasons import Code, Reason
-from rotortwin.scoring.timing import LONGEST_CATCH_UP, Lateness
+from rotortwin.scoring.timing import LATE, LONGEST_CATCH_UP, Lateness
 from rotortwin.system.scheduling import realtime_scheduling
 from rotortwin.twin.machine import STEPS_PER_SECOND
 
 T = TypeVar("T")
 
 STEP = 1 / STEPS_PER_SECOND
-SPIN = 50e-6 if sys.platform == "linux" else 150e-6
-"""A sleep overshoots by about this much, so the last of each wait is spent awake."""
+SPIN = 0.0 if sys.platform == "linux" else 150e-6
+"""Where a sleep overshoots by this much, the last of each wait is spent awake."""
 LONG_STALL = 0.25
 """A shorter one is counted, but is no event: a busy host has thousands."""
 
@@ -52,7 +53,10 @@ class Pacer:
         self._check = check
         self._on_stall = on_stall
         self._catches_up = catches_up
+        self._stall = min(catches_up, scenario.timing.max_stall)
+        self._on_time = min(LATE, self._stall)
         self._begin = 0.0
+        self._loop = cast(_FineLoop, asyncio.get_running_loop())
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -66,13 +70,33 @@ class Pacer:
         finally:
             gc.unfreeze()
 
+    def deadline(self, step: int) -> float:
+        return self._begin + (step + 1) * STEP
+
+    def sleep_for(self, step: int) -> float | None:
+        """Sleep until a step of the scenario is due, and return the time of waking.
+
+        It costs a fraction of `wait_for`. If the loop has work or the step is late, it returns
+        None, and `wait_for` must take over.
+        """
+        deadline = self._begin + (step + 1) * STEP
+        if not self._loop.idle_until(deadline - SPIN):
+            return None
+        while (now := perf_counter()) < deadline:
+            pass
+        if now - deadline > self._on_time:
+            return None
+        self._lateness.add(now - deadline)
+        return now
+
     async def wait_for(self, step: int) -> float:
         """Wait until this step's samples would exist, and return the lateness left to catch up."""
-        lateness = await wait_until(self._begin + (step + 1) * STEP)
+        lateness = await wait_until(self.deadline(step))
         if step < self._scenario.steps:
             self._lateness.add(lateness)
+            self._lateness.sort_in()
         self._check()
-        if lateness > min(self._catches_up, self._scenario.timing.max_stall):
+        if lateness > self._stall:
             self._note_stall(step, lateness)
         if lateness <= self._catches_up:
             return lateness
@@ -101,12 +125,25 @@ class _FineLoop(asyncio.SelectorEventLoop):
     It fires timers up to one such step early, so any byte from the board would end a sleep.
     """
 
+    _ready: Sized
+    _scheduled: Sized
+
     def __init__(self) -> None:
-        super().__init__(selectors.SelectSelector())
+        super().__init__(selector := selectors.SelectSelector())
+        self._readers, self._writers = selector._readers, selector._writers  # type: ignore[attr-defined]
         self._clock_resolution = get_clock_info("perf_counter").resolution
 
     def time(self) -> float:
         return perf_counter()
+
+    def idle_until(self, deadline: float) -> bool:
+        """Sleep until then and return True, unless the loop has work or gets some.
+
+        A timer, its future and two turns of the loop would cost as much as the rest of a step.
+        """
+        if self._ready or self._scheduled or self._writers:
+            return False
+        return not select.select(self._readers, (), (), max(0.0, deadline - perf_counter()))[0]
 
 
 def run_on_fine_loop(work: Coroutine[Any, Any, T]) -> T:

@@ -53,7 +53,7 @@ class PlainVerdicts:
     @property
     def _latency(self) -> float:
         """Late samples go out in a rush, and the board is not to blame for its lag."""
-        return max(self._plain.latency + self._lateness.longest_rush, self._least_latency)
+        return max(self._plain.latency + self._lateness.longest_catch_up, self._least_latency)
 
     def remember(self, frames: Frames, span: Span) -> None:
         commissioning = span.unscored == "commissioning"

@@ -27,6 +27,8 @@ class Protection:
         self._board, self._player, self._stream = info.board, player, stream
         self._scorer, self._publisher = scorer, publisher
         self._timeline = player.timeline
+        self._step = 0
+        """The clock's. The player may be ahead of it, by the contactor's delay at most."""
         self._standing = ""
         """The label that still trips, of a board that says it only once."""
         labels = info.identity.labels
@@ -42,20 +44,16 @@ class Protection:
             )
 
     @property
-    def _now(self) -> float:
-        return self._player.step / STEPS_PER_SECOND
-
-    @property
     def is_played_out(self) -> bool:
         timeline = self._timeline
-        return not timeline.tests_to_come and timeline.contactor.has_stayed_open(self._player.step)
+        return not timeline.tests_to_come and timeline.contactor.has_stayed_open(self._step)
 
     def trip(self, time: float, doubt: float = 0.0, label: str = "") -> None:
         """A machine that stands is not tripped: there is nothing to cut."""
         timeline = self._timeline
         was_running = not timeline.is_stopped
         if was_running or timeline.contactor.is_tripped:
-            timeline.contactor.trip(self._player.step)
+            timeline.contactor.trip(self._step)
         if was_running:
             latest, time = time + doubt, max(time, timeline.fed_since)
             trip = Trip(round(time, 9), round(max(0.0, latest - time), 9), label)
@@ -64,7 +62,7 @@ class Protection:
             self._publisher.emit_event(trip.time, "trip", score.finding, score.cause)
 
     def reclose(self) -> None:
-        self._timeline.contactor.reclose(self._player.step)
+        self._timeline.contactor.reclose(self._step)
 
     def hear(self, label: str, time: float, doubt: float) -> None:
         """Take any verdict, even one that earns nothing: the firmware acts on it all the same."""
@@ -80,9 +78,10 @@ class Protection:
     def board_was_reset(self) -> None:
         self._standing = ""
 
-    def after_steps(self) -> None:
+    def after_steps(self, step: int) -> None:
+        self._step = step
         if self._standing:
-            self.trip(self._now, label=self._standing)
+            self.trip(step / STEPS_PER_SECOND, label=self._standing)
 
     def notes(self) -> Iterator[str]:
         if self._never_said:

@@ -1,37 +1,47 @@
 """The real-time clock: steps on absolute deadlines that, like an ADC, never wait for the board."""
 
 import math
-from functools import partial
+from collections import deque
 from time import perf_counter
 
 from rotortwin.errors import BenchError
+from rotortwin.hil.link.messages import Message
 from rotortwin.hil.pacing import STEP, Pacer
 from rotortwin.hil.session import Arrived, Session
 from rotortwin.scoring.expect import HOST_SLACK
 from rotortwin.scoring.reasons import Code, Reason
 from rotortwin.scoring.timing import LATE
-from rotortwin.twin.machine import STEPS_PER_SECOND
+from rotortwin.twin.machine import STEPS_PER_SECOND, samples_before
 
 _SYNC_STEPS = 500
 _LAST_SYNC_TIMEOUT = 0.5
 _REMEMBERED_STEPS = 1 << 14
+_MOST_AHEAD = 25
+"""Steps. An operator's command waits for their end."""
+_SHARE_FOR_WORK = 0.8
+"""Of the time that is left until the next deadline."""
 
 
 class RealTime:
     def __init__(self, session: Session, line_share: float = 0.0) -> None:
-        """`line_share` is for a real line, which needs time for the rush after a stall."""
+        """`line_share` is for a real line, which needs time to catch up after a stall."""
         self._line_time = line_share * STEP
         self._session = session
         self._pacer = Pacer(
             session.scenario, session.lateness, session.link.connection.check, session.tell_stall
         )
-        self._last_heard = self._busy_until = 0.0
+        self._last_heard = self._busy_until = self._on_the_line = 0.0
         self._ticks = 0
+        self._sync_at = _SYNC_STEPS
+        self._step_cost = STEP / 10
+        self._prepared: deque[list[bytes]] = deque()
+        """The frames of each coming step."""
         self._sent_at = [0.0] * _REMEMBERED_STEPS
+        session.host_error = self._host_error
 
     async def run(self) -> None:
         session, link = self._session, self._session.link
-        link.on_message, link.streaming = partial(session.handle, arrival=self._arrival), True
+        link.on_message, link.streaming = self._hear, True
         try:
             with self._pacer.running():
                 await self._stream()
@@ -40,46 +50,93 @@ class RealTime:
                     await self._pacer.wait_for(self._ticks)
                     self._ticks += 1
                     link.send_samples(frames)
-                    self._score()
+                    self._keep_books()
         finally:
             link.on_message, link.streaming = lambda _: None, False
         await link.synchronise(_LAST_SYNC_TIMEOUT)
         session.starvation.measure()
         if link.connection.bytes_read == heard:
             session.check_for_a_hang()
-        if self._pacer.too_long:
-            raise self._pacer.too_long
-        self._check_late_steps()
+        if error := self._host_error():
+            raise BenchError(error)
 
     async def _stream(self) -> None:
-        session, stream = self._session, self._session.stream
-        steps_per_frame = session.config.steps_per_frame
-        on_the_line = 0.0
-        while self._ticks < session.scenario.steps:
-            late = await self._pacer.wait_for(self._ticks)
-            if self._pacer.too_long and not session.steer:
-                raise self._pacer.too_long
-            session.play(1)
-            if late > LATE:
-                session.catch_up(late)
-            self._ticks += 1
-            last = self._ticks == session.scenario.steps
-            if self._ticks % steps_per_frame == 0 or stream.converted >= session.next_due or last:
-                session.send(stream.converted)
-            on_the_line = max(perf_counter(), on_the_line + self._line_time)
-            self._sent_at[self._ticks % _REMEMBERED_STEPS] = on_the_line
-            if self._ticks % _SYNC_STEPS == 0:
-                session.link.send(session.link.next_sync())
-            self._score()
+        session, pacer = self._session, self._pacer
+        while session.step < session.scenario.steps:
+            late = 0.0 if pacer.sleep_for(session.step) else await pacer.wait_for(session.step)
+            if pacer.too_long and not session.steer:
+                raise pacer.too_long
+            self._take_a_step(late)
+            if session.player.step == session.step:
+                self._keep_books()
+                self._work_ahead()
+            self._send_prepared()
+
+    def _take_a_step(self, late: float) -> None:
+        session = self._session
+        session.play(1)
+        if late > LATE:
+            session.catch_up(late)
+        self._ticks = step = session.step
+        last, taken = step == session.scenario.steps, session.samples_taken
+        if step % session.config.steps_per_frame == 0 or last or taken >= session.next_due:
+            session.send(taken)
+        if self._prepared:
+            self._prepared.popleft()
+        self._on_the_line = max(perf_counter(), self._on_the_line + self._line_time)
+        self._sent_at[step % _REMEMBERED_STEPS] = self._on_the_line
+        if step >= self._sync_at:
+            self._sync_at += _SYNC_STEPS
+            session.link.send(session.link.next_sync())
+
+    def _work_ahead(self) -> None:
+        """Simulate as many steps as fit before the next one is due, and cut their frames."""
+        session, began = self._session, perf_counter()
+        spare = _SHARE_FOR_WORK * (self._pacer.deadline(session.step) - began)
+        session.work_ahead(min(_MOST_AHEAD, int(spare / self._step_cost)))
+        # A plain protocol takes the making of a packet for its sending.
+        if session.config.steps_per_frame == 1 and session.link.protocol.acknowledges:
+            for step in range(session.step + 1, session.player.step):
+                up_to = samples_before(step, session.grid.rate)
+                self._prepared.append(session.stream.prepare(up_to))
+        if steps := session.player.step - session.step:
+            self._step_cost = (perf_counter() - began) / steps
+        else:  # so that one slow block does not end the working ahead for good
+            self._step_cost = max(0.9 * self._step_cost, STEP / 1000)
+
+    def _send_prepared(self) -> None:
+        """Do no more in a step than send its frames, for as long as nothing else happens.
+
+        After each sleep the processor's caches are cold, and Python is several times slower.
+        """
+        session, prepared, step = self._session, self._prepared, self._ticks
+        while prepared and (now := self._pacer.sleep_for(step)):
+            session.link.send_samples(prepared.popleft())
+            step += 1
+            self._on_the_line = max(now, self._on_the_line + self._line_time)
+            self._sent_at[step % _REMEMBERED_STEPS] = self._on_the_line
+        if step > self._ticks:
+            session.play(step - self._ticks)
+            session.stream.frames(session.samples_taken)  # to count them as sent
+            self._ticks = step
+
+    def _hear(self, message: Message) -> None:
+        self._score()
+        self._session.handle(message, self._arrival)
+
+    def _keep_books(self) -> None:
+        self._session.link.connection.check()
+        self._session.lateness.sort_in()
+        self._score()
+        self._session.publish()
+        self._session.starvation.follow()
 
     def _score(self) -> None:
         session = self._session
         with_whole_truth = self._ticks * session.grid.rate // STEPS_PER_SECOND
         # A window is kept open a little longer, in case its lateness turns out to be the bench's.
         now = self._ticks * STEP - HOST_SLACK
-        session.scorer.advance(min(session.stream.sent, with_whole_truth), now)
-        session.publish()
-        session.starvation.follow()
+        session.score(min(session.stream.sent, with_whole_truth), now)
 
     def _arrival(self, end: int) -> Arrived:
         """Return the machine time now, less what the host ran ahead to catch up."""
@@ -103,10 +160,13 @@ class RealTime:
         elapsed = wall - self._sent_at[step % _REMEMBERED_STEPS]
         return round(max(0.0, elapsed - (self._ticks - step) * STEP), 6) if self._ticks else 0.0
 
-    def _check_late_steps(self) -> None:
+    def _host_error(self) -> Reason | None:
+        if self._pacer.too_long:
+            return Reason.of(self._pacer.too_long)
         scenario = self._session.scenario
         late = self._session.lateness.timing(scenario.steps).late_steps or 0
         if late > scenario.timing.late_steps * scenario.steps:
             cause = f"{late} of {scenario.steps} steps were over {1e3 * LATE:g} ms late"
             limit = f"{100 * scenario.timing.late_steps:g} % is allowed"
-            raise BenchError(Reason(Code.HOST_LATE, f"{cause}, and {limit}."))
+            return Reason(Code.HOST_LATE, f"{cause}, and {limit}.")
+        return None

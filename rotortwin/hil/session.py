@@ -27,6 +27,7 @@ from rotortwin.hil.link.negotiation import StreamConfig
 from rotortwin.hil.link.plain_protocol import PlainReply
 from rotortwin.hil.link_faults import LinkFaultPlayer
 from rotortwin.hil.observe import RunInfo
+from rotortwin.hil.outlook import Outlook
 from rotortwin.hil.plain_verdicts import PlainVerdicts
 from rotortwin.hil.protection import Protection
 from rotortwin.hil.publisher import RunPublisher
@@ -78,6 +79,8 @@ class Session:
         assert info.identity
         self.scenario = scenario
         self.player = player
+        self.step = 0
+        """The steps that have passed for the board. The player may have worked ahead of them."""
         self.link = link
         self.config = config
         self.steer = steer
@@ -92,6 +95,9 @@ class Session:
         self.scorer = new_scorer(info, player.truth, self.total_samples)
         self.grid = self.scorer.grid
         self.lateness = Lateness()
+        self.host_error: Callable[[], Reason | None] = lambda: None
+        """The clock's error, once that is certain to be given."""
+        self._outlook = Outlook(info, self.scorer)
         self.violations = Violations()
         self.is_replaced = False
         """The board has come back with another identity."""
@@ -100,6 +106,8 @@ class Session:
         )
         self._plain = info.board.plain and PlainVerdicts(info, link, self.scorer, self.lateness)
         self._protection = Protection(info, player, self.stream, self.scorer, publisher)
+        # A link fault follows the clock step by step.
+        self._longest_lead = 0 if self._faults else player.timeline.contactor.longest_lead
         self._exchange_from = 0
         """The first of the samples that were last sent."""
         self._identity = info.identity
@@ -114,7 +122,12 @@ class Session:
 
     @property
     def now(self) -> float:
-        return self.player.step / STEPS_PER_SECOND
+        return self.step / STEPS_PER_SECOND
+
+    @property
+    def samples_taken(self) -> int:
+        """Those that exist by now, and may be sent."""
+        return samples_before(self.step, self.grid.rate)
 
     @property
     def next_due(self) -> int:
@@ -125,18 +138,40 @@ class Session:
         return self.link.new_session(self.next_due, self.config.format.full_scales)
 
     def play(self, steps: int) -> None:
-        if self.steer:
-            self.steer(self.player)
+        """Let that many steps pass."""
         faults = self._faults if self.stream.sent < self.total_samples else None
         if faults:
             faults.before_steps(self.now, self.scorer.answers)
-        self.stream.advance(steps)
-        self._protection.after_steps()
-        self._publisher.follow(self.player)
+        self.step += steps
+        while self.player.step < self.step:
+            self._simulate(self.step - self.player.step)
+        self._protection.after_steps(self.step)
         if self.scenario.ends_at_a_trip and self._protection.is_played_out:
             self._end_now()
         if faults:
-            faults.after_steps(self.player.step)
+            faults.after_steps(self.step)
+
+    def work_ahead(self, most: int) -> None:
+        """Simulate coming steps now, as far as nothing that a board says can change them.
+
+        A block costs far less than its steps one by one, and the samples are the same.
+        """
+        timeline = self.player.timeline
+        end = min(self.step + min(most, self._longest_lead), self.scenario.steps)
+        if (
+            steps := int(min(end, timeline.next_change)) - self.player.step
+        ) > 0 and not timeline.watches.verdicts:
+            self._simulate(steps)
+
+    def _simulate(self, most: int) -> None:
+        has_more = self.steer and self.steer(self.player)
+        self.stream.advance(1 if has_more else most)
+        self._publisher.follow(self.player)
+
+    def score(self, samples: int, now: float) -> None:
+        if self.player.step > self.step:  # a trip since then is not yet in the truth
+            self.player.timeline.run_to(self.step - 1)
+        self.scorer.advance(samples, now)
 
     def _end_now(self) -> None:
         self.scenario = replace(self.scenario, duration=self.now, ends_at_a_trip=False)
@@ -168,8 +203,8 @@ class Session:
     def catch_up(self, lateness: float) -> None:
         """Note the samples that follow a stall: they fill the line until it has caught up."""
         if lateness > _USUAL_JITTER:
-            rush = math.ceil(lateness / (1 - self.config.line_share) * self.grid.rate)
-            self._impair(ImpairedSamples("stall", self.stream.sent, self.stream.converted + rush))
+            burst = math.ceil(lateness / (1 - self.config.line_share) * self.grid.rate)
+            self._impair(ImpairedSamples("stall", self.stream.sent, self.samples_taken + burst))
 
     def handle(self, message: Message, arrival: Arrival) -> None:
         match message:
@@ -216,9 +251,11 @@ class Session:
             self._journal.flush(self.player.truth, self.progress())
 
     def emit_snapshot(self) -> None:
-        score, timing = self.scorer.score(only_open=True), self.lateness.timing(self.player.step)
+        score, timing = self.scorer.score(only_open=True), self.lateness.timing(self.step)
         state = (self.player, score, timing, self._link_counts(), self._latest)
-        self._publisher.emit_snapshot(self._publisher.snapshot(*state), self.scorer.closed_episodes)
+        reasons = self._outlook.reasons(score, self.progress(self.host_error()))
+        snapshot = self._publisher.snapshot(*state, reasons)
+        self._publisher.emit_snapshot(snapshot, self.scorer.closed_episodes)
 
     def finish(self) -> None:
         """Raise BenchError if a script or a reset has not put all of its test to the board."""
@@ -245,7 +282,7 @@ class Session:
             samples_sent=self.stream.sent,
             total_samples=self.total_samples,
             now=self.scorer.now,
-            timing=self.lateness.timing(self.player.step),
+            timing=self.lateness.timing(self.step),
             link=self._link_counts(),
             violations=(*self.violations, *complaints),
             gave_up_at=self._gave_up_at,

@@ -1,5 +1,6 @@
 """The contactor that a board works, on a timeline's clock of steps."""
 
+import math
 from collections.abc import Callable
 
 import simpy
@@ -20,6 +21,8 @@ class Contactor:
         self.twin: Twin | None = None
         self._env, self._on_closing = env, on_closing
         self._delay = round((delay or 0.0) * STEPS_PER_SECOND)
+        self.longest_lead = math.inf if delay is None else self._delay
+        """The steps by which a twin may be ahead of a trip, and still be switched in time."""
         self._opens_at = 0
         self._is_reset = False
         self._closing: simpy.Event | None = None

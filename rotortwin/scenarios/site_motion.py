@@ -49,7 +49,8 @@ _STREAM = 0x53495445
 class _Walk:
     """Points that wander from 0 to 1 and turn back at the ends, so every value is as likely.
 
-    Each name has its own random numbers, so it moves alike with or without the others.
+    Each name has its own random numbers, so it moves alike with or without the others. `at` works
+    on plain floats: for so few, a NumPy call costs more than the arithmetic.
     """
 
     def __init__(self, name: str, paces: Floats, seed: int) -> None:
@@ -66,12 +67,14 @@ class _Walk:
     def _set_course(self, step: int) -> None:
         self._since = step
         self._pace = self._fastest * self._random.uniform(-1, 1, len(self._fastest))
+        self._course = list(zip(self._place.tolist(), self._pace.tolist(), strict=True))
 
-    def at(self, step: int) -> Floats:
+    def at(self, step: int) -> list[float]:
         while step >= self._since + _COURSE:
             self._place = self._place + self._pace * _COURSE
             self._set_course(self._since + _COURSE)
-        return np.abs((self._place + self._pace * (step - self._since) + 1) % 2 - 1)
+        steps = step - self._since
+        return [abs((place + pace * steps + 1) % 2 - 1) for place, pace in self._course]
 
 
 class SiteMotion:
@@ -148,7 +151,7 @@ class SiteMotion:
         self.values, self._step = values, step
         if drift := self._walks.get(SENSOR_DRIFT.name):
             size = timeline.site.bands[SENSOR_DRIFT.name].high
-            shares = size * (2 * drift.at(step).reshape(2, -1) - 1)
+            shares = np.array([size * (2 * each - 1) for each in drift.at(step)]).reshape(2, -1)
             for each in sensors:
                 each.drift(shares)
             self.twin.drift(*shares)
@@ -166,7 +169,7 @@ class SiteMotion:
         timeline, values = self._timeline, {}
         for name in self._names.keys() & self._walks.keys():
             band = timeline.site.bands[name]
-            size, *parts = self._walks[name].at(step).tolist()
+            size, *parts = self._walks[name].at(step)
             values[name] = band.low + size * (band.high - band.low)
             for (part, (low, high)), share in zip(_PARTS.get(name, {}).items(), parts, strict=True):
                 values[f"{name}.{part}"] = low + share * (high - low)

@@ -45,7 +45,7 @@ def excuse_for(
         cause = "the board missed verdicts just after the host had stalled, and may otherwise have"
         return others, Reason(Code.HOST_LATE, f"{cause} met the scenario. {_ADVICE}")
     # A plain verdict cannot show that it waited for a late host.
-    lost = progress.starved + (0 if link.acknowledged else timing.longest_rush)
+    lost = progress.starved + (0 if link.acknowledged else timing.longest_catch_up)
     if scored and lost and not others and not failures_if(extra_time=lost):
         cause = "the board acted too late, by less than the host once held it up."
         return [], Reason(Code.HOST_LATE, f"{cause} {_ADVICE}")

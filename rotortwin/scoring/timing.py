@@ -28,7 +28,7 @@ class Timing:
     """The seconds for which machine time stood still, in all."""
 
     @property
-    def longest_rush(self) -> float:
+    def longest_catch_up(self) -> float:
         """The most machine time that was caught up at once."""
         return LONGEST_CATCH_UP if self.stalls else self.max_lateness or 0.0
 
@@ -46,22 +46,30 @@ class Timing:
 
 class Lateness:
     def __init__(self) -> None:
+        self._fresh: list[float] = []
+        self.add = self._fresh.append
+        """Take a step's lateness. They are sorted in together, which costs less than one by one."""
         self._histogram = [0] * (len(EDGES) + 1)
         self._late = 0
         self._worst = self._total = 0.0
         self.stalls, self.paused = 0, 0.0
 
     @property
-    def longest_rush(self) -> float:
+    def longest_catch_up(self) -> float:
+        self.sort_in()
         return min(self._worst, LONGEST_CATCH_UP)
 
-    def add(self, lateness: float) -> None:
-        self._histogram[bisect_left(EDGES, lateness)] += 1
-        self._late += lateness > LATE
-        self._worst = max(self._worst, lateness)
-        self._total += lateness
+    def sort_in(self) -> None:
+        """Call it often enough that it stays brief."""
+        for lateness in self._fresh:
+            self._histogram[bisect_left(EDGES, lateness)] += 1
+            self._late += lateness > LATE
+        self._worst = max([self._worst, *self._fresh])
+        self._total += sum(self._fresh)
+        self._fresh.clear()
 
     def timing(self, steps: int) -> Timing:
+        self.sort_in()
         if not any(self._histogram):
             return Timing(steps)
         counts = (self._late, self._worst, self._total, tuple(self._histogram))

@@ -48,7 +48,7 @@ class Sensors:
     def drift(self, shares: Floats) -> None:
         """Move the gains and the offsets, a row each, by shares of their tolerance, within it."""
         shares = shares[:, : self._errors.shape[1]]
-        self._flaws[:2] = (self._errors + shares).clip(-1, 1) * self._tolerances
+        self._flaws[:2] = np.minimum(np.maximum(self._errors + shares, -1), 1) * self._tolerances
         self._flaws[0] += 1
 
     def measure(self, signals: Floats) -> Floats:

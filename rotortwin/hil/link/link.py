@@ -5,7 +5,6 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.connection import Connection
@@ -27,6 +26,10 @@ from rotortwin.scoring.progress import LinkCounts
 
 _REPEAT = 0.25
 _POLL = 0.05
+
+
+def _nothing() -> None:
+    pass
 
 
 def protocol_of(board: Board) -> LinkProtocol:
@@ -109,8 +112,11 @@ class Link:
         self._syncs.append((self._token, sent, destroyed, time.perf_counter()))
         return Sync(self._token)
 
-    async def synchronise(self, timeout: float) -> bool:
-        """Return whether the board acknowledged all that was sent. What follows that stays."""
+    async def synchronise(self, timeout: float, meanwhile: Callable[[], None] = _nothing) -> bool:
+        """Return whether the board acknowledged all that was sent. What follows that stays.
+
+        `meanwhile` is called while the board works.
+        """
         if not self.protocol.acknowledges:
             return False
         if self.injector:
@@ -120,16 +126,22 @@ class Link:
         def acknowledges(message: Message) -> bool:
             return isinstance(message, Ack) and message.token == sync.token
 
-        return await self.ask(sync, acknowledges, timeout) is not None
+        return await self.ask(sync, acknowledges, timeout, meanwhile) is not None
 
     async def ask(
-        self, question: Message | None, answers: Callable[[Message], bool], timeout: float
+        self,
+        question: Message | None,
+        answers: Callable[[Message], bool],
+        timeout: float,
+        meanwhile: Callable[[], None] = _nothing,
     ) -> Message | None:
         """Repeat a question, if any, until it is answered or for `timeout` seconds."""
         waited, ask_at, last = 0.0, 0.0, time.perf_counter()
         while True:
             if question and last >= ask_at:
                 self.send(question)
+                meanwhile()
+                last = time.perf_counter()
                 ask_at = last + _REPEAT
             while message := self._take():
                 if answers(message):
@@ -139,9 +151,9 @@ class Link:
             if waited > timeout and not self.connection.away:
                 return None
             self._arrived.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_POLL):
-                    await self._arrived.wait()
+            poll = asyncio.get_running_loop().call_later(_POLL, self._arrived.set)
+            await self._arrived.wait()
+            poll.cancel()
             now = time.perf_counter()
             # Time in which the host stood still, or had no port, is not held against the board.
             if not self.connection.away:

@@ -46,25 +46,26 @@ class DescriptorTransport(Transport):
         self._loop.remove_writer(self._descriptor)
 
     def _send(self, data: bytes) -> None:
-        was_empty = not self._outbox
-        self._outbox += data
-        if was_empty:
-            self._flush()
-            if self._outbox and not self.gone:
+        if self._outbox:
+            self._outbox += data
+        elif rest := data[self._write(data) :]:
+            self._outbox += rest
+            if not self.gone:
                 self._loop.add_writer(self._descriptor, self._drain)
 
     def _drain(self) -> None:
-        self._flush()
+        del self._outbox[: self._write(self._outbox)]
         if not self._outbox:
             self._loop.remove_writer(self._descriptor)
 
-    def _flush(self) -> None:
+    def _write(self, data: bytes | bytearray) -> int:
         try:
-            del self._outbox[: os.write(self._descriptor, self._outbox)]
+            return os.write(self._descriptor, data)
         except BlockingIOError:
-            pass
+            return 0
         except OSError as error:
             self._lose(str(error.strerror))
+            return 0
 
     def _read(self) -> None:
         try:
