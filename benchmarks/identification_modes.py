@@ -89,7 +89,7 @@ def main_fit(motor):
     return alone
 
 
-def exam(hidden, seed):
+def labelled_windows(hidden, seed):
     """Return one specimen's commissioning windows at full load, and its windows of each class."""
     random, sampling = np.random.default_rng(seed), sampling_at()
     faults = [Fault(kind, random.choice(PLACES[kind]), size) for kind, size in SEVERITIES.items()]
@@ -100,17 +100,17 @@ def exam(hidden, seed):
     return run.references, [run.cut(each + sampling.window * np.arange(WINDOWS)) for each in firsts]
 
 
-def shares_right(model, exams):
+def shares_right(model, held_out):
     """Return the share of each class's windows whose kind is named. Each is judged alone."""
     labels, right = model.spec.labels, np.zeros(len(CLASSES))
-    for references, classes in exams:
+    for references, classes in held_out:
         detector = SpectralDetector(model)
         for window in references:
             detector.commission(window)
         for index, windows in enumerate(classes):
             said = choose(np.array([*map(detector.probabilities, windows)]), same_kind(labels))
             right[index] += sum(kind_of(labels[each]) == CLASSES[index] for each in said)
-    return right / (WINDOWS * len(exams))
+    return right / (WINDOWS * len(held_out))
 
 
 def trial(seed, runs, networks, tests, workers):
@@ -121,13 +121,13 @@ def trial(seed, runs, networks, tests, workers):
         subjects |= {f"{mode}, main fit": main_fit(motor), f"{mode}, all fits": motor}
     subjects[TRUE] = hidden
     # A training's seeds lie above 2**31, so it has seen none of these specimens.
-    exams = [exam(hidden, 10_000 * seed + index) for index in range(tests)]
+    held_out = [labelled_windows(hidden, 10_000 * seed + index) for index in range(tests)]
     options, shares = SpectralOptions(networks=networks, seed=seed, site=LAB), {}
     for name, motor in subjects.items():
         model = train_on_motors({name: motor}, runs, False, options, workers)
-        shares[name] = shares_right(model, exams)
+        shares[name] = shares_right(model, held_out)
         print(f"motor {seed}, {name}: {np.round(shares[name], 3).tolist()}", flush=True)
-    return shares | {SHIPPED: shares_right(load_model("spectral"), exams)}
+    return shares | {SHIPPED: shares_right(load_model("spectral"), held_out)}
 
 
 def interval(values):

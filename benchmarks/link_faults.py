@@ -12,8 +12,8 @@ from multiprocessing import get_context
 from rich.progress import track
 
 from tests.hil.link_trials import (
-    examine,
     firmware,
+    run_trial,
     trial_of,
 )
 
@@ -30,7 +30,7 @@ def main() -> int:
     totals: dict[str, Counter[str]] = {}
     failed = 0
     with get_context("spawn").Pool(options.workers) as pool:
-        done = pool.imap_unordered(examine, trials)
+        done = pool.imap_unordered(run_trial, trials)
         for trial, counts, wrong in track(done, "link faults", len(trials)):
             totals.setdefault(trial.group, Counter()).update(counts)
             if wrong:

@@ -16,7 +16,7 @@ from rotortwin import api
 from rotortwin.scenarios.scripts import load_scenarios
 from rotortwin.scenarios.timers import control_of
 from rotortwin.store.stored_run import StoredRun
-from tests.hil.exam import write
+from tests.hil.runs import write
 from tests.protection.relays import Cycling, build_example
 
 VARIANTS = {
@@ -27,7 +27,7 @@ VARIANTS = {
 OTHER_CLASSES = {"10a": 7, "20": 14, "30": 21}
 
 
-def sit(title: str, board: str, scenarios: list[api.Scenario], folder: Path) -> None:
+def run_suite(title: str, board: str, scenarios: list[api.Scenario], folder: Path) -> None:
     """Keep each run's folder, as the command does."""
     print(f"{title}:")
     began, played = time.perf_counter(), 0.0
@@ -43,7 +43,7 @@ def sit(title: str, board: str, scenarios: list[api.Scenario], folder: Path) -> 
 def on_the_host(title: str, scenarios: list[api.Scenario], settings: str = "") -> None:
     with tempfile.TemporaryDirectory() as name:
         relay = build_example(Path(name), settings=settings) / "relay"
-        sit(title, f"exec:{relay}", scenarios, Path(name))
+        run_suite(title, f"exec:{relay}", scenarios, Path(name))
 
 
 def speed() -> None:
@@ -65,7 +65,7 @@ def qemu() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = build_example(Path(name), "relay.elf")
         scenarios = map(api.load_scenario, ["relay-cold-10", folder / "motor.yaml", "relay-hot-10"])
-        sit("under qemu", str(folder / "qemu.yaml"), list(scenarios), folder)
+        run_suite("under qemu", str(folder / "qemu.yaml"), list(scenarios), folder)
 
 
 def latency() -> None:

@@ -1,9 +1,9 @@
-"""The arithmetic and the exam of the comparison of the modes of identification."""
+"""The arithmetic and the test data of the comparison of the modes of identification."""
 
 import numpy as np
 from pytest import approx
 
-from benchmarks.identification_modes import CLASSES, difference, exam, interval
+from benchmarks.identification_modes import CLASSES, difference, interval, labelled_windows
 from rotortwin.scenarios.machines import load_machine
 
 # Cushny and Peebles's hours of sleep, with which Student showed his test.
@@ -23,8 +23,8 @@ def test_a_difference_is_claimed_only_if_its_interval_leaves_out_zero():
     assert difference(first, first).endswith("not proved")
 
 
-def test_each_window_of_the_exam_holds_its_own_class():
-    _, classes = exam(load_machine("induction-1.1kw"), 0)
+def test_each_window_of_the_test_data_holds_its_own_class():
+    _, classes = labelled_windows(load_machine("induction-1.1kw"), 0)
     rms = np.sqrt(np.mean(np.square(classes), axis=2))
     is_cut = rms.min(axis=2) < 0.1
     assert is_cut.tolist() == [[name == "open_phase"] * 2 for name in CLASSES]

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tests.hil.exam import BRIEF, write
+from tests.hil.runs import BRIEF, write
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SOM = ("--rotortwin-board", "builtin:som", "--rotortwin-clock", "lockstep")

@@ -13,7 +13,7 @@ import pytest
 from pytest import approx
 
 from rotortwin import api
-from tests.hil.exam import write
+from tests.hil.runs import write
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "pump"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from rotortwin import api
-from tests.hil.exam import BRIEF, write
+from tests.hil.runs import BRIEF, write
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 KEYS = 'channels=["ia"], rate="1 kHz", window="0.1 s", labels=["healthy", "overload"]'

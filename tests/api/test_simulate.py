@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from rotortwin import api
 from rotortwin.cli.app import app
-from tests.hil.exam import BRIEF, write
+from tests.hil.runs import BRIEF, write
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

@@ -9,7 +9,7 @@ from rotortwin.boards.builtin import REJECTED
 from rotortwin.hil.observe import Event
 from rotortwin.hil.run import RunOptions, run
 from rotortwin.scenarios.scenario_file import load_scenario
-from tests.hil.exam import broken_rules, write
+from tests.hil.runs import broken_rules, write
 
 SLOW_MOTOR = """
 kind: induction
@@ -20,7 +20,7 @@ NEEDS_CC = pytest.mark.skipif(not shutil.which("cc"), reason="there is no C comp
 KINDS = ["builtin", pytest.param("native", marks=NEEDS_CC)]
 
 
-def sit(folder, board, text):
+def run_model(folder, board, text):
     seen, scenario = [], load_scenario(write(folder, text))
     with plan_board(board).attach() as attached:
         result = run(scenario, attached, RunOptions("lockstep", 1, observers=[seen.append]))
@@ -31,7 +31,7 @@ def sit(folder, board, text):
 def test_spectral_on_a_30_hz_motor_rejects_its_commissioning_and_abstains(tmp_path, kind):
     write(tmp_path, SLOW_MOTOR, "slow.yaml")
     text = "machine: slow.yaml\nduration: 5 s\ntimeline: [{at: 0 s, commission: 1 s}]"
-    result, log = sit(tmp_path, f"{kind}:spectral", text)
+    result, log = run_model(tmp_path, f"{kind}:spectral", text)
     assert "no_answer" in broken_rules(result) and "said 'unknown'" in result.reasons[0]
     assert "said 'unknown'" in next(each for each in result.reasons if each.code == "no_answer")
     assert (result.score.false_alarms.healthy_time, log) == (0, [REJECTED])
@@ -40,5 +40,5 @@ def test_spectral_on_a_30_hz_motor_rejects_its_commissioning_and_abstains(tmp_pa
 @pytest.mark.parametrize("kind", KINDS)
 def test_amb_abstains_while_the_rotor_is_at_rest(tmp_path, kind):
     text = "machine: amb-compressor\nduration: 2 s\ntimeline: [{at: 0 s, speed: 0 rpm}]"
-    windows = (result := sit(tmp_path, f"{kind}:amb", text)[0]).score.windows
+    windows = (result := run_model(tmp_path, f"{kind}:amb", text)[0]).score.windows
     assert result.outcome == "fail" and windows.judged == 0 < windows.transitional

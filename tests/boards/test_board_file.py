@@ -6,7 +6,7 @@ import pytest
 
 from rotortwin.boards.attach import plan_board
 from rotortwin.errors import InputError
-from tests.boards.plain_exam import board_file
+from tests.boards.plain_runs import board_file
 
 WORDS = struct.pack("<4h", 16384, -32768, 1, 8192)
 TWO = "{ia: 10 A, speed: 3000 rpm}"

@@ -15,11 +15,11 @@ from typer.testing import CliRunner
 
 from rotortwin.cli.app import app
 from rotortwin.errors import BenchError
-from tests.boards.plain_exam import board_file, run_on
+from tests.boards.plain_runs import board_file, run_on
 from tests.boards.sketches import Sketch
 from tests.cli.command import started
-from tests.hil.exam import BRIEF
 from tests.hil.page_board import SAMPLES, Honest, listening
+from tests.hil.runs import BRIEF
 
 posix = pytest.mark.skipif(os.name != "posix", reason="this system has no pseudo-terminals")
 

@@ -13,10 +13,10 @@ from rotortwin.boards import program
 from rotortwin.boards.attach import plan_board
 from rotortwin.boards.process_port import free_socket
 from rotortwin.errors import InputError
-from tests.boards.plain_exam import run_on
+from tests.boards.plain_runs import run_on
 from tests.hil import page_board
-from tests.hil.exam import BRIEF, write
 from tests.hil.page_board import Honest, listening
+from tests.hil.runs import BRIEF, write
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it needs a POSIX system")
 PYTHON = shlex.quote(sys.executable)

@@ -60,7 +60,7 @@ def every(period, first=100):
     on_change=st.booleans(),
     quiet_while_learning=st.booleans(),
 )
-def test_a_perfect_board_passes_the_strictest_exam_at_any_phase_and_jitter(
+def test_a_perfect_board_passes_the_strictest_demands_at_any_phase_and_jitter(
     window, period, latency, seed, on_change, quiet_while_learning
 ):
     rng, said, arrival = random.Random(seed), [], 0

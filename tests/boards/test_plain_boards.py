@@ -20,12 +20,12 @@ from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.progress import LinkCounts, RunProgress
 from rotortwin.scoring.timing import Timing
 from rotortwin.store.result_json import result_json
-from tests.boards.plain_exam import OVERLOAD, board_file, examine_plain
+from tests.boards.plain_runs import OVERLOAD, board_file, run_plain
 from tests.boards.sketches import Simulink, Sketch
 from tests.cli.command import result_in
-from tests.hil.exam import broken_rules, write
 from tests.hil.page_board import listening
-from tests.scoring.paper_run import sit, truth_of
+from tests.hil.runs import broken_rules, write
+from tests.scoring.paper_run import score_board, truth_of
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plain_board"
 
@@ -51,7 +51,7 @@ def test_the_example_that_knows_nothing_of_the_bench_is_scored_through_its_file(
 def test_a_text_board_passes_and_neither_its_boot_text_nor_its_echo_is_a_verdict(tmp_path):
     seen, sketch = [], Sketch(echo=True)
     words = {"start": "GO", "commission": "{begin: CAL, end: RUN}"}
-    result = examine_plain(tmp_path, sketch, {"observers": [seen.append]}, **words)
+    result = run_plain(tmp_path, sketch, {"observers": [seen.append]}, **words)
     assert result.outcome == "pass", result.reasons
     assert (sketch.heard[:2], sketch.heard[102], len(sketch.heard)) == (
         [b"GO", b"CAL"],
@@ -75,7 +75,7 @@ def test_a_binary_board_passes_though_its_words_hold_the_header_and_terminator(t
         "reply: {type: int16, words: 2, verdict: 2}}"
     )
     counts = {"send": "offset counts", "bits": 12, "ready": None, "boot": "0.1 s"}
-    result = examine_plain(tmp_path, Simulink(), binary=binary, **counts)
+    result = run_plain(tmp_path, Simulink(), binary=binary, **counts)
     assert result.outcome == "pass", result.reasons
     assert result.link.stray_bytes > 0
     assert result.link.line_share == pytest.approx(12 * 10 * 200 / 115_200)
@@ -85,7 +85,7 @@ def test_a_binary_board_passes_though_its_words_hold_the_header_and_terminator(t
 def test_a_loopback_cannot_pass_on_the_thresholds_in_its_board_file(tmp_path):
     loopback = Sketch(echo=True, take=lambda _: None)
     by_torque = {"channels": "{torque: 40 N m}", "labels": "{..10: healthy, 10..: overload}"}
-    result = examine_plain(tmp_path, loopback, **by_torque)
+    result = run_plain(tmp_path, loopback, **by_torque)
     assert result.outcome == "fail"
     assert result.score.windows.no_answer == result.score.windows.due > 0
 
@@ -102,7 +102,7 @@ def test_a_living_board_that_reports_on_change_is_credited_to_the_end(tmp_path):
 
 @pytest.mark.realtime
 def test_a_board_that_reports_on_change_and_hangs_after_its_last_word_fails(tmp_path):
-    result = examine_plain(tmp_path, Sketch(on_change=True, dies_after=1220), reports="on change")
+    result = run_plain(tmp_path, Sketch(on_change=True, dies_after=1220), reports="on change")
     assert (result.outcome, "no_answer" in broken_rules(result)) == ("fail", True)
     assert result.score.episodes[0].identified
     assert any("its silence was no answer" in note for note in result.notes)
@@ -116,7 +116,7 @@ def test_an_alive_word_lets_a_board_that_never_alarms_show_healthy_time(tmp_path
                 self.write(b"up %d ms\n" % self.samples)
 
     healthy = {"scenario": "machine: induction-1.1kw\nduration: 0.7 s"}
-    result = examine_plain(tmp_path, Blinking(), healthy, reports="on change", alive="up * ms")
+    result = run_plain(tmp_path, Blinking(), healthy, reports="on change", alive="up * ms")
     assert result.outcome == "pass", result.reasons
     assert result.score.false_alarms.healthy_time == pytest.approx(0.7)
 
@@ -129,21 +129,21 @@ def test_a_ready_word_in_the_run_is_a_reset_and_a_latency_past_the_deadline_fail
 
     brief = "machine: induction-1.1kw\nduration: 0.7 s\nexpect: {deadline: 50 ms}"
     sketch = Rebooting()
-    result = examine_plain(tmp_path, sketch, {"scenario": brief}, start="GO")
+    result = run_plain(tmp_path, sketch, {"scenario": brief}, start="GO")
     assert (result.link.resets, sketch.heard.count(b"GO")) == (1, 2)
     assert (result.outcome, broken_rules(result)) == ("fail", {"deadline", "resets"})
 
 
 @pytest.mark.realtime
 def test_no_ready_word_is_a_bench_error(tmp_path):
-    result = examine_plain(tmp_path, Sketch(banner=b"?\n"), {"hello_timeout": 0.2})
+    result = run_plain(tmp_path, Sketch(banner=b"?\n"), {"hello_timeout": 0.2})
     assert result.outcome == "error"
     assert "did not say 'READY'" in result.reasons[0]
 
 
 @pytest.mark.realtime
 def test_a_range_in_the_wrong_unit_is_refused(tmp_path):
-    result = examine_plain(tmp_path, Sketch(), channels="{ia: 40 V}")
+    result = run_plain(tmp_path, Sketch(), channels="{ia: 40 V}")
     assert result.outcome == "error"
     assert "range of ia in V" in result.reasons[0]
 
@@ -154,7 +154,7 @@ def test_a_board_that_locks_up_in_a_right_alarm_fails(tmp_path, dies_after, outc
     lasting = OVERLOAD.replace(", for: 0.55 s", "").replace("1.6 s", "1 s")
     sketch = Sketch(on_change=True, dies_after=dies_after)
     with patch.object(plain_verdicts, "_LONGEST_PROBE", 500):
-        result = examine_plain(tmp_path, sketch, {"scenario": lasting}, reports="on change")
+        result = run_plain(tmp_path, sketch, {"scenario": lasting}, reports="on change")
     assert (result.outcome, result.score.episodes[0].identified) == (outcome, True)
     assert broken_rules(result) <= {"stopped_answering"}
 
@@ -166,24 +166,21 @@ def test_in_lockstep_a_boards_answers_pace_its_samples(tmp_path):
             super().say(state)
 
     prompt, late = (
-        examine_plain(tmp_path, sketch, {"clock": "lockstep"})
-        for sketch in (Sketch(), Descheduled())
+        run_plain(tmp_path, sketch, {"clock": "lockstep"}) for sketch in (Sketch(), Descheduled())
     )
     assert (prompt.outcome, prompt.score) == ("pass", late.score)
-    dead = examine_plain(
-        tmp_path, Sketch(dies_after=1400), {"clock": "lockstep", "ack_timeout": 0.2}
-    )
+    dead = run_plain(tmp_path, Sketch(dies_after=1400), {"clock": "lockstep", "ack_timeout": 0.2})
     assert {"stopped_answering", "no_answer"} <= broken_rules(dead)
 
 
 def test_a_board_that_reports_on_change_is_refused_in_lockstep(tmp_path):
     with pytest.raises(InputError, match="cannot pace its samples"):
-        examine_plain(tmp_path, Sketch(), {"clock": "lockstep"}, reports="on change")
+        run_plain(tmp_path, Sketch(), {"clock": "lockstep"}, reports="on change")
 
 
 def test_a_sketch_that_speaks_before_its_first_window_is_full_passes_in_lockstep(tmp_path):
     healthy = {"clock": "lockstep", "scenario": "machine: induction-1.1kw\nduration: 1 s"}
-    result = examine_plain(tmp_path, Sketch(), healthy, window="500 ms", period="50 ms")
+    result = run_plain(tmp_path, Sketch(), healthy, window="500 ms", period="50 ms")
     assert (result.outcome, result.reasons) == ("pass", ())
 
 
@@ -191,6 +188,6 @@ def test_a_sketch_that_speaks_before_its_first_window_is_full_passes_in_lockstep
 def test_a_control_run_excuses_silence_only_if_the_board_has_no_alive_word(tmp_path, alive, broken):
     board = plan_board(board_file(tmp_path, reports="on change", alive=alive)).board
     info = RunInfo("", None, 0, 0.1, 0, "realtime", Expect(), board, is_control=True)
-    scorer = sit(truth_of((0,)), lambda _: None, 0.2, finish=False)
+    scorer = score_board(truth_of((0,)), lambda _: None, 0.2, finish=False)
     progress = RunProgress(200, 200, 0.2, Timing(), LinkCounts(), error=None)
     assert broken_rules(conclude(info, scorer, progress)) == broken

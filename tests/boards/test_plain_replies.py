@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rotortwin.hil.link.plain_protocol import Echoes
-from tests.boards.plain_exam import examine_plain
+from tests.boards.plain_runs import run_plain
 from tests.boards.sketches import Sketch
 
 _NOISE = np.random.default_rng(1).normal(0, 3, 2000)
@@ -36,5 +36,5 @@ def test_an_echo_is_known_though_a_verdict_follows_each_line_of_it():
 def test_a_line_of_text_that_ends_in_the_ready_word_is_no_reset(tmp_path, line):
     sketch = Sketch(say=lambda state: sketch.write(f"{line}\n{state}\n".encode()))
     brief = {"scenario": "machine: induction-1.1kw\nduration: 0.4 s"}
-    link = examine_plain(tmp_path, sketch, brief).link
+    link = run_plain(tmp_path, sketch, brief).link
     assert (link.resets, link.other_replies > 3) == (0, True)

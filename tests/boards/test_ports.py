@@ -17,12 +17,12 @@ from rotortwin.cli.app import app
 from rotortwin.hil.link import port_errors
 from rotortwin.hil.observe import Snapshot
 from rotortwin.store.result_json import result_json
-from tests.boards.plain_exam import run_on
+from tests.boards.plain_runs import run_on
 from tests.boards.usb_board import UsbBoard
 from tests.cli.command import COMMAND, result_in
-from tests.hil.exam import BRIEF, write
-from tests.hil.link_exam import Hardy, posix
+from tests.hil.link_runs import Hardy, posix
 from tests.hil.page_board import Honest, listening
+from tests.hil.runs import BRIEF, write
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc")
 # Root may open anything, unless it gives up its capabilities.

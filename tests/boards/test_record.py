@@ -18,7 +18,7 @@ from rotortwin.hil.link.board import Board
 from rotortwin.scenarios.recording_file import read_recording
 from tests.boards.usb_board import UsbBoard
 from tests.cli.command import started
-from tests.hil.link_exam import posix
+from tests.hil.link_runs import posix
 from tests.hil.page_board import HELLO, STOP, Honest, listening, text
 
 RECORD, SOURCE, CAPTURE = 0x06, 0x86, 0x87

@@ -7,11 +7,11 @@ import threading
 import pytest
 
 from rotortwin.hil.realtime import RealTime
-from tests.boards.plain_exam import board_file, run_on
+from tests.boards.plain_runs import board_file, run_on
 from tests.boards.sketches import Sketch
 from tests.boards.usb_board import UsbBoard
-from tests.hil.exam import BRIEF, write
-from tests.hil.link_exam import Hardy, both_clocks
+from tests.hil.link_runs import Hardy, both_clocks
+from tests.hil.runs import BRIEF, write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it needs pseudo-terminals")
 

@@ -11,7 +11,7 @@ import serial
 from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
-from tests.hil.link_exam import Hardy
+from tests.hil.link_runs import Hardy
 
 
 class UsbBoard:

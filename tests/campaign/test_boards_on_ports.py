@@ -17,8 +17,8 @@ from rotortwin.campaign.trial_log import Terms, TrialLog, read_trials
 from rotortwin.campaign.trials import TrialRunner
 from rotortwin.errors import BenchError, InputError
 from tests.campaign.on_paper import on_paper, planned
-from tests.hil.exam import write
 from tests.hil.page_board import Honest
+from tests.hil.runs import write
 
 OVERLOADS = """
 machine: induction-1.1kw

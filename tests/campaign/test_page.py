@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from rotortwin import __version__
 from rotortwin.cli.app import app
 from tests.browser import chromium
-from tests.hil.exam import write
+from tests.hil.runs import write
 from tests.sheets import open_whole, rows_of
 
 CAMPAIGN = """

@@ -15,8 +15,8 @@ from rotortwin.errors import InputError
 from rotortwin.scenarios.player import Player
 from tests.campaign.on_paper import Threshold, on_paper, planned
 from tests.campaign.test_boards_on_ports import always_listening
-from tests.hil.exam import write
 from tests.hil.page_board import Honest
+from tests.hil.runs import write
 
 COMMISSIONED = "machine: dc-motor\ncommission: 0.2 s\n"
 QUICK = "\nexpect: {within: 0.4 s, settle: 0.1 s, max_window: 0.2 s, max_period: 0.2 s}"

@@ -14,8 +14,8 @@ from rotortwin.errors import BenchError
 from rotortwin.scenarios.validation import truth_of_seed
 from tests.campaign.on_paper import Threshold, flagged, on_paper, planned
 from tests.hil import page_board
-from tests.hil.exam import write
 from tests.hil.page_board import Honest, listening
+from tests.hil.runs import write
 
 SHARP = Threshold(0.05, 0.001, alarm_chance=0)
 HEALTHY = "machine: induction-1.1kw\nhealthy: 3 s"

@@ -24,7 +24,7 @@ from rotortwin.system.workers import parallel_map
 from tests.browser import chromium
 from tests.campaign.on_paper import undated
 from tests.cli.command import rotortwin, started
-from tests.hil.exam import write
+from tests.hil.runs import write
 from tests.sheets import open_whole
 
 CAMPAIGN = """

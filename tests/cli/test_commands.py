@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from tests.cli.command import result_in, rotortwin, started
-from tests.hil.exam import BRIEF, write
 from tests.hil.page_board import LOG, Honest, listening
+from tests.hil.runs import BRIEF, write
 
 SOM = ("--board", "builtin:som")
 LOCKSTEP = ("--clock", "lockstep")

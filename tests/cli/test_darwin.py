@@ -9,8 +9,8 @@ from rotortwin import api
 from rotortwin.store.result_json import result_json
 from tests.cli.command import result_in, started
 from tests.cli.darwin import as_on_macos
-from tests.hil.exam import write
-from tests.hil.link_exam import RESET, exam_with
+from tests.hil.link_runs import RESET, scenario_with
+from tests.hil.runs import write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it needs pseudo-terminals")
 
@@ -25,7 +25,7 @@ def test_pyserial_alone_cannot_open_a_pty_at_the_default_baud_rate(tmp_path):
 
 def test_a_lockstep_run_with_a_reset_gives_the_same_score_at_the_same_baud_rate(tmp_path):
     options = ["--board", "builtin:som", "--clock", "lockstep", "--seed", 1, "--out", "run"]
-    scenario = write(tmp_path, exam_with(RESET))
+    scenario = write(tmp_path, scenario_with(RESET))
     with started(tmp_path, "run", scenario, *options, env=as_on_macos(tmp_path)) as run:
         output = run.communicate()
     assert run.returncode == 0, output

@@ -20,8 +20,8 @@ from tests.browser import chromium
 from tests.campaign.on_paper import on_paper
 from tests.campaign.test_boards_on_ports import always_listening
 from tests.cli.command import rotortwin
-from tests.hil.exam import write
 from tests.hil.page_board import Honest
+from tests.hil.runs import write
 from tests.sheets import open_whole, rows_of
 
 THRESHOLD = f"python:{Path(__file__).parents[2] / 'examples' / 'negative_sequence.py'}::Threshold"

@@ -20,8 +20,8 @@ from rotortwin.service.launch import services
 from rotortwin.service.messages import MachineSetup, ServiceOptions
 from tests.deploy import stack
 from tests.deploy.stack import DASHBOARD, DEPLOY, SERIAL, composed, eventually, free_port, get
-from tests.hil.exam import TWO_FAULTS, write
 from tests.hil.page_board import Honest, listening
+from tests.hil.runs import TWO_FAULTS, write
 from tests.opcua.parts import run_info, snapshot
 
 

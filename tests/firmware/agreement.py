@@ -41,7 +41,7 @@ SEED = 4242  # no shipped model was trained with it
 ROWS = 7  # to a frame: the link library takes as many of 16 channels
 
 
-class Exam(NamedTuple):
+class Inputs(NamedTuple):
     stream: bytes
     truth: dict[tuple[int, int], str]
     """By session and first sample."""
@@ -131,7 +131,7 @@ def session(number, spec, full_scales, values, commissioning) -> bytes:
     return b"".join(each.encode() for each in [Start(number, spec.window, full_scales), *frames])
 
 
-def make_exam(name: str, size: int) -> Exam:
+def make_inputs(name: str, size: int) -> Inputs:
     spec, machine = load_model(name).spec, load_machine(MACHINES[name])
     sessions, truth = [], {}
     for number, run in enumerate(RUNS[spec.method](machine, spec, size)):
@@ -145,7 +145,7 @@ def make_exam(name: str, size: int) -> Exam:
             commissioning[start : start + spec.window] = True
         sessions.append(session(number, spec, full_scales, run.values, commissioning))
         truth |= {(number, int(s)): label for s, label in zip(run.starts, run.labels, strict=True)}
-    return Exam(b"".join(sessions), truth)
+    return Inputs(b"".join(sessions), truth)
 
 
 def verdicts_in(replies: bytes) -> dict[tuple[int, int], VerdictMessage]:
@@ -170,17 +170,17 @@ class Comparison(NamedTuple):
 
 
 def compare(name: str, size: int, board: str = "native") -> Comparison:
-    model, exam = load_model(name), make_exam(name, size)
+    model, inputs = load_model(name), make_inputs(name, size)
     command = board_command(board, find_model(name))
-    replies = subprocess.run(command, input=exam.stream, capture_output=True, check=True).stdout
-    python, c = python_verdicts(model, exam.stream), verdicts_in(replies)
+    replies = subprocess.run(command, input=inputs.stream, capture_output=True, check=True).stdout
+    python, c = python_verdicts(model, inputs.stream), verdicts_in(replies)
     assert python.keys() == c.keys()
 
     labels = make_detector(model).labels
 
     def accuracy(verdicts):
-        said = {window: labels[verdicts[window].label] for window in exam.truth}
-        return np.mean([said[window] == label for window, label in exam.truth.items()])
+        said = {window: labels[verdicts[window].label] for window in inputs.truth}
+        return np.mean([said[window] == label for window, label in inputs.truth.items()])
 
     same = sum(python[window].label == c[window].label for window in python)
-    return Comparison(len(python), same, set(exam.truth.values()), accuracy(python), accuracy(c))
+    return Comparison(len(python), same, set(inputs.truth.values()), accuracy(python), accuracy(c))

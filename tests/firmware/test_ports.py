@@ -23,7 +23,7 @@ from tests.boards.processes import behind_a_port
 from tests.firmware.agreement import session, verdicts_in
 from tests.firmware.platforms import need, talk
 from tests.firmware.vendors import MODEL, Port, exchange, firmware
-from tests.hil.exam import write
+from tests.hil.runs import write
 
 UART = Port("esp32", "esp32", "uart")
 USB = Port("esp32", "esp32s3", "usb")

@@ -19,7 +19,7 @@ from tests.boards.processes import behind_a_pty
 from tests.firmware.platforms import STRICT, need_header
 from tests.firmware.sampler import BIAS, HostBuild, program
 from tests.firmware.vendors import exchange
-from tests.hil.link_exam import posix
+from tests.hil.link_runs import posix
 
 ESP32 = HostBuild(scale=30, sanitized=True)
 S3 = HostBuild("esp32s3", "usb", ("ia", "ib", "ic", "va", "vb", "vc"), 2000, 30, sanitized=True)

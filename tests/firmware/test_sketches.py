@@ -13,7 +13,7 @@ from rotortwin.scenarios.scenario_file import load_scenario
 from tests.boards.processes import behind_a_port
 from tests.firmware.platforms import HERE, STRICT, need, read, talk
 from tests.firmware.vendors import exchange
-from tests.hil.exam import write
+from tests.hil.runs import write
 
 ALARM = """
 machine: induction-1.1kw

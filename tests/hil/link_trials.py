@@ -149,7 +149,7 @@ def _broken_windows(cable: Cable) -> int:
     return sum(not got.issuperset(range(end - WINDOW, end)) for end in ends)
 
 
-def examine(trial: Trial) -> tuple[Trial, Counter[str], list[str]]:
+def run_trial(trial: Trial) -> tuple[Trial, Counter[str], list[str]]:
     """Return a trial's counts, and what is wrong with it."""
     stalls = 0
     result, cable, heard = attempt(trial)

@@ -10,8 +10,8 @@ from rotortwin.hil.link.board import Board, ResetControl
 from rotortwin.hil.observe import Snapshot
 from rotortwin.hil.run import RunOptions, run
 from rotortwin.scenarios.scenario_file import load_scenario
-from tests.hil.exam import BRIEF, examine, write
 from tests.hil.page_board import SAMPLES, Honest, Slow, listening
+from tests.hil.runs import BRIEF, run_against, write
 from tests.hil.test_run import words_heard
 
 
@@ -28,7 +28,7 @@ def stall_once(seconds, at=0.3):
 @pytest.mark.realtime
 def test_a_stall_pauses_machine_time_and_is_counted_with_no_sample_skipped(tmp_path):
     board = Honest()
-    result = examine(tmp_path, board, BRIEF, clock="realtime", observers=stall_once(0.26, 1.5))
+    result = run_against(tmp_path, board, BRIEF, clock="realtime", observers=stall_once(0.26, 1.5))
     assert result.outcome == "pass", result.reasons
     assert result.timing.stalls >= 1 and result.timing.paused > 0.24
     assert len(words_heard(board)) == 2000 * 6
@@ -42,7 +42,7 @@ def test_a_board_that_was_in_time_only_by_the_pause_does_not_pass(tmp_path):
             self.say(first, label)
 
     stall = stall_once(0.7, at=0.31)
-    result = examine(tmp_path, Thinking(), BRIEF, clock="realtime", observers=stall)
+    result = run_against(tmp_path, Thinking(), BRIEF, clock="realtime", observers=stall)
     assert [reason.code for reason in result.reasons] == ["host_late"]
     assert "Without that pause" in result.reasons[0]
 
@@ -66,7 +66,7 @@ def test_a_buffer_that_overflows_after_a_stall_is_not_the_boards_failure(tmp_pat
             board.lose_at = round(1000 * update.time) + 2
             time.sleep(stalls.pop())
 
-    result = examine(tmp_path, board, BRIEF, clock="realtime", observers=[stall])
+    result = run_against(tmp_path, board, BRIEF, clock="realtime", observers=[stall])
     assert (result.outcome, result.link.frames_lost) == ("error", 1)
     assert "just after the host had stalled" in result.reasons[0]
 
@@ -77,7 +77,7 @@ def test_a_buffer_that_overflows_after_a_stall_is_not_the_boards_failure(tmp_pat
 )
 def test_a_host_beyond_the_scenarios_limits_is_a_bench_error(tmp_path, timing, cause):
     text = f"{BRIEF}timing: {timing}"
-    result = examine(tmp_path, Honest(), text, clock="realtime", observers=stall_once(0.06))
+    result = run_against(tmp_path, Honest(), text, clock="realtime", observers=stall_once(0.06))
     assert result.outcome == "error"
     assert cause in result.reasons[0]
     assert result.timing.max_lateness >= 0.059
@@ -93,7 +93,7 @@ class RunQueue(ResetControl):
         return self._share * time.monotonic()
 
 
-def sit(folder, board, starved, clock, kind="exec"):
+def run_starved(folder, board, starved, clock, kind="exec"):
     with listening(board) as url:
         attached = Board("test", kind, url, control=RunQueue(starved))
         options = RunOptions(clock, seed=1, ack_timeout=0.2)
@@ -111,10 +111,10 @@ def test_lockstep_waits_for_a_starved_program_and_not_for_a_hung_one(
             time.sleep(0.6 * (first == 1000))
             self.say(first, label)
 
-    assert sit(tmp_path, Absent(), starved, "lockstep", kind).outcome == outcome
+    assert run_starved(tmp_path, Absent(), starved, "lockstep", kind).outcome == outcome
 
 
 @pytest.mark.realtime
 def test_verdicts_that_a_starved_program_gives_too_late_are_a_bench_error(tmp_path):
-    result = sit(tmp_path, Slow(latency=0.7), 1, "realtime")
+    result = run_starved(tmp_path, Slow(latency=0.7), 1, "realtime")
     assert [reason.code for reason in result.reasons] == ["starved"]

@@ -16,10 +16,10 @@ from rotortwin.hil.observe import Event
 from rotortwin.hil.publisher import MAX_LOG_LINES
 from rotortwin.hil.run import RunOptions, run
 from rotortwin.scenarios.scenario_file import load_scenario
-from tests.boards.plain_exam import board_file, run_on
+from tests.boards.plain_runs import board_file, run_on
 from tests.boards.processes import behind_a_pty
-from tests.hil.exam import BRIEF, examine, write
 from tests.hil.page_board import LOG, READY, VERDICT, Honest, pack
+from tests.hil.runs import BRIEF, run_against, write
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it needs pseudo-terminals")
 
@@ -106,11 +106,11 @@ def bursting(pieces):
 
 
 def test_bytes_that_never_end_a_frame_are_not_kept(tmp_path):
-    examine(tmp_path, Honest(), BRIEF)  # so that no import or compilation is measured
+    run_against(tmp_path, Honest(), BRIEF)  # so that no import or compilation is measured
     board = bursting(itertools.chain(itertools.repeat(b"x" * 10_000, 500), [b"\0"]))
     tracemalloc.start()
     try:
-        result = examine(tmp_path, board, BRIEF, ack_timeout=60)
+        result = run_against(tmp_path, board, BRIEF, ack_timeout=60)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -125,7 +125,7 @@ def test_only_so_many_verdicts_log_lines_and_resets_are_kept(tmp_path):
     a_reset = b"".join([*a_reset, pack(READY, bytes(4))])
     board = bursting([A_VERDICT * 15_000, pack(LOG, b"hi") * 15_000, a_reset * 500])
     options = {"keep": pages.append, "observers": [seen.append], "ack_timeout": 60}
-    result = examine(tmp_path, board, BRIEF, **options)
+    result = run_against(tmp_path, board, BRIEF, **options)
     kinds = [each.kind for each in seen if isinstance(each, Event)]
     assert kinds.count("log") == MAX_LOG_LINES and kinds.count("reset") < 110
     assert sum(len(page.heard) for page in pages) < 10_500

@@ -18,7 +18,7 @@ from rotortwin.scoring.score import FalseAlarms
 from rotortwin.scoring.scorer import Scorer
 from rotortwin.scoring.timing import Timing
 from rotortwin.scoring.windows import Verdict
-from tests.hil.exam import examine
+from tests.hil.runs import run_against
 from tests.opcua.parts import run_info
 from tests.protection.relays import WINDOW, ByTheClock, on_the_test_set
 from tests.scoring.generated import Oracle, scenario_of
@@ -119,7 +119,7 @@ def test_no_run_that_passes_is_ever_given_up_and_most_that_fail_are():
 def test_a_real_runs_snapshots_tell_of_a_wrong_trip(tmp_path, monkeypatch, plan, code, time):
     monkeypatch.setattr(publisher, "SNAPSHOT_INTERVAL", 0)
     updates, text = [], on_the_test_set(WINDOW).replace("20 s", "11 s")
-    result = examine(tmp_path, ByTheClock(plan=plan), text, observers=[updates.append])
+    result = run_against(tmp_path, ByTheClock(plan=plan), text, observers=[updates.append])
     told = [each for each in updates if isinstance(each, Snapshot) and each.cannot_pass]
     assert (result.outcome == "pass") == (code is None) == (not told)
     if code:

@@ -18,8 +18,8 @@ from rotortwin.hil.run import RunOptions, run
 from rotortwin.scenarios.scenario_file import load_scenario
 from tests.boards.processes import behind_a_pty, behind_a_socket
 from tests.hil import page_board
-from tests.hil.exam import BRIEF, TWO_FAULTS, broken_rules, examine, write
 from tests.hil.page_board import LOG, SAMPLES, START, Honest
+from tests.hil.runs import BRIEF, TWO_FAULTS, broken_rules, run_against, write
 from tests.service.page_parts import state_after
 
 
@@ -30,7 +30,8 @@ def words_heard(board):
 def test_two_lockstep_runs_with_one_seed_give_the_same_samples_and_scores(tmp_path):
     boards = [Honest() for _ in range(3)]
     first, again, other = (
-        examine(tmp_path, board, seed=seed) for board, seed in zip(boards, (5, 5, 6), strict=True)
+        run_against(tmp_path, board, seed=seed)
+        for board, seed in zip(boards, (5, 5, 6), strict=True)
     )
     assert words_heard(boards[0]) == words_heard(boards[1]) != words_heard(boards[2])
     assert len(words_heard(boards[0])) == 20_000 * 6
@@ -40,8 +41,8 @@ def test_two_lockstep_runs_with_one_seed_give_the_same_samples_and_scores(tmp_pa
 @pytest.mark.realtime
 def test_both_clocks_send_the_same_samples(tmp_path):
     realtime, lockstep = Honest(), Honest()
-    result = examine(tmp_path, realtime, BRIEF, clock="realtime")
-    examine(tmp_path, lockstep, BRIEF)
+    result = run_against(tmp_path, realtime, BRIEF, clock="realtime")
+    run_against(tmp_path, lockstep, BRIEF)
     assert words_heard(realtime) == words_heard(lockstep)
     assert result.timing.steps == sum(result.timing.histogram) == 2000
 
@@ -53,14 +54,14 @@ def test_nothing_but_the_samples_depends_on_the_scenario_or_the_seed(tmp_path):
         return list(dict.fromkeys((kind, cut.get(kind, bytes)(p)) for kind, p in board.heard))
 
     faulty, healthy = Honest(), Honest()
-    examine(tmp_path, faulty, seed=1)
-    examine(tmp_path, healthy, TWO_FAULTS.partition("  - {at: 1.5 s")[0], seed=2)
+    run_against(tmp_path, faulty, seed=1)
+    run_against(tmp_path, healthy, TWO_FAULTS.partition("  - {at: 1.5 s")[0], seed=2)
     assert shape(faulty) == shape(healthy)
 
 
 def test_in_lockstep_no_sample_is_sent_beyond_the_next_due_window(tmp_path):
     board = Honest(rate=10_000, window=1003, period=997, max_rows=300)
-    examine(tmp_path, board, BRIEF)
+    run_against(tmp_path, board, BRIEF)
     sent, at_syncs = 0, set()
     for kind, payload in board.heard:
         sent += (len(payload) - 5) // 6 * (kind == SAMPLES)
@@ -79,7 +80,7 @@ def test_a_process_is_reached_by_each_kind_of_port(tmp_path, monkeypatch, behind
         scenario = load_scenario(write(tmp_path, BRIEF))
         result = run(scenario, Board("test", "port", url), RunOptions("lockstep", seed=1))
     assert result.outcome == "pass"
-    assert result.score == examine(tmp_path, Honest(), BRIEF).score
+    assert result.score == run_against(tmp_path, Honest(), BRIEF).score
 
 
 @pytest.mark.parametrize(
@@ -96,13 +97,13 @@ def test_a_process_is_reached_by_each_kind_of_port(tmp_path, monkeypatch, behind
     ],
 )
 def test_a_board_that_cannot_be_served_is_a_bench_error(tmp_path, asks, cause):
-    result = examine(tmp_path, Honest(**asks), BRIEF, hello_timeout=0.5)
+    result = run_against(tmp_path, Honest(**asks), BRIEF, hello_timeout=0.5)
     assert result.outcome == "error"
     assert cause in result.reasons[0]
 
 
 def test_no_answer_to_the_hello_is_a_bench_error(tmp_path):
-    result = examine(tmp_path, Honest(hear=lambda *_: None), BRIEF, hello_timeout=0.3)
+    result = run_against(tmp_path, Honest(hear=lambda *_: None), BRIEF, hello_timeout=0.3)
     assert result.outcome == "error"
     assert "nothing came in 0.3 s" in result.reasons[0]
 
@@ -119,14 +120,14 @@ class Unplugged(Honest):
 def test_a_port_that_vanishes_is_a_bench_error(tmp_path, monkeypatch, clock, threads):
     if threads:
         monkeypatch.setattr(connection, "connect", ThreadTransport)
-    result = examine(tmp_path, Unplugged(wrong="healthy"), BRIEF, clock=clock)
+    result = run_against(tmp_path, Unplugged(wrong="healthy"), BRIEF, clock=clock)
     assert result.outcome == "error"
     assert "vanished" in result.reasons[0]
     assert result.score.windows.no_answer == 0
 
 
 def test_a_failure_that_is_already_certain_outranks_a_later_error(tmp_path):
-    result = examine(tmp_path, Unplugged(wrong="overload"), BRIEF)
+    result = run_against(tmp_path, Unplugged(wrong="overload"), BRIEF)
     assert result.outcome == "fail"
     assert broken_rules(result) == {"false_alarms"}
     assert "vanished" in result.reasons[-1]
@@ -135,7 +136,7 @@ def test_a_failure_that_is_already_certain_outranks_a_later_error(tmp_path):
 def test_an_interrupted_run_is_an_error(tmp_path):
     stop = threading.Event()
     observers = [lambda update: isinstance(update, Event) and update.time > 2 and stop.set()]
-    result = examine(tmp_path, Honest(), stop=stop, observers=observers)
+    result = run_against(tmp_path, Honest(), stop=stop, observers=observers)
     assert (result.outcome, result.reasons) == ("error", ("the run was interrupted.",))
     assert 2000 < result.timing.steps < 7000
 
@@ -146,7 +147,7 @@ def test_frames_that_the_board_loses_are_counted_and_held_against_it(tmp_path):
             if kind != SAMPLES or struct.unpack_from("<I", payload)[0] % 2000 != 1000:
                 super().hear(kind, payload)
 
-    result = examine(tmp_path, Lossy())
+    result = run_against(tmp_path, Lossy())
     assert (result.outcome, broken_rules(result)) == ("fail", {"no_answer"})
     assert result.link.frames_lost == result.score.windows.no_answer == 10
 
@@ -160,7 +161,7 @@ def test_a_board_that_resets_is_greeted_again_and_loses_only_what_it_missed(tmp_
             else:
                 self.say(first, label)
 
-    result = examine(tmp_path, Resetting())
+    result = run_against(tmp_path, Resetting())
     assert result.link.resets == 1
     assert result.link.frames_damaged == 1
     assert result.score.windows.no_answer == 1
@@ -173,9 +174,9 @@ def test_a_board_that_hangs_in_lockstep_fails_unless_it_is_waited_for(tmp_path):
             time.sleep(0.8 * (first == 1000))
             self.say(first, label)
 
-    hung = examine(tmp_path, AtABreakpoint(), BRIEF, ack_timeout=0.2)
+    hung = run_against(tmp_path, AtABreakpoint(), BRIEF, ack_timeout=0.2)
     assert (hung.outcome, hung.reasons[0]) == ("fail", "The board stopped answering at 1.1 s.")
-    assert examine(tmp_path, AtABreakpoint(), BRIEF, ack_timeout=float("inf")).outcome == "pass"
+    assert run_against(tmp_path, AtABreakpoint(), BRIEF, ack_timeout=float("inf")).outcome == "pass"
 
 
 def test_observers_get_the_run_its_events_its_last_counts_and_its_result(tmp_path):
@@ -186,7 +187,7 @@ def test_observers_get_the_run_its_events_its_last_counts_and_its_result(tmp_pat
             self.say(first, label, severity=1.7 if label == "overload" else float("nan"))
 
     seen = []
-    result = examine(tmp_path, Chatty(full_scale=4.0), BRIEF, observers=[seen.append])
+    result = run_against(tmp_path, Chatty(full_scale=4.0), BRIEF, observers=[seen.append])
     assert isinstance(seen[0], RunInfo) and isinstance(seen[-1], Result)
     assert state_after(seen[:-1]).snapshot.score == result.score
     assert replace(seen[1], identity=None) == seen[0]

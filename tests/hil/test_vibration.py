@@ -18,8 +18,8 @@ from rotortwin.scoring.score import Score
 from rotortwin.service.page.view import as_json, view
 from rotortwin.store.stored_run import StoredRun
 from tests.browser import chromium
-from tests.hil.exam import write
 from tests.hil.page_board import Honest
+from tests.hil.runs import write
 from tests.report.kept import keep
 from tests.service.page_parts import played, serving, state_after
 

@@ -8,7 +8,7 @@ import pytest
 from rotortwin.boards.endpoint import Endpoint
 from rotortwin.hil.link.messages import Identity, VerdictMessage
 from rotortwin.hil.session import Session
-from tests.hil.exam import examine
+from tests.hil.runs import run_against
 
 # At 10 kHz the index wraps at 429,496.7296 s, in the middle of this fault and of the hang.
 SKIPPED_STEPS = 429_495_000
@@ -58,7 +58,7 @@ def five_days_in(monkeypatch):
 @pytest.mark.parametrize("link, excused", [("", 0), (UNPLUG, 2)])
 def test_a_run_is_scored_across_the_wrap_of_the_index(tmp_path, five_days_in, link, excused):
     board = Threshold()
-    result = examine(tmp_path, board, FIVE_DAYS + link)
+    result = run_against(tmp_path, board, FIVE_DAYS + link)
     windows = result.score.windows
     assert (result.outcome, windows.due, windows.excused) == ("pass", 30 - excused, excused)
     assert windows.correct == windows.judged and not windows.no_answer
@@ -75,6 +75,6 @@ def test_frames_are_counted_across_the_wrap_of_the_boards_counter(tmp_path, monk
         return start_message(session)
 
     monkeypatch.setattr(Session, "start_message", count_and_start)
-    link = examine(tmp_path, board, "machine: dc-motor\nduration: 3 s").link
+    link = run_against(tmp_path, board, "machine: dc-motor\nduration: 3 s").link
     assert link.frames_sent > 2**32
     assert (link.frames_lost, link.frames_unconfirmed) == (3, 0)

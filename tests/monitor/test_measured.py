@@ -7,7 +7,7 @@ from tests import itsc
 from tests.boards.processes import behind_a_pty
 from tests.cli.command import rotortwin
 from tests.firmware.sampler import HostBuild
-from tests.hil.link_exam import posix
+from tests.hil.link_runs import posix
 from tests.monitor.replay import replayed
 from tests.monitor.rig import monitoring, plugged, until
 

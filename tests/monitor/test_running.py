@@ -11,7 +11,7 @@ from asyncua.sync import Client
 
 from tests.browser import chromium
 from tests.cli.command import rotortwin, started
-from tests.hil.link_exam import posix
+from tests.hil.link_runs import posix
 from tests.monitor.rig import currents, monitoring, plugged, until
 
 pytestmark = posix

@@ -11,10 +11,10 @@ from rotortwin import api
 from rotortwin.boards.attach import plan_board
 from rotortwin.hil.observe import Event
 from rotortwin.store.stored_run import StoredRun
-from tests.boards.plain_exam import examine_plain
+from tests.boards.plain_runs import run_plain
 from tests.boards.sketches import Sketch
-from tests.hil.exam import examine, write
 from tests.hil.page_board import Honest, listening
+from tests.hil.runs import run_against, write
 from tests.protection.relays import ByTheClock, Relay
 
 JAM = """
@@ -54,7 +54,7 @@ def board_file(folder, url, keys):
 def test_the_current_stops_within_the_delay_half_a_cycle_and_five_milliseconds(tmp_path, clock):
     board, events = Relay(rate=5000, window=500, period=500, limit=6), []
     text = JAM.replace("6 s", "3 s")
-    result = examine(tmp_path, board, text, clock=clock, observers=[events.append])
+    result = run_against(tmp_path, board, text, clock=clock, observers=[events.append])
     assert result.outcome == "pass", result.reasons
     (arrival, *_) = (e.time for e in events if isinstance(e, Event) and e.detail == "stopped")
     last = np.flatnonzero(np.abs(board.taken).max(axis=1) > 0.5)[-1] / board.rate
@@ -65,7 +65,7 @@ def test_the_current_stops_within_the_delay_half_a_cycle_and_five_milliseconds(t
 
 def test_a_motor_restarts_with_its_inrush_after_a_reclose(tmp_path):
     board = Relay(limit=6, off_time=2.5)
-    result = examine(tmp_path, board, JAM)
+    result = run_against(tmp_path, board, JAM)
     facts = {name: value for name, (value, _) in result.info.machine.facts.items()}
     closed = result.score.trips[0].time + 2.5 + api.load_machine("induction-1.1kw").contactor_delay
     assert result.outcome == "pass", result.reasons
@@ -84,7 +84,7 @@ def test_any_machine_runs_down_when_tripped_and_is_scored_again_once_it_is_back(
     text = f"machine: {machine}\nduration: 12 s\ntimeline: [{entry}]\nexpect: {{control: false}}"
     plan = (1.5, "trip"), (3, "reclose")
     board = ByTheClock(plan=plan, channels=("speed",), full_scale=2000.0)
-    result = examine(tmp_path, board, text)
+    result = run_against(tmp_path, board, text)
     speed = np.ravel(board.taken)
     assert result.outcome == "pass", result.reasons
     assert speed[2990] < 0.96 * speed[990] and speed[-1] == approx(speed[990], rel=0.03)
@@ -92,15 +92,15 @@ def test_any_machine_runs_down_when_tripped_and_is_scored_again_once_it_is_back(
 
 
 def test_a_trip_on_the_inrush_is_a_nuisance_trip(tmp_path):
-    result = examine(tmp_path, Relay(limit=6, delay=0.1), START)
+    result = run_against(tmp_path, Relay(limit=6, delay=0.1), START)
     assert [reason.code for reason in result.reasons] == ["nuisance_trip"]
     assert "during a start" in result.reasons[0]
-    assert examine(tmp_path, Relay(limit=6, delay=1.0), START).outcome == "pass"
+    assert run_against(tmp_path, Relay(limit=6, delay=1.0), START).outcome == "pass"
 
 
 def test_a_start_against_a_locked_rotor_must_be_tripped_from_the_start(tmp_path):
     text = START + "  - {at: 0.5 s, inject: locked_rotor, trip_within: 2 s}\n"
-    result = examine(tmp_path, Relay(limit=6, delay=1.0), text)
+    result = run_against(tmp_path, Relay(limit=6, delay=1.0), text)
     assert result.outcome == "pass" and result.score.trips[0].seconds == approx(1.0)
     assert result.hottest.at_start == approx(40) and result.hottest.time == approx(2.0, abs=0.15)
 
@@ -108,12 +108,12 @@ def test_a_start_against_a_locked_rotor_must_be_tripped_from_the_start(tmp_path)
 def test_a_locked_rotor_at_a_start_can_be_named_too(tmp_path):
     text = START.replace("4 s", "8 s") + "  - {at: 0.5 s, inject: locked_rotor}\n"
     board = ByTheClock(labels=("healthy", "locked_rotor"), plan=[(2, "locked_rotor")])
-    assert examine(tmp_path, board, text).outcome == "pass"
+    assert run_against(tmp_path, board, text).outcome == "pass"
 
 
 def test_the_result_tells_a_motor_that_was_saved_from_one_that_burnt(tmp_path):
     text = JAM.replace("6 s", "40 s").replace("for: 2 s, ", "").replace("1.5 s", "35 s")
-    quick, slow = (examine(tmp_path, Relay(limit=6, delay=delay), text) for delay in (1, 30))
+    quick, slow = (run_against(tmp_path, Relay(limit=6, delay=delay), text) for delay in (1, 30))
     assert quick.hottest.temperature < quick.hottest.limit == 155 < slow.hottest.temperature
     assert not any("insulation" in note for note in quick.notes)
     assert any("over the 155 °C of its insulation class F" in note for note in slow.notes)
@@ -157,7 +157,7 @@ def test_a_label_recloses_too_and_then_trips_on_the_inrush(tmp_path):
 @pytest.mark.parametrize("clock", ["lockstep", "realtime"])
 def test_a_plain_boards_word_trips(tmp_path, clock):
     top = "baud: 115200\ntrips: [overload]"
-    result = examine_plain(tmp_path, Sketch(), {"clock": clock}, top=top)
+    result = run_plain(tmp_path, Sketch(), {"clock": clock}, top=top)
     assert result.outcome == "pass", result.reasons
     assert [(trip.fault, trip.label) for trip in result.score.trips] == [("overload", "overload")]
 
@@ -203,14 +203,14 @@ def test_a_python_board_trips_and_recloses(tmp_path):
 
 def test_a_trip_is_not_lost_to_a_link_fault(tmp_path):
     text = JAM + "link: [{at: 1.2 s, inject: dropped_bytes/from_board, rate: 10 %, for: 0.7 s}]"
-    assert examine(tmp_path, Relay(limit=6), text).score.trips[0].finding == "in time"
+    assert run_against(tmp_path, Relay(limit=6), text).score.trips[0].finding == "in time"
 
 
 def test_a_trip_on_a_healthy_recording_is_a_nuisance_though_nothing_stops(tmp_path):
     rows = "".join(f"{n / 1000},1,1,1\n" for n in range(3000))
     write(tmp_path, f"t,ia,ib,ic\n{rows}", "run.csv")
     text = "recording: {file: run.csv}\ntruth: [{from: 0 s, to: 3 s, label: healthy}]"
-    result = examine(tmp_path, ByTheClock(plan=[(2, "trip")]), text)
+    result = run_against(tmp_path, ByTheClock(plan=[(2, "trip")]), text)
     assert [reason.code for reason in result.reasons] == ["nuisance_trip"]
     assert any("no contactor" in note for note in result.notes)
 
@@ -218,11 +218,13 @@ def test_a_trip_on_a_healthy_recording_is_a_nuisance_though_nothing_stops(tmp_pa
 def test_a_motor_that_its_healthy_load_overheats_may_be_tripped(tmp_path):
     text = "machine: pmsm-2.2kw\nduration: 60 s\nsite: lab\nheat: 148.5 °C\n"
     text += "timeline: [{at: 0 s, load: 120 %}]"
-    soon, late = (examine(tmp_path, ByTheClock(plan=[(t, "trip")]), text) for t in (2, 55))
+    soon, late = (run_against(tmp_path, ByTheClock(plan=[(t, "trip")]), text) for t in (2, 55))
     assert soon.hottest.temperature < 150 < late.hottest.temperature
     assert (soon.outcome, late.outcome) == ("fail", "pass")
     assert late.score.trips[0].cause == "during overheating"
-    always = examine(tmp_path, ByTheClock(), text.replace("148.5", "170").replace("60 s", "3 s"))
+    always = run_against(
+        tmp_path, ByTheClock(), text.replace("148.5", "170").replace("60 s", "3 s")
+    )
     assert always.outcome == "error" and "too hot for its insulation" in always.reasons[0]
 
 
@@ -233,7 +235,7 @@ def test_a_motor_too_weak_to_start_is_reclosed_all_the_same(tmp_path, off_time, 
     text += "  - {at: 0 s, load: 120 %, voltage: 95 %}\n"
     text += "  - {at: 2 s, inject: overload, severity: 130 %, for: 0.6 s, trip_within: 0.6 s}"
     plan = (2.5, "trip"), (2.5 + off_time, "reclose"), (15, "trip")
-    result = examine(tmp_path, ByTheClock(plan=plan), text)
+    result = run_against(tmp_path, ByTheClock(plan=plan), text)
     assert result.score.trips[1].finding == ("nuisance" if runs_again else "allowed")
 
 
@@ -241,7 +243,7 @@ def test_a_motor_too_weak_to_start_is_reclosed_all_the_same(tmp_path, off_time, 
     "keys, first", [("site: {temperature: 20..30 °C}", (20, 30)), ("site: lab", (118, 123))]
 )
 def test_a_band_of_temperature_that_a_scenario_states_gives_its_first_heat(tmp_path, keys, first):
-    result = examine(tmp_path, Relay(limit=6), f"{JAM}{keys}")
+    result = run_against(tmp_path, Relay(limit=6), f"{JAM}{keys}")
     assert first[0] <= result.hottest.at_start <= first[1]
 
 
@@ -258,7 +260,7 @@ def test_a_script_cannot_block_the_cooling_of_a_motor_whose_temperature_it_holds
 
 def test_a_relay_that_recloses_on_a_jam_until_the_motor_burns_fails(tmp_path):
     text = JAM.replace("6 s", "100 s\nheat: 140 °C").replace("for: 2 s, ", "")
-    result = examine(tmp_path, Relay(limit=6, delay=0.4, off_time=0.5), text)
+    result = run_against(tmp_path, Relay(limit=6, delay=0.4, off_time=0.5), text)
     assert {trip.finding for trip in result.score.trips} == {"in time"}
     assert [reason.code for reason in result.reasons] == ["overheated"]
 
@@ -272,17 +274,17 @@ class Stuck(Relay):
 
 def test_a_board_that_holds_its_trip_against_the_operator_trips_a_healthy_motor(tmp_path):
     text = JAM.replace("expect", "  - {at: 4 s, running: 1}\nexpect")
-    result = examine(tmp_path, Stuck(limit=6, window=20, period=10), text)
+    result = run_against(tmp_path, Stuck(limit=6, window=20, period=10), text)
     assert [reason.code for reason in result.reasons] == ["nuisance_trip"]
 
 
 def test_a_fault_may_come_with_the_operators_restart(tmp_path):
     again = "  - {at: 4 s, running: 1, inject: locked_rotor, trip_within: 1.5 s}\n"
     text = JAM.replace("expect: {control: false}\n", again)
-    result = examine(tmp_path, Relay(limit=6), text)
+    result = run_against(tmp_path, Relay(limit=6), text)
     assert result.outcome == "pass" and result.score.trips[1].seconds == approx(0.5)
 
 
 def test_a_trip_for_a_jam_may_cut_off_an_overload_that_was_ridden_through(tmp_path):
     overload = "  - {at: 0.5 s, inject: overload, severity: 130 %, trip_after: 60 s}\nexpect"
-    assert examine(tmp_path, Relay(limit=6), JAM.replace("expect", overload)).outcome == "pass"
+    assert run_against(tmp_path, Relay(limit=6), JAM.replace("expect", overload)).outcome == "pass"

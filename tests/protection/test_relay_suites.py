@@ -9,7 +9,7 @@ from pytest import approx
 from rotortwin import api
 from rotortwin.scenarios.scripts import load_scenarios
 from tests.cli.command import rotortwin
-from tests.hil.exam import write
+from tests.hil.runs import write
 from tests.protection.relays import EXAMPLES, build_example
 
 pytestmark = pytest.mark.skipif(
@@ -23,7 +23,7 @@ def replica_time(current, heat=0.0):
     return TIME_CONSTANT * math.log((current**2 - heat) / (current**2 - LIMIT))
 
 
-def sit(folder, name, settings=""):
+def run_suite(folder, name, settings=""):
     relay = build_example(folder, settings=settings) / "relay"
     return [
         api.run(each, f"exec:{relay}", clock="lockstep", seed=1) for each in load_scenarios(name)
@@ -35,7 +35,7 @@ def codes(results):
 
 
 def test_the_example_passes_class_10_in_the_times_of_its_replica(tmp_path):
-    results = sit(tmp_path, "relay-class-10")
+    results = run_suite(tmp_path, "relay-class-10")
     assert [result.outcome for result in results] == ["pass"] * 4
     times = [trip.seconds for result in results for trip in result.score.trips]
     after_the_pause = math.exp(-15 / (3 * TIME_CONSTANT))
@@ -52,7 +52,7 @@ def test_the_example_passes_class_10_in_the_times_of_its_replica(tmp_path):
     ],
 )
 def test_a_relay_that_is_off_fails_for_that_reason(tmp_path, settings, name, code):
-    assert codes(sit(tmp_path, name, settings)) == {code}
+    assert codes(run_suite(tmp_path, name, settings)) == {code}
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_each_class_takes_the_trip_times_of_its_own_band(tmp_path, seconds, clas
 
 
 def test_the_example_lets_its_motor_start_and_saves_it_from_a_jam(tmp_path):
-    (result,) = sit(tmp_path, EXAMPLES / "relay/motor.yaml")
+    (result,) = run_suite(tmp_path, EXAMPLES / "relay/motor.yaml")
     assert result.outcome == "pass" and result.hottest.temperature < result.hottest.limit
 
 

@@ -12,7 +12,7 @@ from rotortwin.scenarios.recording_file import read_recording
 from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.scenarios.simulation import write_signals
 from rotortwin.twin.machine import Channel
-from tests.hil.exam import BRIEF, write
+from tests.hil.runs import BRIEF, write
 
 asammdf = pytest.importorskip("asammdf", reason="needs the mdf extra")
 pq = pytest.importorskip("pyarrow.parquet", reason="needs the parquet extra")

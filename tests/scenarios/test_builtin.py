@@ -6,7 +6,7 @@ from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.scenarios.validation import check_passable, truth_of_seed
 from rotortwin.scoring.rules import failures
 from tests.hil.page_board import Honest, listening
-from tests.scoring.paper_run import sit
+from tests.scoring.paper_run import score_board
 from tests.shipped import FOR_A_DETECTOR
 
 
@@ -21,7 +21,7 @@ def test_a_built_in_scenario_is_not_passed_by_a_timer(name):
         def by_the_clock(end):
             return learnt.during(end - 0.001, end)[0].label.partition("+")[0]
 
-        scorer = sit(truth, by_the_clock, scenario.duration, scenario.expect)
+        scorer = score_board(truth, by_the_clock, scenario.duration, scenario.expect)
         return not failures(scorer, scenario.steps, finished=True)
 
     assert passes(truths[0], truths[0])

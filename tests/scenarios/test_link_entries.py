@@ -7,7 +7,7 @@ from rotortwin.errors import InputError
 from rotortwin.scenarios.link_faults import LinkFault, draw_link_faults
 from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.scenarios.validation import truth_of_seed
-from tests.hil.exam import write
+from tests.hil.runs import write
 
 SCENARIO = """machine: dc-motor
 duration: 12 s

@@ -4,7 +4,7 @@ from rotortwin import api
 from rotortwin.errors import InputError
 from rotortwin.scenarios.validation import truth_of_seed
 from rotortwin.twin.conventions import KNOWN_FAULTS
-from tests.hil.exam import write
+from tests.hil.runs import write
 
 
 def recorded(folder, word, keys=""):

@@ -11,7 +11,7 @@ from rotortwin.scenarios.site import PLANT
 from rotortwin.scenarios.validation import check_passable, truth_of_seed
 from rotortwin.twin.dc.parameters import BRUSH_SHARE
 from tests.cli.command import rotortwin
-from tests.hil.exam import write
+from tests.hil.runs import write
 
 DC, MOTOR = "machine: dc-motor\n", "machine: induction-1.1kw\n"
 PLATE = """

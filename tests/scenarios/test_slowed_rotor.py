@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rotortwin import api
-from tests.hil.exam import examine, write
 from tests.hil.page_board import Honest
+from tests.hil.runs import run_against, write
 
 FAN = """
 kind: induction
@@ -24,7 +24,7 @@ timeline:
 
 def test_an_overcurrent_detector_is_not_failed_for_the_run_up(tmp_path):
     write(tmp_path, FAN, "fan.yaml")
-    result = examine(tmp_path, Honest(), SLOWED + "expect: {settle: 0.2 s}")
+    result = run_against(tmp_path, Honest(), SLOWED + "expect: {settle: 0.2 s}")
     assert (result.outcome, result.reasons) == ("pass", ())
     assert result.score.windows.unscored > 10 and result.score.false_alarms.healthy_time > 3
 

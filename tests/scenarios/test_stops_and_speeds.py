@@ -15,8 +15,8 @@ from rotortwin.scenarios.timers import control_of
 from rotortwin.scenarios.validation import check_passable
 from rotortwin.scoring.reasons import Code
 from rotortwin.scoring.rules import failures
-from tests.hil.exam import write
-from tests.scoring.paper_run import saying, sit
+from tests.hil.runs import write
+from tests.scoring.paper_run import saying, score_board
 
 MOTORS = ["induction-1.1kw", "dc-motor", "drive-2.2kw", "pmsm-2.2kw"]
 
@@ -34,7 +34,7 @@ def played(scenario):
 
 
 def broken_rules(scenario, truth, *said):
-    scorer = sit(truth, saying((0, "healthy"), *said), scenario.duration, scenario.expect)
+    scorer = score_board(truth, saying((0, "healthy"), *said), scenario.duration, scenario.expect)
     return {reason.code for reason in failures(scorer, scenario.steps, finished=True)}
 
 

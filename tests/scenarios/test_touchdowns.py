@@ -11,10 +11,10 @@ from rotortwin.scenarios.recorded_labels import faults_of
 from rotortwin.scoring.rules import failures
 from rotortwin.scoring.trips import Trip, TripExam
 from rotortwin.scoring.truth import Episode, TripTimes
-from tests.hil.exam import examine, write
 from tests.hil.page_board import Honest, listening
+from tests.hil.runs import run_against, write
 from tests.protection.relays import TRIP
-from tests.scoring.paper_run import fault, saying, sit, truth_of
+from tests.scoring.paper_run import fault, saying, score_board, truth_of
 from tests.twin.amb.rigs import RIG
 
 CLEARANCE = 100e-6
@@ -103,7 +103,7 @@ def test_a_board_that_alarms_on_a_touchdown_passes(folder, latches):
             return super().detect(rows)
 
     board = Latching(limit=1.02 * CLEARANCE) if latches else Proximity(limit=1.02 * CLEARANCE)
-    result = examine(folder, board, CRITICAL, latches)
+    result = run_against(folder, board, CRITICAL, latches)
     assert (result.outcome, result.reasons) == ("pass", ())
     assert result.score.windows.unscored > 5 and result.score.false_alarms.healthy_time > 0.5
 
@@ -126,28 +126,28 @@ def test_a_board_whose_own_trip_spoils_the_commissioning_fails(folder):
 
     write(folder, (folder / "rig.yaml").read_text("utf-8") + "run_down: 2 s\n", "rig.yaml")
     text = CRITICAL.replace("speed: 600 rpm", "commission: 2 s").replace("6 s", "3 s")
-    result = examine(folder, Tripping(), text)
+    result = run_against(folder, Tripping(), text)
     assert any("had a touchdown at 1." in note for note in result.notes)
     assert (result.outcome, result.reasons[0].code) == ("fail", "nuisance_trip")
 
 
 def test_touchdown_is_a_right_name_of_the_fault_that_caused_it(tmp_path):
     text = DROPPED + "expect: {control: false, settle: 0.2 s, within: 0.5 s}"
-    result = examine(tmp_path, Proximity(limit=250e-6), text)
+    result = run_against(tmp_path, Proximity(limit=250e-6), text)
     assert (result.outcome, result.score.episodes[0].in_time) == ("pass", True)
 
 
 def test_an_alarm_has_settle_to_end_after_the_lift_off_and_no_more():
     truth = truth_of((0,), (2, "touchdown"), (3,))
     for until, codes in ((3.5, []), (4.5, ["false_alarms"])):
-        scorer = sit(truth, saying((0, "healthy"), (2, "fault"), (until, "healthy")), 6)
+        scorer = score_board(truth, saying((0, "healthy"), (2, "fault"), (until, "healthy")), 6)
         assert [reason.code for reason in failures(scorer, 6000, True)][:1] == codes
 
 
 def test_a_fault_that_begins_in_a_touchdown_has_its_time_from_the_lift_off():
     bias = fault("sensor_bias/1", 2.5)
     truth = truth_of((0,), (2, "touchdown"), (2.5, bias, "touchdown"), (8, bias))
-    scorer = sit(truth, saying((0, "healthy"), (2, "unknown"), (8.5, "sensor_bias/1")), 12)
+    scorer = score_board(truth, saying((0, "healthy"), (2, "unknown"), (8.5, "sensor_bias/1")), 12)
     assert failures(scorer, 12_000, True) == []
 
 

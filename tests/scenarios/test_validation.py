@@ -7,7 +7,7 @@ from rotortwin.cli.app import app
 from rotortwin.errors import InputError
 from rotortwin.scenarios import validation
 from rotortwin.scenarios.scenario_file import load_scenario
-from tests.hil.exam import BRIEF, write
+from tests.hil.runs import BRIEF, write
 
 FIRST_AND_MASKED = ((2, "overload"), (10, "brush_wear"))
 

@@ -1,4 +1,4 @@
-"""Generated scenarios, and boards that sit them on paper, control run included."""
+"""Generated scenarios, and boards that answer them on paper, control run included."""
 
 import random
 import tempfile
@@ -16,7 +16,7 @@ from rotortwin.scoring.control import Control, alarms_of
 from rotortwin.scoring.progress import LinkCounts, RunProgress
 from rotortwin.scoring.timing import Timing
 from rotortwin.scoring.windows import Grid
-from tests.scoring.paper_run import sit
+from tests.scoring.paper_run import score_board
 
 FAULTS = ("overload, severity: 180 %", "open_phase/a..c", "winding_short/a..c, severity: 5 %")
 QUARTERS = Grid(rate=100, window=25, period=25)
@@ -125,7 +125,7 @@ def _result(scenario, board, truth, **facts):
         changes.append((time + board.latency, label := say(time)))
         return label
 
-    scorer = sit(truth, noted, scenario.duration, expect, grid, board.latency, finish=False)
+    scorer = score_board(truth, noted, scenario.duration, expect, grid, board.latency, finish=False)
     paper = Board("paper", "paper", "")
     info = RunInfo("", None, 0, scenario.duration, 0, "lockstep", expect, paper)
     total = round(scenario.duration * grid.rate)

@@ -26,7 +26,9 @@ def saying(*changes):
     return lambda end: [label for time, label in changes if end > time + 1e-9][-1]
 
 
-def sit(truth, board, seconds, expect=None, grid=TENTHS, latency=0.0, finish=True, harms=()):
+def score_board(
+    truth, board, seconds, expect=None, grid=TENTHS, latency=0.0, finish=True, harms=()
+):
     """Return the scorer, after `board(window's end)` has answered each window, or not with None."""
     scorer = Scorer(truth, expect or Expect(), grid)
     for harm in harms:

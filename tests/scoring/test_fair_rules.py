@@ -8,11 +8,14 @@ from rotortwin.scoring.progress import LinkCounts, RunProgress
 from rotortwin.scoring.timing import Timing
 from rotortwin.scoring.truth import Episode
 from rotortwin.scoring.windows import Grid
-from tests.scoring.paper_run import TENTHS, fault, saying, sit, truth_of
+from tests.scoring.paper_run import TENTHS, fault, saying, score_board, truth_of
 
 
 def codes(truth, board, seconds=20, grid=TENTHS, **expect):
-    scorer, total = sit(truth, board, seconds, Expect(**expect), grid, finish=False), 1000 * seconds
+    scorer, total = (
+        score_board(truth, board, seconds, Expect(**expect), grid, finish=False),
+        1000 * seconds,
+    )
     progress = RunProgress(total, total, seconds, Timing(), LinkCounts(), error=None)
     return {reason.code for reason in decide(scorer, progress)}
 
@@ -22,7 +25,7 @@ def test_a_delay_that_meets_within_costs_no_accuracy(length, delay, within):
     truth = truth_of((0,), (2, fault("bar", 2)), (2 + length,))
     board = saying((0, "healthy"), (2 + delay, "bar"), (2 + length, "healthy"))
     assert codes(truth, board, 24, within=within, accuracy="100 %") == set()
-    late = sit(truth, board, 24, Expect(within=within)).score().windows.late
+    late = score_board(truth, board, 24, Expect(within=within)).score().windows.late
     assert late == round(10 * (delay - Expect().settle))
 
 
@@ -92,7 +95,7 @@ def test_unknown_is_free_only_after_a_start_or_a_change_of_speed(since, until, m
     truth.motions = motions
     board = saying((0, "healthy"), (since, "unknown"), (until, "healthy"))
     assert codes(truth, board) == broken
-    alarms = sit(truth, board, 20).score().false_alarms
+    alarms = score_board(truth, board, 20).score().false_alarms
     assert (alarms.count, alarms.healthy_time) == (0, pytest.approx(20 - (until - since)))
 
 

@@ -7,7 +7,7 @@ from rotortwin.scoring.impairment import ImpairedSamples
 from rotortwin.scoring.outcome import decide, outcome_of
 from rotortwin.scoring.progress import LinkCounts, RunProgress
 from rotortwin.scoring.timing import Timing
-from tests.scoring.paper_run import fault, saying, sit, truth_of
+from tests.scoring.paper_run import fault, saying, score_board, truth_of
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,9 @@ from tests.scoring.paper_run import fault, saying, sit, truth_of
 def test_a_plain_board_is_not_blamed_for_a_delay_that_a_stall_may_explain(plain, stall, outcome):
     a_tenth_late = saying((0, "healthy"), (5.5, "bar"))
     expect = Expect(within="0.5 s")
-    scorer = sit(truth_of((0,), (5, fault("bar", 5))), a_tenth_late, 10, expect, finish=False)
+    scorer = score_board(
+        truth_of((0,), (5, fault("bar", 5))), a_tenth_late, 10, expect, finish=False
+    )
     progress = RunProgress(
         10_000, 10_000, 10, Timing(10_000, 1, stall), LinkCounts(acknowledged=not plain), error=None
     )
@@ -38,7 +40,7 @@ OWN_LOSS = LinkCounts(frames_sent=100, frames_confirmed=100, frames_received=90)
 )
 def test_only_what_the_rush_after_a_stall_may_have_cost_is_the_benchs(link, silent_until, outcome):
     board = saying((0, "healthy"), (2, None), (silent_until, "healthy"))
-    scorer = sit(
+    scorer = score_board(
         truth_of((0,)), board, 10, finish=False, harms=[ImpairedSamples("stall", 2000, 2300)]
     )
     progress = RunProgress(10_000, 10_000, 10, Timing(10_000, 200, 0.2), link, error=None)
@@ -46,6 +48,8 @@ def test_only_what_the_rush_after_a_stall_may_have_cost_is_the_benchs(link, sile
 
 
 def test_a_host_that_is_late_throughout_does_not_save_a_board_that_never_answers():
-    scorer = sit(truth_of((0,)), lambda _: None, 10, harms=[ImpairedSamples("stall", 0, 10_000)])
+    scorer = score_board(
+        truth_of((0,)), lambda _: None, 10, harms=[ImpairedSamples("stall", 0, 10_000)]
+    )
     progress = RunProgress(10_000, 10_000, 10, Timing(10_000, 9000, 0.2), OWN_LOSS, error=None)
     assert outcome_of(decide(scorer, progress)) == "fail"

@@ -14,7 +14,7 @@ from rotortwin.scoring.progress import LinkCounts
 from rotortwin.scoring.score import Score
 from rotortwin.scoring.timing import Timing
 from rotortwin.service.http import serving_http
-from tests.hil.exam import write
+from tests.hil.runs import write
 
 
 def played(folder, text, every=103, vibrates=False):

@@ -13,7 +13,7 @@ from rotortwin.hil.observe import Block, Result, Snapshot
 from rotortwin.hil.run import RunOptions
 from rotortwin.service.loop import ServeLoop
 from rotortwin.service.plan import plan_serving
-from tests.hil.exam import write
+from tests.hil.runs import write
 from tests.hil.test_feed import feed_and_reader, read_all, snapshot
 
 DRILL = """machine: induction-1.1kw

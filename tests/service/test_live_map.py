@@ -32,7 +32,7 @@ from rotortwin.service.page.board_map import map_of
 from rotortwin.service.page.live_map import TRAIL, LiveMap
 from rotortwin.twin.machine import Fault
 from tests.browser import chromium
-from tests.hil.exam import write
+from tests.hil.runs import write
 
 MODEL, MOTOR = load_model("som-dc"), load_machine("dc-motor")
 STAGES = [

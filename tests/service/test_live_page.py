@@ -16,8 +16,8 @@ from rotortwin.service.launch import services
 from rotortwin.service.messages import ServiceOptions
 from rotortwin.store.result_json import result_json
 from tests.browser import chromium
-from tests.hil.exam import examine
 from tests.hil.page_board import Honest
+from tests.hil.runs import run_against
 from tests.opcua.parts import result, run_info, snapshot
 from tests.service.page_parts import played, serving
 
@@ -75,7 +75,7 @@ def test_it_follows_a_real_run_to_its_outcome_though_the_service_ends_with_it(br
         browser.wait_for_text("#message", "Waiting for a run")
         assert not browser.errors
         ended = result_json(
-            examine(tmp_path, BlindToOverload(), observers=[served.observer()], ack_timeout=60)
+            run_against(tmp_path, BlindToOverload(), observers=[served.observer()], ack_timeout=60)
         )
     browser.wait_for_text("#trouble", "The server has gone")
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from tests.browser import chromium
-from tests.hil.exam import write
 from tests.hil.page_board import listening
+from tests.hil.runs import write
 from tests.service.serving import FREE_PORTS, children, serve, start
 from tests.service.test_live_page import BlindToOverload
 

@@ -16,8 +16,8 @@ from rotortwin.errors import BenchError
 from rotortwin.hil.observe import Event, Result, RunInfo
 from rotortwin.system.children import living
 from tests.cli.command import result_in, started
-from tests.hil.exam import BRIEF, TWO_FAULTS, examine, write
 from tests.hil.page_board import Honest, listening
+from tests.hil.runs import BRIEF, TWO_FAULTS, run_against, write
 from tests.report.kept import keep
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals, limits and /proc")
@@ -98,7 +98,7 @@ def test_a_run_killed_on_the_way_is_scored_as_far_as_it_came(tmp_path):
 
 @pytest.mark.parametrize("limit, cause", [(9_001, "the run to"), (500_000, "report.html")])
 def test_a_file_that_finds_no_room_is_an_error_everywhere(tmp_path, limit, cause):
-    examine(tmp_path, Honest(), BRIEF)  # fills numba's cache, which the limit would hit first
+    run_against(tmp_path, Honest(), BRIEF)  # fills numba's cache, which the limit would hit first
     assert run_under(LIMITED_TO, limit, folder=tmp_path).returncode == 3
     assert cause in result_in(tmp_path / "run")["reasons"][0]
     assert api.rescore(tmp_path / "run").outcome == "error"

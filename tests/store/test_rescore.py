@@ -14,8 +14,8 @@ from rotortwin.report.junit import write_junit
 from rotortwin.store.result_json import result_json
 from rotortwin.store.stored_run import StoredRun
 from tests.cli.command import result_in, rotortwin
-from tests.hil.exam import BRIEF, TWO_FAULTS
 from tests.hil.page_board import SAMPLES, Honest, Slow
+from tests.hil.runs import BRIEF, TWO_FAULTS
 from tests.report.kept import keep
 
 

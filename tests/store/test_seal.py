@@ -5,7 +5,7 @@ import json
 from rotortwin import api
 from rotortwin.store.result_json import result_json
 from tests.cli.command import result_in
-from tests.hil.exam import write
+from tests.hil.runs import write
 
 SEED = 1_234_567_891
 SCENARIO = """

@@ -15,7 +15,7 @@ from rotortwin.scenarios.machines import load_machine
 from rotortwin.service.history import OperatorHistory
 from rotortwin.twin.amb.stability import unstable_bands
 from rotortwin.twin.machine import Fault
-from tests.hil.exam import write
+from tests.hil.runs import write
 from tests.twin.amb.compressor import RPM
 from tests.twin.amb.rigs import RIG, write_band
 

@@ -3,8 +3,8 @@
 from rotortwin.boards.attach import plan_board
 from rotortwin.hil.run import RunOptions, run
 from rotortwin.scenarios.scenario_file import load_scenario
-from tests.hil.exam import write
 from tests.hil.page_board import listening
+from tests.hil.runs import write
 
 OVERLOAD = """
 machine: induction-1.1kw
@@ -36,6 +36,6 @@ def run_on(folder, board, scenario=OVERLOAD, **options):
         return run(load_scenario(write(folder, scenario)), attached, options)
 
 
-def examine_plain(folder, sketch, options=None, **changes):
+def run_plain(folder, sketch, options=None, **changes):
     with listening(sketch) as url:
         return run_on(folder, board_file(folder, url, **changes), **options or {})

@@ -33,7 +33,7 @@ def write(folder, text, name="scenario.yaml"):
     return path
 
 
-def examine(folder, board, text=TWO_FAULTS, latches=False, baud=921_600, **options):
+def run_against(folder, board, text=TWO_FAULTS, latches=False, baud=921_600, **options):
     options = RunOptions(**{"clock": "lockstep", "seed": 1} | options)
     with listening(board) as url:
         attached = Board("test", "port", url, baud, latches)

@@ -1,4 +1,4 @@
-"""The exam of a board's trips, over a real socket. The test set makes each current exact."""
+"""The scoring of a board's trips, over a real socket. The test set makes each current exact."""
 
 import pytest
 from pytest import approx
@@ -7,14 +7,14 @@ from rotortwin.errors import InputError
 from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.scenarios.timers import control_of
 from rotortwin.scenarios.validation import check_passable
-from tests.hil.exam import examine, write
+from tests.hil.runs import run_against, write
 from tests.protection.relays import WINDOW, ByTheClock, Relay, on_the_test_set
 
 UNTIMED = "{at: 2 s, inject: overload, severity: 300 %, for: 4 s}"
 
 
 def outcome(folder, text, *plan, **board):
-    result = examine(folder, ByTheClock(plan=plan, **board), text)
+    result = run_against(folder, ByTheClock(plan=plan, **board), text)
     return result.outcome, {reason.code.value for reason in result.reasons}
 
 
@@ -40,7 +40,7 @@ def test_a_trip_must_come_between_its_two_times(tmp_path, time, code):
 
 
 def test_a_trip_in_time_identifies_the_fault_and_the_stop_is_not_scored(tmp_path):
-    result = examine(tmp_path, Relay(limit=5, delay=2.0), on_the_test_set(WINDOW))
+    result = run_against(tmp_path, Relay(limit=5, delay=2.0), on_the_test_set(WINDOW))
     (episode,), (trip,) = result.score.episodes, result.score.trips
     assert result.outcome == "pass"
     assert (episode.delay, episode.in_time, trip.finding, trip.time) == (2, True, "in time", 4)
@@ -78,7 +78,7 @@ def test_reclosing_at_once_does_not_begin_the_time_anew(tmp_path):
 
 def test_a_board_that_waits_may_reclose_and_need_not_wait_for_its_second_trip(tmp_path):
     plan = (4, "trip"), (7, "reclose"), (7.3, "trip"), (12, "reclose")
-    result = examine(tmp_path, ByTheClock(plan=plan), on_the_test_set(WINDOW))
+    result = run_against(tmp_path, ByTheClock(plan=plan), on_the_test_set(WINDOW))
     assert result.outcome == "pass"
     assert [trip.seconds for trip in result.score.trips] == approx([2, 0.3])
     assert result.score.false_alarms.healthy_time == approx(2 + 7)
@@ -86,7 +86,7 @@ def test_a_board_that_waits_may_reclose_and_need_not_wait_for_its_second_trip(tm
 
 def test_a_trip_that_is_taken_back_at_once_still_cuts_the_current(tmp_path):
     board = ByTheClock(plan=[(4, "trip"), (4, "reclose")])
-    examine(tmp_path, board, on_the_test_set(WINDOW))
+    run_against(tmp_path, board, on_the_test_set(WINDOW))
     assert max(abs(x) for row in board.taken[4030:4050] for x in row) < 0.1
     assert max(abs(x) for row in board.taken[4100:4120] for x in row) > 10
 
@@ -94,7 +94,7 @@ def test_a_trip_that_is_taken_back_at_once_still_cuts_the_current(tmp_path):
 @pytest.mark.parametrize("later", ["trip_within: 3 s", "decoy: true", "for: 3 s"])
 def test_a_fault_that_the_tripped_machine_never_played_prevents_a_pass(tmp_path, later):
     second = f"{{at: 14 s, inject: open_phase/a, {later}}}"
-    result = examine(tmp_path, ByTheClock(plan=[(4, "trip")]), on_the_test_set(WINDOW, second))
+    result = run_against(tmp_path, ByTheClock(plan=[(4, "trip")]), on_the_test_set(WINDOW, second))
     assert result.outcome == "error"
     assert "open_phase/a at 14 s was not tested" in result.reasons[0]
 
@@ -150,7 +150,7 @@ def test_a_timer_cannot_wait_out_a_drawn_onset_with_the_contactor_open(tmp_path)
     second = "{at: 8..15 s, inject: open_phase/a}"
     text = on_the_test_set(UNTIMED, second, keys="expect: {identify: fault}")
     plan = (2.3, "trip"), (15.5, "overload"), (16, "reclose")
-    result = examine(tmp_path, ByTheClock(plan=plan), text)
+    result = run_against(tmp_path, ByTheClock(plan=plan), text)
     assert result.outcome == "error" and "began while the machine was tripped" in result.reasons[0]
 
 
@@ -171,7 +171,7 @@ def test_a_second_trip_must_be_sooner_by_its_share(tmp_path, second, codes):
 def test_a_run_until_the_trip_ends_soon_after_it(tmp_path, clock):
     fault = "{at: 0.5 s, inject: overload, severity: 300 %, trip_within: 15 s}"
     text = on_the_test_set(fault, keys="until: trip\nexpect: {control: false}")
-    result = examine(tmp_path, Relay(limit=5), text, clock=clock)
+    result = run_against(tmp_path, Relay(limit=5), text, clock=clock)
     assert result.outcome == "pass" and 3000 <= result.timing.steps < 4000
 
 
@@ -196,7 +196,7 @@ def test_a_run_until_the_trip_does_not_end_before_its_last_fault(tmp_path):
         ("trip_whithin: 5 s", "Did you mean 'trip_within'"),
     ],
 )
-def test_trip_times_that_make_no_exam_are_refused(tmp_path, keys, cause):
+def test_trip_times_that_make_no_test_are_refused(tmp_path, keys, cause):
     text = on_the_test_set(f"{{at: 2 s, inject: overload, severity: 300 %, {keys}}}")
     with pytest.raises(InputError, match=cause):
         check_passable(load_scenario(write(tmp_path, text)))

@@ -1,4 +1,4 @@
-"""A short scenario with link faults, and boards to sit it."""
+"""A short scenario with link faults, and boards to run it against."""
 
 import struct
 import sys
@@ -9,13 +9,13 @@ import pytest
 from rotortwin.hil.link.board import Board, ResetControl
 from rotortwin.hil.run import RunOptions, run
 from rotortwin.scenarios.scenario_file import load_scenario
-from tests.hil.exam import write
 from tests.hil.page_board import SAMPLES, Honest, listening, unpack
+from tests.hil.runs import write
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs pseudo-terminals")
 both_clocks = pytest.mark.parametrize("clock", ["lockstep", "realtime"])
 
-EXAM = """
+SCENARIO = """
 machine: induction-1.1kw
 duration: 2.5 s
 timeline:
@@ -27,8 +27,8 @@ UNPLUG = "at: 0.3 s, inject: unplug, for: 0.3 s"
 RESET = "at: 0.3 s, inject: reset, for: 0.4 s"
 
 
-def exam_with(*entries):
-    return EXAM + "".join(f"  - {{{entry}}}\n" for entry in entries)
+def scenario_with(*entries):
+    return SCENARIO + "".join(f"  - {{{entry}}}\n" for entry in entries)
 
 
 class Hardy(Honest, ResetControl):
@@ -53,8 +53,8 @@ class Hardy(Honest, ResetControl):
         return [payload for kind, payload in self.heard if kind == SAMPLES]
 
 
-def sit(folder, board, *entries, clock="lockstep", baud=921_600, **options):
-    scenario = load_scenario(write(folder, exam_with(*entries)))
+def run_linked(folder, board, *entries, clock="lockstep", baud=921_600, **options):
+    scenario = load_scenario(write(folder, scenario_with(*entries)))
     with listening(board) as url:
         attached = Board("test", "port", url, baud, resettable=True, control=board)
         return run(scenario, attached, RunOptions(clock, seed=1, **options))
