@@ -2,8 +2,8 @@
 
     python -m benchmarks.realtime [--seconds 1800] [--model som]
 
-A virtual board, a run folder, both services, a subscriber and a scraper. The bare loop follows,
-for five minutes at most. Linux only.
+A virtual board, a run folder, both services, a subscriber and a scraper. The bare loop runs at
+the same time in a process of its own, and claims a core as the twin does. Linux only.
 """
 
 import argparse
@@ -14,6 +14,8 @@ import sys
 import tempfile
 import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -24,8 +26,6 @@ from benchmarks.soak import soak
 from rotortwin.hil.pacing import STEP, run_on_fine_loop, wait_until
 from rotortwin.scoring.timing import Lateness
 from rotortwin.system.scheduling import realtime_scheduling
-
-LONGEST_BARE_LOOP = 300
 
 
 def bare_loop(seconds):
@@ -70,7 +70,7 @@ def watch(opcua_url, http_url, seconds, pid):
     print(f"Over {seconds} s the machine fell {1e3 * subscriber.drift():+.3f} ms behind the wall.")
 
 
-def whole_product(seconds, model, folder):
+def both_loops(seconds, model, folder, other):
     (folder / "s.yaml").write_text(soak(seconds, 10))
     command = [sys.executable, "-m", "rotortwin", "run", "s.yaml", "--board", f"builtin:{model}"]
     command += ["--serve", "--opcua-port", "0", "--http-port", "0", "--out", "run", "--seed", "1"]
@@ -79,6 +79,7 @@ def whole_product(seconds, model, folder):
         urls = [word.rstrip(",") for word in process.stdout.readline().split() if "://" in word]
         process.stderr.readline()
         threading.Thread(target=process.stderr.read, daemon=True).start()
+        bare = other.submit(bare_loop, seconds - 1)
         began, cpu = time.perf_counter(), cpu_seconds(process.pid)
         watch(*urls, seconds - 8, process.pid)
         share = (cpu_seconds(process.pid) - cpu) / (time.perf_counter() - began)
@@ -89,7 +90,7 @@ def whole_product(seconds, model, folder):
         f"Outcome {result['outcome']}; {link['frames_lost']} of {link['frames_sent']} frames lost; "
         f"the run loop took {share:.0%} of a core."
     )
-    return tuple(result["timing"].values())
+    return {"twin, board and services": result["timing"].values(), "bare timer loop": bare.result()}
 
 
 def main():
@@ -97,11 +98,12 @@ def main():
     parser.add_argument("--seconds", type=int, default=1800)
     parser.add_argument("--model", default="som")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        rows = {
-            "twin, board and services": whole_product(options.seconds, options.model, Path(folder)),
-            "bare timer loop": bare_loop(min(options.seconds, LONGEST_BARE_LOOP)),
-        }
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1, get_context("spawn")) as other,
+    ):
+        other.submit(bare_loop, 1).result()  # its imports are done before the run begins
+        rows = both_loops(options.seconds, options.model, Path(folder), other)
     print("| loop | steps over 1 ms late | p99 lateness | worst |\n|---|---|---|---|")
     for name, (steps, late, p99, worst) in rows.items():
         share = f"{late} of {steps:,} ({100 * late / steps:.3f} %)"

@@ -1,45 +1,93 @@
-"""Where a step's time goes, with each clock, and how fast lockstep is beside the twin alone.
+"""What a step costs: in real time beside 0.1.0, and in lockstep beside the bare kernel.
 
-    python -m benchmarks.step [--board native:spectral]
+    python -m benchmarks.step [realtime] [lockstep] [profile] [--board native:spectral ...]
 
-A timer looks at the stack of a real run, so that caches are as cold as they are there. POSIX only.
+A figure and its peer are measured in turn, and the medians of the rounds are printed. 0.1.0 is
+taken from the git history. POSIX only.
 """
 
 import argparse
+import os
 import signal
+import subprocess
+import sys
+import tempfile
 import time
 from collections import Counter
+from pathlib import Path
+from statistics import median
 
-from rotortwin.api import scenario
-from rotortwin.boards.attach import plan_board
+from benchmarks.step_job import Stopwatch, observe_run
+from rotortwin.api import load_machine
 from rotortwin.hil.observe import Event, Result
-from rotortwin.hil.run import RunOptions, run
-from rotortwin.scenarios.player import Player
 
+ROOT = Path(__file__).parents[1]
+FIRST_RELEASE = "14c54b7"
+ROUNDS = 7
 LOOK_EVERY = 731e-6
 """Out of step with the millisecond."""
-WAITING = {"select": "asleep, or waiting for the board", "wait_until": "spinning to the deadline"}
+WAITING = ("select", "idle_until")
 STAGES = {
-    "twin.sensors": "sensors",
-    "twin.adc": "ADC",
-    "twin.resampler": "ADC",
+    "twin.sensors": "sensors and ADC",
+    "twin.adc": "sensors and ADC",
+    "twin.resampler": "sensors and ADC",
     "twin.machine": None,
     "twin.": "machine",
-    "scenarios.": "timeline",
+    "scenarios.": "timeline and site",
     "hil.stream": "framing",
-    "hil.messages": "framing",
-    "hil.framing": "framing",
-    "hil.posix": "port",
-    "hil.transport": "port",
+    "hil.link.messages": "framing",
+    "hil.link.framing": "framing",
     "hil.link": "port",
     "scoring.": "scoring",
     "": "event loop and the rest",
 }
 
 
+def realtime_cost(tree, board):
+    command = [sys.executable, str(ROOT / "benchmarks" / "step_job.py"), board, "6"]
+    return float(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(tree)}))
+
+
+def realtime(boards):
+    print("| board | CPU µs a real-time step | with 0.1.0 | share |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as old:
+        archive = subprocess.check_output(["git", "archive", FIRST_RELEASE, "rotortwin"], cwd=ROOT)
+        subprocess.run(["tar", "x", "-C", old], input=archive, check=True)
+        for board in boards or ["native:spectral"]:
+            print_row(
+                board,
+                [(realtime_cost(ROOT, board), realtime_cost(old, board)) for _ in range(ROUNDS)],
+            )
+
+
+def kernel_speed(seconds):
+    twin, began = load_machine("induction-1.1kw").start(1), time.perf_counter()
+    for _ in range(2 * seconds):
+        twin.advance(500)
+    return seconds / (time.perf_counter() - began)
+
+
+def lockstep_speed(board, seconds):
+    observe_run(board, "lockstep", seconds, stopwatch := Stopwatch(time.perf_counter))
+    return seconds / stopwatch.seconds
+
+
+def lockstep(boards):
+    print("| board | lockstep, times real time | the bare kernel | share |\n|---|---|---|---|")
+    for board in boards or [f"native:{name}" for name in ("spectral", "power", "stator", "som")]:
+        print_row(board, [(lockstep_speed(board, 100), kernel_speed(100)) for _ in range(ROUNDS)])
+
+
+def print_row(board, rounds):
+    own, peer = map(median, zip(*rounds, strict=True))
+    shares = sorted(100 * a / b for a, b in rounds)
+    spread = f"{median(shares):.0f} % ({shares[0]:.0f} to {shares[-1]:.0f})"
+    print(f"| `{board}` | {own:.0f} | {peer:.0f} | {spread} |", flush=True)
+
+
 def stage_of(frame):
-    if waiting := WAITING.get(frame.f_code.co_name):
-        return waiting
+    if frame.f_code.co_name in WAITING:
+        return "asleep, or waiting for the board"
     while frame:
         package, _, module = frame.f_globals["__name__"].partition(".")
         stage = next(name for start, name in STAGES.items() if module.startswith(start))
@@ -49,7 +97,7 @@ def stage_of(frame):
 
 
 class Profile:
-    """An observer that counts from the run's first step to its result."""
+    """A timer looks at the stack of a real run, so that caches are as cold as they are there."""
 
     def __init__(self):
         self.seconds = Counter()
@@ -68,40 +116,28 @@ class Profile:
         self._last = time.perf_counter()
 
 
-def healthy(seconds):
-    @scenario(machine="induction-1.1kw", duration=f"{seconds} s")
-    def commissioned(rig):
-        yield rig.commission(2)
-
-    return commissioned
+def microseconds_per_step(board, clock, seconds):
+    observe_run(board, clock, seconds, looks := Profile())
+    return Counter({stage: 1e3 * spent / seconds for stage, spent in looks.seconds.items()})
 
 
-def microseconds_per_step(plan, clock, seconds):
-    profile = Profile()
-    with plan.attach() as board:
-        result = run(healthy(seconds), board, RunOptions(clock, 1, observers=[profile]))
-    assert result.outcome == "pass", result.reasons
-    return Counter({stage: 1e3 * spent / seconds for stage, spent in profile.seconds.items()})
-
-
-def twin_alone(seconds):
-    player, began = Player(healthy(seconds), 1), time.perf_counter()
-    while player.step < 1000 * seconds:
-        player.advance(200)
-    return seconds / (time.perf_counter() - began)
+def profile(boards):
+    for board in boards or ["native:spectral"]:
+        in_lockstep = microseconds_per_step(board, "lockstep", 240)
+        in_real_time = microseconds_per_step(board, "realtime", 20)
+        print(f"| µs a step, with `{board}` | real time | lockstep |\n|---|---|---|")
+        for stage, _ in (in_real_time + in_lockstep).most_common():
+            print(f"| {stage} | {in_real_time[stage]:.1f} | {in_lockstep[stage]:.1f} |")
 
 
 def main():
+    parts = {each.__name__: each for each in (realtime, lockstep, profile)}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--board", default="native:spectral")
-    plan = plan_board(parser.parse_args().board)
-    lockstep = microseconds_per_step(plan, "lockstep", 240)
-    speed = 1e3 / lockstep.total()
-    print(f"Lockstep: {speed:.0f} times real time. Twin and sensors alone: {twin_alone(120):.0f}.")
-    realtime = microseconds_per_step(plan, "realtime", 30)
-    print("| µs a step | real time | lockstep |\n|---|---|---|")
-    for stage, _ in (realtime + lockstep).most_common():
-        print(f"| {stage} | {realtime[stage]:.1f} | {lockstep[stage]:.1f} |")
+    parser.add_argument("parts", nargs="*", choices=[[], *parts], metavar="|".join(parts))
+    parser.add_argument("--board", action="append")
+    options = parser.parse_args()
+    for name in options.parts or parts:
+        parts[name](options.board)
 
 
 if __name__ == "__main__":
