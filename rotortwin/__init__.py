@@ -1,3 +1,3 @@
 """A real-time digital twin that tests fault detectors over a serial link."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
