@@ -26,7 +26,7 @@ def read_recordings(patterns: Sequence[str], folder: Path, expect: Expect) -> Re
     scenarios = {}
     for name, scenario in zip(names, load_recordings([folder / n for n in names]), strict=True):
         if not isinstance(scenario.machine, RecordedMachine):
-            raise InputError(f"{name} simulates a machine, and plays no recording.")
+            raise InputError(f"{name} simulates a machine, and has no recording.")
         if not scenario.digest:
             with (folder / name).open("rb") as file:
                 scenario = replace(scenario, digest=hashlib.file_digest(file, "sha256").hexdigest())

@@ -192,7 +192,7 @@ def trust(summary: Json) -> Iterator[str]:
     bounds = " Bounds are at 95 % confidence." if simulated or recordings else ""
     yield f"The figures come from {sources}.{bounds}"
     if simulated or points:
-        yield "They hold for the model of the machine. A real machine may differ from its model."
+        yield "The machine is a model, and a real machine may differ from it."
     if summary["board"]["virtual"] or summary["board"]["kind"] == "opcua":
         yield "No real hardware was tested."
     if summary["clock"] == "lockstep":

@@ -103,6 +103,7 @@ def datasheet(
     tables = sheet.fault_table(figures), sheet.immunity_table(figures), sheet.cause_table(figures)
     for table in (table for table in tables if table.rows):
         print_rows(table)
+    say(" ".join(sheet.source(figures)))
     say("False alarms: " + " ".join(sheet.false_alarms(figures)))
     say("Compute time: " + " ".join(sheet.compute_time(figures)), *sheet.warnings(figures))
     if figures["not_reached"]:

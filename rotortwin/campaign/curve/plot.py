@@ -11,7 +11,7 @@ from rotortwin.report.sheet import Chart
 
 _COLOURS = {"cold": "#0969da", "hot": "#bc4c00"}
 _INK, _RED = "#1f2328", "#cf222e"
-_CURRENTS = (100, 120, 150, 200, 300, 400, 500, 600, 800, 1000, 1500)
+_CURRENTS = (100, 150, 200, 300, 400, 600, 800, 1200)
 _TIMES = {0.001: "1 ms", 0.01: "10 ms", 0.1: "0.1 s", 1: "1 s", 10: "10 s", 60: "1 min"}
 _TIMES |= {600: "10 min", 3600: "1 h", 36000: "10 h"}
 _SHORTEST = 0.001

@@ -106,7 +106,7 @@ def demanding(curve: TripCurve, protects: object) -> TripCurve:
     if curve.limit("hot", max(demanded)) > curve.longest_wait:
         raise InputError(
             f"at {show(max(demanded), SHARE)} or less, the motor does not reach its limit within "
-            "'longest_wait', so 'protects' would examine nothing. Add a greater current."
+            "'longest_wait', so 'protects' would test nothing. Add a greater current."
         )
     if {state for state, _ in curve.points} != {"cold", "hot"}:
         raise InputError(

@@ -16,7 +16,7 @@ _PHONE_WIDTH = 46  # letters
 def write_sheet(sheet: Sheet, path: Path) -> None:
     charts = [chart for section in sheet.sections for chart in section.charts]
     figures = {f"chart{number}": chart.figure for number, chart in enumerate(charts)}
-    context = {"sheet": sheet, "numbers": count(), "is_wide": _is_wide}
+    context = {"sheet": sheet, "numbers": count(), "phone_columns": _phone_columns}
     page = render_page("rotortwin.report.html", "sheet.html.jinja", context, figures)
     with written_aside(path) as draft:
         draft.write_text(page, encoding="utf-8")
@@ -33,8 +33,12 @@ def plain_figure(height: int, **options: Any) -> Any:
     return plot
 
 
-def _is_wide(table: TextTable) -> bool:
-    """Whether its longest words do not fit side by side on a phone."""
-    columns = zip(table.header, *table.rows, strict=True)
-    longest = (max(map(len, " ".join(cells).split()), default=0) for cells in columns)
-    return sum(letters + 2 for letters in longest) > _PHONE_WIDTH
+def _phone_columns(table: TextTable) -> str:
+    """Return the widths of all columns but the first, if the table is too wide for a phone."""
+    columns = list(zip(table.header, *table.rows, strict=True))
+    words = [max(map(len, " ".join(cells).split()), default=0) for cells in columns]
+    if sum(letters + 2 for letters in words) <= _PHONE_WIDTH:
+        return ""
+    # Long sentences get more room than their longest word.
+    shares = (word + max(map(len, cells)) // 5 for word, cells in zip(words, columns, strict=True))
+    return " ".join(f"minmax(0, {share}fr)" for share in list(shares)[1:])
