@@ -53,6 +53,7 @@ SLOW = (
     "opcua/test_secure_profile.py",
     "opcua/test_setpoints.py",
     "protection/test_relay_suites.py",
+    "report/test_whole_page.py",
     "scenarios/test_builtin.py",
     "scenarios/test_touchdowns.py::test_a_board",
     "scenarios/test_touchdowns.py::test_a_touchdown_in",

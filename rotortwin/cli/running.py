@@ -1,7 +1,7 @@
 """Runs scenarios one after another at a terminal."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from rich.text import Text
 from rotortwin.bench import run_board
 from rotortwin.boards.attach import plan_board
 from rotortwin.cli.terminal import say
+from rotortwin.errors import BenchError
 from rotortwin.hil.feed import fed_process
 from rotortwin.hil.observe import MachineInfo, Result
 from rotortwin.hil.run import RunOptions, plan_run
@@ -21,7 +22,8 @@ from rotortwin.scenarios.scenario import MAX_SEED, Scenario
 from rotortwin.service.detector import DetectorServer, ServerSettings
 from rotortwin.service.launch import services
 from rotortwin.service.messages import MachineSetup
-from rotortwin.store.run_folder import check_free, new_folder_name
+from rotortwin.store.run_folder import SUMMARY, check_free, new_folder_name
+from rotortwin.system.outputs import written_aside
 from rotortwin.system.text import printable
 
 
@@ -41,9 +43,13 @@ def run_all(
         for scenario in scenarios
         for seed in _seeds(scenario, options.seed, repeat)
     ]
+    if repeat > 1:
+        caution = f"This is one of {repeat} runs with different seeds, and all of them must pass."
+        infos = [replace(info, cautions=(*info.cautions, caution)) for info in infos]
     out = out or new_folder_name(scenarios[0].name if len(scenarios) == 1 else "several")
     scenarios = [scenario for scenario in scenarios for _ in range(repeat)]
     check_free(out)
+    folders = _folders(scenarios, out)
     console = Console(highlight=False)
     results, tell = [], None
     with ExitStack() as stack:
@@ -61,7 +67,7 @@ def run_all(
             console.out(f"OPC UA at {served.opcua_url}, page and /metrics at {served.http_url}")
         if tell:
             tell(PastRuns(planned=len(infos)))
-        for scenario, info, folder in zip(scenarios, infos, _folders(scenarios, out), strict=True):
+        for scenario, info, folder in zip(scenarios, infos, folders, strict=True):
             with fed_process("rotortwin.report.terminal.live_view") as (view, _):
                 watched = replace(options, observers=[view, *options.observers])
                 results.append(run_board(scenario, plan, folder, watched, info))
@@ -71,12 +77,25 @@ def run_all(
             console.print(Text(printable(f"The run is kept in {folder}"), "dim"), soft_wrap=True)
             console.print(outcome_line(results[-1]), soft_wrap=True)
     if len(results) > 1:
+        _keep_summary(dict(zip(folders, results, strict=True)), out / SUMMARY)
         counts = Counter(result.outcome for result in results)
         console.out(f"\nOf {len(results)} runs:", *(f"{n} {word}" for word, n in counts.items()))
         for result in (each for each in results if each.outcome != "pass" and repeat > 1):
             said = f"{result.outcome}: {result.info.scenario}, seed {result.info.seed}"
             console.out(f"  {printable(said)}")
     return results
+
+
+def _keep_summary(results: Mapping[Path, Result], path: Path) -> None:
+    from rotortwin.report.html.several import summary_html
+
+    try:
+        with written_aside(path) as draft:
+            draft.write_text(summary_html(results), encoding="utf-8")
+    except BenchError as error:  # each run's own folder holds its outcome
+        say(str(error))
+    else:
+        say(f"The runs are listed in {path}")
 
 
 def _seeds(scenario: Scenario, given: int | None, repeat: int) -> list[int | None]:

@@ -1,5 +1,6 @@
 """The commands that read a run folder: `rescore` and `extract`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,13 +11,25 @@ from rotortwin.cli.terminal import exit_code, say
 from rotortwin.errors import InputError
 from rotortwin.system.outputs import check_writable, written_aside
 
+Changes = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="Replace a key of expect, as in within=500ms."),
+]
+
+
+def _changes(expect: list[str] | None) -> dict[str, object]:
+    changes: dict[str, object] = {}
+    for text in expect or ():
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not equals or key in changes:
+            raise InputError(f"--expect takes KEY=VALUE, once for each key, not {text!r}.")
+        changes[key] = value
+    return changes
+
 
 def rescore(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run folder. It is not changed.")],
-    expect: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="Replace a key of expect, as in within=500ms."),
-    ] = None,
+    expect: Changes = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write the new result and report here.")
     ] = None,
@@ -31,12 +44,7 @@ def rescore(
     from rotortwin.store.run_folder import RunFolder, check_free
     from rotortwin.store.stored_run import StoredRun
 
-    changes: dict[str, object] = {}
-    for text in expect or ():
-        key, equals, value = (part.strip() for part in text.partition("="))
-        if not equals or key in changes:
-            raise InputError(f"--expect takes KEY=VALUE, once for each key, not {text!r}.")
-        changes[key] = value
+    changes = _changes(expect)
     clear_junit(junit)
     result = StoredRun(folder).rescore(changes)
     if out:
@@ -65,6 +73,11 @@ def extract(
     commissioning: Annotated[
         bool, typer.Option("--commissioning", help="Add the healthy reference to the window.")
     ] = False,
+    expect: Changes = None,
+    run_id: Annotated[
+        str | None,
+        typer.Option("--run", metavar="ID", help="Refuse any run but that of this report's ID."),
+    ] = None,
     force: Force = False,
 ) -> None:
     """Write out a stored run's signals, or a window as C."""
@@ -81,6 +94,12 @@ def extract(
         raise InputError(f"a window is written as a C header, so end {output} in .h.")
     check_writable(output, force)
     run = StoredRun(folder)
+    if run_id is not None and run_id.lower() != run.run_id:
+        raise InputError(
+            f"{folder} holds the run {run.run_id}, not {run_id!r:.40}. "
+            "If that run's folder was renamed or moved, give its new name."
+        )
+    run.info = replace(run.info, expect=run.info.expect.replaced(_changes(expect)))
     if is_header:
         scored = misjudged_window(run, misjudged) if misjudged else window_at(run, parse(at, "s"))
         text = window_header(run, scored, output.stem, commissioning)

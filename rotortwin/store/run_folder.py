@@ -24,6 +24,8 @@ JOURNAL = "journal.jsonl"
 SAMPLES = "samples.bin"
 BOARD_BYTES = "board.bin"
 REPORT = "report.html"
+SUMMARY = "summary.html"
+"""Beside the folders of several runs."""
 CONTROL = "control"
 """The folder of the control run, within that of its run."""
 Pages = Mapping[str, Callable[[Result], str]]
@@ -41,7 +43,8 @@ def check_free(folder: Path) -> None:
     for each in (folder, *folder.parents):
         if each.is_file():
             raise InputError(f"{each} is a file, so it can hold no run. Choose a folder.")
-    own = (folder / name for name in (RESULT, LOG, METRICS, JOURNAL, SAMPLES, BOARD_BYTES, REPORT))
+    names = RESULT, LOG, METRICS, JOURNAL, SAMPLES, BOARD_BYTES, REPORT, SUMMARY
+    own = (folder / name for name in names)
     if any(map(os.path.lexists, own)) or any(folder.glob(f"*/{RESULT}")):
         raise InputError(f"{folder} already holds a run. Choose another folder, or remove it.")
 

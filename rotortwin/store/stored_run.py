@@ -82,8 +82,7 @@ class StoredRun:
         self.progress: RunProgress | None = None
         self.version = ""
         """Of the rotortwin that made the run."""
-        self.settings: list[Setting] = []
-        """Each change, in order. An older folder has none."""
+        self._settings: list[Setting] = []
         self._end: list[Reason] | None = None
         """The reasons that the journal ends with."""
         self._whole_lines = 0
@@ -128,6 +127,11 @@ class StoredRun:
     def duration(self) -> float:
         """Of the samples that were sent."""
         return self.samples_sent / self.format.rate if self.format else 0.0
+
+    @property
+    def played_settings(self) -> list[Setting]:
+        """The first values, and each change until the samples end. An older folder has none."""
+        return [each for each in self._settings if each.start <= self.duration]
 
     def sample_at(self, time: float) -> int:
         assert self.format
@@ -259,7 +263,7 @@ class StoredRun:
             elif kind == "motion":
                 motions.append((fields["start"], _typed(Motion, fields["motion"])))
             elif kind == "setting":
-                self.settings.append(_typed(Setting, fields))
+                self._settings.append(_typed(Setting, fields))
             elif kind == "standing":
                 progress, whole_spans, self._whole_lines = fields, len(spans), number
             elif kind == "end":

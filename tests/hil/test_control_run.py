@@ -10,8 +10,8 @@ from rotortwin.cli.app import app
 from rotortwin.errors import InputError
 from rotortwin.store.result_json import result_json
 from tests.cli.command import result_in
-from tests.hil.exam import broken_rules, write
 from tests.hil.page_board import Honest, listening
+from tests.hil.runs import broken_rules, write
 from tests.hil.test_bad_boards_fail import says
 
 OVERLOAD = """
@@ -22,7 +22,7 @@ timeline: [{at: 1..2 s, inject: overload, severity: 180 %}]
 COARSE = {"rate": 200, "window": 40, "period": 40}
 
 
-def sit(folder, board, text=OVERLOAD, **options):
+def run_controlled(folder, board, text=OVERLOAD, **options):
     with listening(board) as url:
         return api.run(write(folder, text), url, clock="lockstep", **options)
 
@@ -35,13 +35,15 @@ def timer():
     "expect, broken", [("{}", "false_alarms"), ("{false_alarms: 3}", "alarm_without_fault")]
 )
 def test_a_timer_that_waits_for_the_end_of_the_range_fails(tmp_path, expect, broken):
-    result = sit(tmp_path, timer(), f"{OVERLOAD}expect: {expect}")
+    result = run_controlled(tmp_path, timer(), f"{OVERLOAD}expect: {expect}")
     assert (result.outcome, broken_rules(result)) == ("fail", {broken})
     assert "control run" in result.reasons[0]
 
 
 def test_with_the_control_run_off_the_result_has_the_warning_of_check(tmp_path):
-    result = sit(tmp_path, timer(), OVERLOAD + "expect: {control: false}", out=tmp_path / "out")
+    result = run_controlled(
+        tmp_path, timer(), OVERLOAD + "expect: {control: false}", out=tmp_path / "out"
+    )
     with pytest.raises(InputError, match="has no control run"):
         api.rescore(tmp_path / "out", {"control": True})
     assert "laxer" in api.rescore(tmp_path / "out", {"within": "3 s"}).notes[-1]
@@ -52,7 +54,7 @@ def test_with_the_control_run_off_the_result_has_the_warning_of_check(tmp_path):
 
 def test_the_control_run_is_kept_and_scored_again_and_cannot_be_lost_unnoticed(tmp_path):
     between_two_samples = OVERLOAD.replace("1..2 s", "1.397 s")
-    sit(tmp_path, Honest(**COARSE), between_two_samples, out=(out := tmp_path / "out"))
+    run_controlled(tmp_path, Honest(**COARSE), between_two_samples, out=(out := tmp_path / "out"))
     stored, control = result_in(out), result_in(out / "control")
     assert stored["control"] == {"outcome": "pass", "false_alarms": 0, "healthy_shown_s": 6}
     assert (stored["outcome"], control["seed"], control["episodes"]) == ("pass", stored["seed"], [])
@@ -72,7 +74,7 @@ def test_a_board_that_resets_itself_fails_unless_that_is_allowed(tmp_path, allow
                 self.session = None
 
     text = f"machine: induction-1.1kw\nduration: 6 s\nexpect: {{resets: {allowed}, no_answer: 9 %}}"
-    result = sit(tmp_path, Watchdog(**COARSE), text)
+    result = run_controlled(tmp_path, Watchdog(**COARSE), text)
     assert (result.link.resets, broken_rules(result)) == (2, broken)
 
 
@@ -90,6 +92,6 @@ def test_repeat_runs_more_seeds_and_passes_only_if_all_do(tmp_path, bad_run, sta
         words += ["--out", tmp_path / "out", "--junit", tmp_path / "all.xml"]
         done = CliRunner().invoke(app, list(map(str, words)))
     assert done.exit_code == status, done.output
-    assert sorted(result_in(each)["seed"] for each in (tmp_path / "out").iterdir()) == [7, 8]
+    assert sorted(result_in(each)["seed"] for each in tmp_path.glob("out/*/")) == [7, 8]
     assert "scenario [2]" in (tmp_path / "all.xml").read_text("utf-8")
     assert ("fail: scenario, seed 8" in done.output) == bool(status)

@@ -6,10 +6,11 @@ from rotortwin.bench import run_board
 from rotortwin.boards.attach import plan_board
 from rotortwin.hil.run import RunOptions
 from rotortwin.scenarios.scenario_file import load_scenario
-from tests.hil.exam import write
 from tests.hil.page_board import Honest, listening
+from tests.hil.runs import write
 
 FAULTS = """
+description: Two faults, one after the other.
 machine: induction-1.1kw
 duration: 8 s
 timeline:

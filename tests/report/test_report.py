@@ -1,7 +1,11 @@
+import html
 import json
 import math
+import re
 import shlex
+import shutil
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -9,17 +13,21 @@ import pytest
 from pytest import approx
 from typer.testing import CliRunner
 
-from rotortwin import api
+from rotortwin import __version__, api
 from rotortwin.cli.app import app
 from rotortwin.report.html.document import folder_pages, report_html
+from rotortwin.report.terminal.closing_table import figure_rows
+from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.reasons import Code, Reason
 from rotortwin.scoring.timing import Lateness
 from rotortwin.store.run_folder import RunFolder
 from tests.browser import chromium
 from tests.cli.command import result_in
+from tests.formats.stored import STORED
 from tests.hil.page_board import Honest
 from tests.report.kept import Careless, keep
 
+OLD_RUN = STORED / "made" / "run"
 HOSTILE = "$$</script><img src=x>$$"
 
 
@@ -36,8 +44,8 @@ def run(tmp_path_factory):
     return folder / "run"
 
 
-def show(browser, page):
-    browser.open(page.as_uri())
+def show(browser, page, width=1280):
+    browser.open(page.as_uri(), width)
     browser.wait_for("document.body.dataset.drawn")
     assert not browser.errors
     assert [url for url in browser.requests if not url.startswith("data:")] == [page.as_uri()]
@@ -45,6 +53,20 @@ def show(browser, page):
 
 def column(browser, model, name):
     return browser.evaluate(f"Array.from(({model}).data.{name})")
+
+
+def facts(browser):
+    return dict(zip(browser.texts("dt"), browser.texts("dd"), strict=True))
+
+
+def red_pixels(browser):
+    """Count them among the timeline's lanes, once these are drawn afresh."""
+    return browser.evaluate("""(() => {
+      const view = Bokeh.index.find_one(model("lanes")), layer = view.canvas_view.primary;
+      view.request_repaint(), view.paint();
+      const dots = layer.ctx.getImageData(0, 0, layer.canvas.width, layer.canvas.height).data;
+      return dots.filter((red, n) => n % 4 == 0 && red > 180 && dots[n + 1] < 100).length;
+    })()""")
 
 
 def test_the_page_says_why_a_board_failed_and_draws_its_mistakes(browser, run):
@@ -62,8 +84,45 @@ def test_the_page_says_why_a_board_failed_and_draws_its_mistakes(browser, run):
     assert np.abs(column(browser, "model('orbit0 healthy')", "x")).max() > 2
     browser.evaluate("document.querySelector('#episodes tbody tr:last-child button').click()")
     assert browser.text("#fault-key").startswith("overload, ")
-    assert browser.evaluate("model('time').start") == 3.5
+    assert column(browser, "model('chosen')", "x") == [5.5, 7]
+    assert 0 < browser.evaluate("model('time').start") < 5.5
     assert not browser.errors
+
+
+def test_a_reader_learns_what_was_tested_on_what_and_every_warning(browser, run):
+    show(browser, run / "report.html")
+    told, result = facts(browser), api.rescore(run)
+    assert told["machine"].startswith("induction-1.1kw (induction, 1100 W, 400 V, 2.5 A, 1445 rpm")
+    assert (told["load"], told["seed"], told["rotortwin"]) == ("60 %", "1", __version__)
+    assert "voltage 95..105 %" in told["site"] and "0.5 s" in told["settle"]
+    started = datetime.strptime(told["date"] + "+0000", "%Y-%m-%d %H:%M UTC%z").timestamp()
+    assert 0 <= (run / "report.html").stat().st_mtime - started < 3600
+    assert "Two faults, one after the other." in browser.text("#subject")
+    assert {*browser.texts("#demands dt")} == {*Expect.model_fields}
+    assert browser.texts("#notes li") == list(result.notes) != []
+    assert told["link"] == dict(figure_rows(result))["link"]
+
+
+def test_a_zoom_shows_no_verdict_from_elsewhere_and_marks_the_chosen_window(browser, run):
+    show(browser, run / "report.html")
+    browser.evaluate("document.querySelector('#misjudged tbody tr:last-child button').click()")
+    assert column(browser, "model('chosen')", "x") == approx([3.4, 3.5])
+    assert browser.text("#chosen-key") == "the chosen window, 3.400 to 3.500 s"
+    assert red_pixels(browser) > 100
+    browser.evaluate("model('time').setv({start: 2, end: 3})")  # between the two mistakes
+    assert red_pixels(browser) == 0
+    browser.evaluate("document.querySelector('#zoom button:last-child').click()")
+    assert browser.evaluate("[model('time').start, model('time').end]") == [0, 8]
+
+
+def test_an_old_command_is_refused_once_its_folder_holds_another_run(browser, run, tmp_path):
+    show(browser, run / "report.html")
+    _, _, _, *options = shlex.split(browser.texts("#misjudged code")[0])
+    options[-1] = str(tmp_path / "window.h")
+    refused = CliRunner().invoke(app, ["extract", str(OLD_RUN), *options])
+    assert "holds the run" in str(refused.exception) and not (tmp_path / "window.h").exists()
+    renamed = shutil.copytree(run, tmp_path / "renamed")
+    assert CliRunner().invoke(app, ["extract", str(renamed), *options]).exit_code == 0
 
 
 def test_each_command_on_the_page_writes_its_window(browser, run, tmp_path, monkeypatch):
@@ -91,13 +150,14 @@ def test_a_recordings_spectrum_reads_true_and_its_text_stays_text(browser, tmp_p
     (tmp_path / "page.html").write_text(report_html(result, tmp_path / "run"), encoding="utf-8")
 
     show(browser, tmp_path / "page.html")
-    assert (browser.text("#firmware"), browser.text("#reasons li")) == (f"{HOSTILE} 1.0", HOSTILE)
-    title = browser.evaluate("model('spectrum').title.text")
-    assert "$$" not in title  # which bokeh would draw as TeX
-    assert title.replace("\u2060", "") == f"Spectrum of {HOSTILE}"
+    assert browser.text("#reasons li") == HOSTILE
+    told = facts(browser)
+    assert told["firmware"] == f"{HOSTILE} 1.0" and "6,000 samples at 1000 Hz" in told["read as"]
+    assert (told["recording"], told["reference"]) == ("measured.csv", "reference.csv")
+    assert browser.text("#spectrum-title") == f"Spectrum of {HOSTILE}"
     assert browser.evaluate("document.images.length") == 0
     assert "recorded signals" in browser.text("#kinds")
-    assert "1 of 1 steps over 1 ms late" in browser.text("#about")
+    assert "1 of 1 steps over 1 ms late" in browser.text("#figures")
     assert browser.text("#fault-key") == "broken_bar, 3.50 to 6.00 s"
     fault, healthy = (
         {round(x, 3): y for x, y in zip(*(column(browser, source, n) for n in "xy"), strict=True)}
@@ -119,6 +179,29 @@ def test_scoring_again_reports_the_new_expectations(run, tmp_path):
     assert CliRunner().invoke(app, ["rescore", str(run), *options]).exit_code == 1
     page = (tmp_path / "report.html").read_text("utf-8")
     assert page.count('<td class="bad">late') == 2 and 'id="timeline-plot"' in page
+    assert "within 0.001 s in place of 2 s" in page
+
+
+def test_a_fault_with_a_wrong_name_is_reported_by_it_and_extracted_as_rescored(tmp_path):
+    class WrongPhase(Honest):
+        def answer(self, first, label):
+            self.say(first, label.replace("open_phase", "open_phase/c"))
+
+    assert keep(tmp_path, WrongPhase(labels=("healthy", "open_phase/c", "overload"))).reasons == ()
+    options = ["--expect", "identify=place", "--out", str(tmp_path / "strict")]
+    CliRunner().invoke(app, ["rescore", str(tmp_path / "run"), *options])
+    reason = "identify: open_phase/a at 2.05 s was called open_phase/c (identify: place)."
+    assert result_in(tmp_path / "strict")["reasons"][0] == reason
+    page = html.unescape((tmp_path / "strict" / "report.html").read_text("utf-8"))
+    assert '<td class="bad">called open_phase/c' in page
+    *words, _ = shlex.split(re.search("<code>rotortwin (.*)</code>", page)[1])
+    assert CliRunner().invoke(app, [*words, str(tmp_path / "w.h")]).exit_code == 0
+    assert 'W_SCORED_AS "wrong"' in (tmp_path / "w.h").read_text()
+
+
+def test_a_folder_of_format_1_says_what_it_does_not_hold():
+    page = report_html(api.rescore(OLD_RUN), OLD_RUN)
+    assert page.count("not stored with this run") == 2 and 'id="timeline-plot"' in page
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full for a full disk")

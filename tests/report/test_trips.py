@@ -1,5 +1,7 @@
 """A run with trips of every sort, in the terminal, the metrics, the report and the page."""
 
+import json
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from rotortwin.report.terminal.live_view import TerminalView
 from rotortwin.report.trips import timed_faults
 from rotortwin.scoring.score import TripScore
 from tests.browser import chromium
-from tests.hil.exam import examine
+from tests.hil.runs import run_against
 from tests.protection.relays import WINDOW, ByTheClock, on_the_test_set
 from tests.report.kept import keep
 from tests.report.test_metrics import series
@@ -148,6 +150,17 @@ def test_the_report_draws_each_trip_against_its_allowed_times(browser, run):
     assert not browser.errors
 
 
+def test_each_time_that_a_fault_gets_power_has_its_own_allowed_trip_window(tmp_path):
+    fault = "{at: 2 s, inject: overload, severity: 300 %, trip_after: 1 s, trip_within: 3 s}"
+    board = ByTheClock(plan=[(4, "trip"), (5.5, "reclose"), (6, "trip")])
+    result = keep(tmp_path, board, on_the_test_set(fault))
+    page = report_html(result, tmp_path / "run")
+    data = json.loads(re.search('id="data">(.*)</script>', page)[1])
+    bars = data["plots"]["timeline"]["protection"]["may_trip"]
+    # Its clock reached 2 s, and ran back 1.5 s while it was tripped. That leaves 2.5 s of the 3.
+    assert (bars["start"], bars["end"]) == (approx([3, 5.5], abs=0.15), approx([5, 8], abs=0.15))
+
+
 def test_the_live_page_shows_the_tripped_time_and_the_winding(browser, run):
     with serving(run.updates) as (take, url):
         browser.open(url)
@@ -190,5 +203,5 @@ def test_a_fault_with_trip_times_gets_the_finding_that_its_trip_earns(
 ):
     second = f"{{at: 14 s, inject: overload, severity: 300 %, {keys}}}"
     text = on_the_test_set(WINDOW, "{at: 12 s, running: 1}", second)
-    score = examine(tmp_path, ByTheClock(plan=[(4, "trip"), *plan]), text).score
+    score = run_against(tmp_path, ByTheClock(plan=[(4, "trip"), *plan]), text).score
     assert [fault.finding for fault in timed_faults(score)] == ["in time", finding]

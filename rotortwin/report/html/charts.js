@@ -1,9 +1,10 @@
 "use strict";
 
-const CHANNEL_COLOURS = ["#1f5fbf", "#e07b20", "#1a9c8c", "#8e55b5"];
 const BEARING_PLACES = ["outer", "inner", "ball"];
 const INK = "#5d6978";
 const WIDE = { sizing_mode: "stretch_width" };
+// A finger on a plot must scroll the page.
+const CAN_DRAG = !matchMedia("(pointer: coarse)").matches;
 
 const field = (name) => ({ field: name });
 const table = (data, name = null) => new Bokeh.ColumnDataSource({ data, name });
@@ -30,22 +31,32 @@ function figure(height, options) {
   return plot;
 }
 
-function lanesPanel({ labels, truth, verdicts, protection }, shared, colours) {
-  const y_range = [0.3 - labels.length, 0.7];
-  const panel = figure(20 * labels.length + 8, { ...shared, y_range, name: "lanes" });
+function lanesPanel({ labels, truth, verdicts, protection }, shared, colours, labelsInside) {
+  const [pitch, scale] = labelsInside ? [32, 0.55] : [20, 1];
+  const y_range = [1 - 0.7 * scale - labels.length, 0.7];
+  const panel = figure(pitch * labels.length + 8, { ...shared, y_range, name: "lanes" });
   const lanes = new Map(labels.map((label, n) => [-n, label]));
   panel.yaxis.ticker = new Bokeh.FixedTicker({ ticks: [...lanes.keys()] });
   panel.yaxis.major_label_overrides = lanes;
-  const place = { y: field("lane"), left: field("start"), right: field("end") };
-  const draw = (name, bars, height, line_width) =>
-    panel.hbar({ ...place, source: table(bars), color: colours[name], name, height, line_width });
+  panel.yaxis.visible = !labelsInside;
+  for (const [lane, text] of labelsInside ? lanes : []) {
+    const looks = { text_font_size: "11px", text_color: INK, x_units: "screen" };
+    panel.add_layout(new Bokeh.Label({ x: 3, y: lane + 0.26, text, ...looks }));
+  }
+  // Bokeh would draw the outline of a bar that is out of view on the frame's edge. So a bar has
+  // none, and a mark of some pixels at its start keeps it in sight at any zoom.
+  const draw = (name, bars, share, pixels = 1) => {
+    const looks = { source: table(bars), fill_color: colours[name], line_color: null };
+    const place = { y: field("lane"), height: share * scale };
+    panel.rect({ ...place, ...looks, x: field("start"), width: { value: pixels, units: "screen" } });
+    return panel.hbar({ ...place, ...looks, left: field("start"), right: field("end"), name });
+  };
 
-  draw("truth", truth, 0.9, 1);
-  // The wrong ones go on top, with an outline that no zoom makes thinner.
+  draw("truth", truth, 0.9);
   const marks = ["unscored", "excused", "transitional", "right"];
-  const renderers = marks.map((mark) => draw(mark, verdicts[mark], 0.35, 1));
-  renderers.push(draw("wrong", verdicts.wrong, 0.55, 3));
-  renderers.push(draw("may_trip", protection.may_trip, 0.9, 1), draw("tripped", protection.tripped, 0.35, 1));
+  const renderers = marks.map((mark) => draw(mark, verdicts[mark], 0.4));
+  renderers.push(draw("wrong", verdicts.wrong, 0.65, 3));
+  renderers.push(draw("may_trip", protection.may_trip, 0.9), draw("tripped", protection.tripped, 0.4));
   for (const name of ["right_trip", "wrong_trip"]) {
     const looks = { marker: "inverted_triangle", size: 13, color: colours[name], line_color: "#fff" };
     const source = table(protection[name]);
@@ -56,76 +67,83 @@ function lanesPanel({ labels, truth, verdicts, protection }, shared, colours) {
   return panel;
 }
 
-function signalPanel({ unit, channels, limit }, source, shared) {
-  const panel = figure(84, { ...shared, y_axis_label: unit });
-  panel.yaxes[0].ticker.desired_num_ticks = 4;
-  const legend = new Bokeh.Legend({
-    label_text_font_size: "11px",
-    label_text_color: INK,
-    border_line_color: null,
-    label_height: 14,
-    glyph_height: 14,
-    glyph_width: 14,
-    spacing: 0,
-    padding: 2,
-    margin: 4,
-  });
-  panel.add_layout(legend, "right");
-  channels.forEach(([column, name], n) => {
+function signalPanel({ unit, columns = [], settings, limit }, source, shared, colours) {
+  const panel = figure(settings ? 48 : 84, { ...shared, y_axis_label: unit });
+  panel.yaxes[0].ticker.desired_num_ticks = settings ? 3 : 4;
+  columns.forEach((column, n) => {
     const [low, high] = [field(`low${column}`), field(`high${column}`)];
-    const common = { x: field("t"), source, color: CHANNEL_COLOURS[n] };
+    const common = { x: field("t"), source, color: colours.lines[n] };
     panel.varea({ ...common, y1: low, y2: high, alpha: 0.07 });
-    panel.line({ ...common, y: low, alpha: 0.85 });
-    panel.line({ ...common, y: high, alpha: 0.85, legend_label: name });
+    for (const y of [low, high]) panel.line({ ...common, y, alpha: 0.85 });
+  });
+  Object.entries(settings ?? {}).forEach(([name, steps], n) => {
+    const looks = { color: colours.lines[n], line_width: 1.5, mode: "after" };
+    panel.y_range.range_padding = 0.4;
+    panel.step({ ...steps, ...looks, name: `setting ${name}` });
   });
   if (limit) {
-    const [name, y] = limit;
-    const dashed = { color: "#d92b1c", line_dash: "dashed", legend_label: name, name: "limit" };
-    panel.line({ x: shared.x_range.bounds, y: [y, y], ...dashed });
+    const dashed = { color: colours.wrong, line_dash: "dashed", name: "limit" };
+    panel.line({ x: shared.x_range.bounds, y: [limit, limit], ...dashed });
   }
   return panel;
 }
 
-// Truth and verdicts above the signals, on one axis of time.
-function timelineChart(timeline, colours) {
+// Truth and verdicts above the signals, on one axis of time. Returns the panels by name.
+function timelinePanels(timeline, colours) {
   const [start, end] = timeline.time;
   const x_range = new Bokeh.Range1d({ start, end, bounds: [start, end], name: "time" });
-  const shared = { ...WIDE, x_range, tools: "xpan,xbox_zoom,reset", active_drag: "xbox_zoom" };
+  const labelsWidth = 24 + 7 * Math.max(...timeline.labels.map((label) => label.length));
+  const labelsInside = labelsWidth > 0.28 * Math.min(innerWidth, 700);
+  const shared = {
+    ...WIDE,
+    x_range,
+    tools: CAN_DRAG ? "xbox_zoom" : "",
+    toolbar_location: null,
+    min_border_left: labelsInside ? 62 : Math.max(labelsWidth, 80),
+    min_border_right: 14,
+  };
   const envelope = table(timeline.envelope, "envelope");
   const panels = [
-    lanesPanel(timeline, shared, colours),
-    ...timeline.panels.map((each) => signalPanel(each, envelope, shared)),
+    lanesPanel(timeline, shared, colours, labelsInside),
+    ...timeline.panels.map((each) => signalPanel(each, envelope, shared, colours)),
   ];
-  const source = table(timeline.hatched);
-  const hatch = { color: null, hatch_pattern: "/", hatch_color: "#c5ccd6", level: "underlay" };
-  const letters = Math.max(...["no_answer", ...timeline.labels].map((label) => label.length));
+  const [unscored, chosen] = [table(timeline.not_scored), table({ x: [] }, "chosen")];
+  const shade = { fill_color: colours.not_scored, line_color: null, level: "underlay" };
   for (const panel of panels) {
-    panel.vstrip({ x0: field("start"), x1: field("end"), source, ...hatch });
-    panel.min_border_left = 24 + 7 * letters;
+    panel.vstrip({ x0: field("start"), x1: field("end"), source: unscored, ...shade });
+    panel.vspan(field("x"), { source: chosen, color: colours.chosen, line_dash: "dashed", line_width: 1.5 });
     panel.xaxis.visible = panel === panels.at(-1);
   }
   panels.at(-1).xaxis.axis_label = "time (s)";
-  const rows = panels.map((panel) => [panel]);
-  return Bokeh.Plotting.gridplot(rows, { ...WIDE, toolbar_location: "right" });
+  for (const keys of document.querySelectorAll("#timeline figure .keys")) {
+    keys.style.marginLeft = `${shared.min_border_left}px`;
+  }
+  return panels.map((panel, n) => [n ? `panel${n - 1}` : "timeline", panel]);
 }
 
 // It is empty until an episode is chosen.
-function portraitChart(name, colours) {
-  const square = { frame_width: 240, x_range: [-1, 1], y_range: [-1, 1] };
-  const shape = name.startsWith("orbit")
-    ? { ...square, tools: "", toolbar_location: null }
-    : { ...WIDE, tools: "box_zoom,reset", x_range: new Bokeh.DataRange1d({ range_padding: 0 }) };
-  const title = new Bokeh.Title({ text: "", text_font_size: "12px", text_color: INK });
-  const roomForWords = { min_border_left: 60, min_border_bottom: 50, min_border_top: 28 };
-  const plot = figure(240, { ...shape, ...roomForWords, name, title });
+function portraitChart(name, colours, side) {
+  const noTools = { tools: "", toolbar_location: null };
+  const isOrbit = /^(orbit|clearance)/.test(name);
+  const shape = isOrbit
+    ? { frame_width: side, x_range: [-1, 1], y_range: [-1, 1], ...noTools }
+    : {
+        ...WIDE,
+        ...(CAN_DRAG ? { tools: "box_zoom,reset" } : noTools),
+        x_range: new Bokeh.DataRange1d({ range_padding: 0 }),
+      };
+  const roomForWords = { min_border_left: 62, min_border_bottom: 48, min_border_right: 12 };
+  const plot = figure(side, { ...shape, ...roomForWords, name });
   for (const place of name === "demodulated" ? BEARING_PLACES : []) {
     const source = table({ x: [] }, `${name} ${place}`);
     plot.vspan(field("x"), { source, color: colours[place], line_dash: "dashed" });
   }
-  for (const [key, line_width] of Object.entries({ healthy: 1, fault: 1.2 })) {
-    const source = table({ x: [], y: [] }, `${name} ${key}`);
-    plot.line(field("x"), field("y"), { source, color: colours[key], line_width, alpha: 0.85 });
-  }
+  const line = (key, looks) =>
+    plot.line(field("x"), field("y"), { source: table({ x: [], y: [] }, `${name} ${key}`), ...looks });
+  if (isOrbit) line("clearance", { color: colours.wrong, line_dash: "dashed" });
+  line("healthy", { color: colours.healthy, alpha: 0.85 });
+  line("fault", { color: colours.fault, alpha: 0.85, line_width: 1.2 });
+  for (const axis of isOrbit ? plot.axes : []) axis.ticker.desired_num_ticks = 4;
   return plot;
 }
 
@@ -133,6 +151,7 @@ function latenessChart({ steps, times, later, late }, colours) {
   const plot = figure(150, {
     ...WIDE,
     tools: "",
+    toolbar_location: null,
     x_axis_label: "lateness (µs)",
     y_axis_label: "steps that began later",
     x_axis_type: "log",
@@ -146,10 +165,16 @@ function latenessChart({ steps, times, later, late }, colours) {
   return plot;
 }
 
-async function showCharts(plots, colours) {
-  const charts = { timeline: timelineChart, lateness: latenessChart };
-  for (const [name, numbers] of Object.entries(plots)) {
-    const chart = charts[name]?.(numbers, colours) ?? portraitChart(name, colours);
-    await Bokeh.Plotting.show(chart, `#${name}-plot`);
-  }
+async function showCharts({ timeline, lateness, ...portraits }, colours) {
+  const side = "orbit2" in portraits ? 144 : 220;
+  const charts = [
+    ...(timeline ? timelinePanels(timeline, colours) : []),
+    ...(lateness ? [["lateness", latenessChart(lateness, colours)]] : []),
+    ...Object.keys(portraits).map((name) => [name, portraitChart(name, colours, side)]),
+  ];
+  if (!charts.length) return;
+  // The panels share their axis of time, so all must be in one document.
+  const shared = new Bokeh.Document({ roots: charts.map(([, chart]) => chart) });
+  const places = charts.map(([name]) => document.getElementById(`${name}-plot`));
+  await Bokeh.embed.add_document_standalone(shared, document.body, places);
 }

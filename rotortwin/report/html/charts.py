@@ -4,23 +4,26 @@ charts.js makes the plots of them, in the browser: bokeh's Python would take sec
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
 import numpy as np
-from bokeh.util.paths import static_path
 
-from rotortwin.files.units import display_unit
+from rotortwin.files.units import SHARE, display_unit
 from rotortwin.report.heat import insulation
-from rotortwin.report.html.episode_plots import envelope, plain
+from rotortwin.report.html.about import by_name
+from rotortwin.report.html.episode_plots import envelope
 from rotortwin.report.html.lanes import Bars, Lanes
+from rotortwin.report.html.orbits import OrbitPlots
+from rotortwin.report.html.page import plain
 from rotortwin.scoring.timing import EDGES, LATE, Timing
 from rotortwin.scoring.truth import Unscored
 from rotortwin.store.stored_run import StoredRun
 
-COLOURS = {
+COLOURS: dict[str, Any] = {
     "truth": "#c9d8ec",
     "unscored": "#9aa4b1",
+    "not_scored": "#ebe9e4",
     "transitional": "#e0a030",
     "excused": "#8e55b5",
     "right": "#17794a",
@@ -34,17 +37,15 @@ COLOURS = {
     "outer": "#e07b20",
     "inner": "#1a9c8c",
     "ball": "#8e55b5",
+    "chosen": "#18212d",
+    "lines": ("#1f5fbf", "#e07b20", "#1a9c8c", "#8e55b5"),
 }
 _MARKS = ("unscored", "excused", "transitional", "right", "wrong")
 _PROTECTION = ("may_trip", "tripped", "right_trip", "wrong_trip")
 _MOST_PANELS = 6
+_MOST_SETTING_PANELS = 3
 _MOST_IN_A_PANEL = 4
-
-
-def library() -> list[str]:
-    """Return the scripts of BokehJS."""
-    folder = static_path() / "js"
-    return [(folder / f"{name}.min.js").read_text("utf-8") for name in ("bokeh", "bokeh-api")]
+_MOST_STEPS = 2400
 
 
 def timeline(run: StoredRun, lanes: Lanes) -> dict[str, Any]:
@@ -55,7 +56,7 @@ def timeline(run: StoredRun, lanes: Lanes) -> dict[str, Any]:
     return {
         "time": (run.info.start, run.info.start + length),
         "labels": [plain(label) for label in rows],
-        "hatched": _columns(lanes.truth, get_args(Unscored), rows),
+        "not_scored": _columns(lanes.truth, get_args(Unscored), rows),
         "truth": _columns(lanes.truth, ["truth"], rows),
         "verdicts": {mark: _columns(lanes.verdicts, [mark], rows) for mark in _MARKS},
         "protection": {kind: _columns(lanes.protection, [kind], rows) for kind in _PROTECTION},
@@ -75,7 +76,7 @@ def _columns(bars: Bars, kinds: Sequence[str], rows: dict[str, int]) -> dict[str
 
 
 def _signals(run: StoredRun) -> dict[str, Any]:
-    """Return the envelope, and a panel for each quantity."""
+    """Return the envelope, a panel for each quantity, and those of the settings."""
     assert run.format
     time, lows, highs = envelope(run)
     channels, machine = run.channels, run.info.machine
@@ -91,19 +92,43 @@ def _signals(run: StoredRun) -> dict[str, Any]:
             decimals = 2 - math.floor(math.log10(factor * run.format.resolution[column]))
             for name, values in (("low", lows), ("high", highs)):
                 extremes[f"{name}{column}"] = (factor * values[:, column]).round(decimals).tolist()
-        named = [(column, plain(channels[column].name)) for column in shown]
-        limit = None
+        keys, limit = _keys(channels[column].name for column in shown), None
         if channels[family[0]] in machine.thermal_channels and (rating := insulation(machine)):
-            limit = plain(f"winding's class {rating[0]}"), rating[1]
-        panels.append({"unit": plain(unit), "channels": named, "limit": limit})
-    return {"envelope": extremes, "panels": panels}
+            letter, limit = rating
+            keys.append((f"limit of the winding's class {letter}", COLOURS["wrong"], "dashed"))
+        panels.append({"unit": plain(unit), "columns": shown, "limit": limit, "keys": keys})
+    return {"envelope": extremes, "panels": [*panels, *_settings(run)]}
 
 
-def episode_plot_names(orbits: int, vibrates: bool) -> list[str]:
+def _settings(run: StoredRun) -> list[dict[str, Any]]:
+    """Return a panel for each unit in which a setting changed."""
+    units: dict[str, list[Any]] = {}
+    for name, changes in by_name(run.played_settings).items():
+        if len(changes) > 1:
+            factor, unit = (100, "%") if changes[0].unit == SHARE else display_unit(changes[0].unit)
+            shown = [*changes[: -1 : math.ceil(len(changes) / _MOST_STEPS)], changes[-1]]
+            starts = [*(each.start for each in shown), run.duration]
+            steps = {
+                "x": [round(start - run.truth.zero, 6) for start in starts],
+                "y": [float(f"{factor * each.value:.5g}") for each in (*shown, shown[-1])],
+            }
+            units.setdefault(unit, []).append((name, steps))
+    return [
+        {"unit": plain(unit), "settings": dict(each[:_MOST_IN_A_PANEL]), "keys": _keys(dict(each))}
+        for unit, each in list(units.items())[:_MOST_SETTING_PANELS]
+    ]
+
+
+def _keys(names: Iterable[str]) -> list[tuple[str, str, str]]:
+    return [(name, colour, "line") for name, colour in zip(names, COLOURS["lines"], strict=False)]
+
+
+def episode_plot_names(orbits: OrbitPlots, vibrates: bool) -> list[str]:
     """Return the plots that the page's script fills with the chosen episode."""
-    spectra = ["spectrum", "line"] if orbits < 2 else ["spectrum"]
+    spectra = ["spectrum", "line"] if orbits.count < 2 else ["spectrum"]
     spectra = ["demodulated", "spectrum", "line"] if vibrates else spectra
-    return [*spectra, *(f"orbit{number}" for number in range(orbits))]
+    whole = ["clearance"] if orbits.has_clearance else []
+    return [*spectra, *whole, *(f"orbit{number}" for number in range(orbits.count))]
 
 
 def lateness(timing: Timing) -> dict[str, Any]:

@@ -1,39 +1,37 @@
 """Puts the report together, from a result and the folder that holds its run."""
 
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
-from rotortwin import __version__
 from rotortwin.errors import BenchError, InputError
-from rotortwin.files.units import show
 from rotortwin.hil.observe import Result
 from rotortwin.report import trips
 from rotortwin.report.heat import against_class
-from rotortwin.report.html import charts
+from rotortwin.report.html import about, charts
 from rotortwin.report.html.episode_plots import EpisodePlots
 from rotortwin.report.html.lanes import Lanes
+from rotortwin.report.html.page import render_page
 from rotortwin.report.metrics import metrics_text
 from rotortwin.report.terminal.closing_table import figure_rows, severity_text
+from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.labels import label_order
 from rotortwin.scoring.score import EpisodeScore
+from rotortwin.scoring.truth import Setting
 from rotortwin.store.log import event_line
 from rotortwin.store.run_folder import METRICS, REPORT, Pages
 from rotortwin.store.stored_run import StoredRun
-from rotortwin.system.text import percent, printable, seconds
 
 MOST_EPISODES = 300
 MOST_TRIPS = 100
 _MOST_EVENTS = 200
-_MOST_REASONS = 200
 _MOST_COLUMNS = 40
-_LONGEST_TEXT = 600
+_IN_TILES = ("accuracy", "no answer", "site", "recall", "false alarms", "trips", "hottest winding")
+"""Those of the terminal's figures that the page shows in a form of its own."""
 
 
 @dataclass
@@ -44,6 +42,10 @@ class _Drawn:
     lanes: Lanes | None = None
     portraits: list[Any] = field(default_factory=list)
     events: list[str] = field(default_factory=list)
+    settings: list[Setting] = field(default_factory=list)
+    version: str = ""
+    run_id: str = ""
+    extract: str = ""
     trouble: str = ""
 
 
@@ -64,45 +66,47 @@ def report_html(result: Result, folder: Path) -> str:
         drawn.trouble = str(error)
     if any(result.timing.histogram):
         drawn.plots["lateness"] = charts.lateness(result.timing)
-    environment = Environment(
-        loader=PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=_as_text,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"percent": percent, "seconds": seconds, "show": show}
-    environment.filters |= {"cause": trips.cause_text, "allowed": trips.allowed_text}
-    return environment.get_template("report.html.jinja").render(
-        result=result,
-        reasons=result.reasons[:_MOST_REASONS],
-        version=__version__,
-        episodes=[(episode, severity_text(episode), _finding(episode)) for episode in episodes],
-        timed=[(fault, severity_text(fault.episode), _gauge(fault)) for fault in timed],
-        trips=trips.listed_trips(result.score.trips, MOST_TRIPS),
-        trip_counts=trips.counts_text(result.score.trip_counts),
-        wrong_findings=trips.WRONG,
-        against_class=against_class,
-        confusion=_confusion(result),
-        figures=[
-            row
-            for row in figure_rows(result)
-            if row[0] in ("timing", "instructions", "link", "link faults")
-        ],
-        folder=shlex.quote(folder.as_posix()),
-        colours=charts.COLOURS,
-        drawn=drawn,
-        most_events=_MOST_EVENTS,
-        library=[Markup(script) for script in charts.library()] if drawn.plots else [],
-    )
+    in_tiles = _IN_TILES if result.score.windows.due else ()
+    context = {
+        "result": result,
+        "notes": [*_remarks(result, drawn.trouble), *result.notes],
+        "about": about,
+        "episodes": [(each, severity_text(each), _finding(each)) for each in episodes],
+        "timed": [(fault, severity_text(fault.episode), _gauge(fault)) for fault in timed],
+        "trips": trips.listed_trips(result.score.trips, MOST_TRIPS),
+        "trip_counts": trips.counts_text(result.score.trip_counts),
+        "wrong_findings": trips.WRONG,
+        "against_class": against_class,
+        "confusion": _confusion(result),
+        "figures": [row for row in figure_rows(result) if row[0] not in in_tiles],
+        "colours": charts.COLOURS,
+        "drawn": drawn,
+        "most_events": _MOST_EVENTS,
+    }
+    filters = {"cause": trips.cause_text, "allowed": trips.allowed_text}
+    return render_page(__package__, "report.html.jinja", context, filters=filters)
 
 
-def _as_text(value: object) -> object:
-    if isinstance(value, str) and not isinstance(value, Markup):
-        return printable(value, _LONGEST_TEXT)
-    return value
+def _remarks(result: Result, trouble: str) -> Iterator[str]:
+    """Yield what the page must say besides the result's notes, which the terminal shows too."""
+    if result.outcome == "error":
+        yield "An error is the bench's, and says nothing against the board."
+    if result.info.is_control:
+        yield (
+            "This is a control run: the scenario with its faults left out. Its accuracy is not "
+            "judged. The outcome of the test is in the report of the folder above."
+        )
+    if trouble:
+        yield f"The signals cannot be drawn: {trouble}"
+
+
+def _extract_command(run: StoredRun, expect: Expect) -> str:
+    """Return the start of a command that reads this very run, and scores it as the page does."""
+    own, words = run.info.expect.shown(digits=15), [run.folder.as_posix(), "--run", run.run_id]
+    for key, value in expect.shown(digits=15).items():
+        if value != own[key]:
+            words += ["--expect", f"{key}={value.replace(' ', '')}"]
+    return shlex.join(["rotortwin", "extract", *words])
 
 
 def _draw(
@@ -112,19 +116,21 @@ def _draw(
     episodes: list[EpisodeScore],
     timed: list[trips.TimedFault],
 ) -> None:
+    drawn.settings, drawn.version, drawn.run_id = run.played_settings, run.version, run.run_id
+    drawn.extract = _extract_command(run, result.info.expect)
     told = (event for event in run.events() if event.kind not in ("truth", "verdict"))
     drawn.events = [event_line(event) for event in islice(told, _MOST_EVENTS)]
     if not (run.format and run.samples_sent):
         return
     drawn.lanes = lanes = Lanes(run)
     run.score(result.info.expect, lanes.on_window)
-    lanes.add_windows(timed, run)
+    lanes.add_windows(timed, result.score.trips, run)
     lanes.add_trips(result.score.trips)
     drawn.plots["timeline"] = charts.timeline(run, lanes)
     portraits = EpisodePlots(run, len(episodes))
     drawn.portraits = [portraits.of(episode) for episode in episodes]
     if any(drawn.portraits):
-        names = charts.episode_plot_names(portraits.orbit_count, portraits.vibrates)
+        names = charts.episode_plot_names(portraits.orbits, portraits.vibrates)
         drawn.plots |= dict.fromkeys(names)
 
 
@@ -142,7 +148,11 @@ def _finding(episode: EpisodeScore) -> tuple[str, str]:
         return "not tested", "faint"
     if not episode.over:
         return "cut short", "faint"
-    return "late" if episode.identified else "not named" if episode.detected else "missed", "bad"
+    if episode.identified or not episode.detected:
+        return "late" if episode.identified else "missed", "bad"
+    if episode.called and not episode.was_ever_named:
+        return f"called {' or '.join(episode.called)}", "bad"
+    return "not identified", "bad"
 
 
 def _listed(

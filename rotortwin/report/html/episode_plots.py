@@ -1,16 +1,16 @@
 """What the report draws of the samples: their envelope, and each fault's spectrum and orbits."""
 
 import math
-import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from rotortwin.files.units import display_unit, show
+from rotortwin.report.html.orbits import OrbitPlots, orbits
+from rotortwin.report.html.page import plain
 from rotortwin.report.signals import (
     amplitudes,
     bearing_lines,
@@ -24,7 +24,7 @@ from rotortwin.scoring.score import EpisodeScore
 from rotortwin.scoring.truth import Episode
 from rotortwin.store.stored_run import StoredRun
 from rotortwin.system.text import printable
-from rotortwin.twin.machine import Channel, Floats, channel_groups
+from rotortwin.twin.machine import Floats
 
 _MOST_BINS = 2400
 _SHORTEST_BIN = 0.02  # a cycle of the mains, so that the envelope is the amplitude
@@ -32,15 +32,9 @@ _BLOCK_WORDS = 1 << 22
 _SPECTRUM_SECONDS = 4.0
 _TOP_FREQUENCY = 1000.0
 _SIDEBANDS = 12.0  # hertz to each side, which holds those of a broken bar
-_ORBIT_SECONDS = 0.06
 _FEWEST_SAMPLES = 16
 _NUMBERS = 400_000
 """In all the episodes' drawings together, at about four bytes each."""
-
-
-def plain(text: str) -> str:
-    """Return text that bokeh will not take for TeX: a word joiner splits each delimiter."""
-    return re.sub(r"[$\\]", "\\g<0>\u2060", printable(text))
 
 
 def envelope(run: StoredRun) -> tuple[Floats, Floats, Floats]:
@@ -59,49 +53,19 @@ def envelope(run: StoredRun) -> tuple[Floats, Floats, Floats]:
     return time, run.format.to_values(np.vstack(lows)), run.format.to_values(np.vstack(highs))
 
 
-@dataclass(frozen=True)
-class Orbit:
-    title: str
-    axes: tuple[str, str]
-    projection: Floats
-    """From a row of samples to a point."""
-
-
-def orbits(offered: Sequence[Channel], sent: Sequence[Channel]) -> list[Orbit]:
-    """Return the orbit of each pair, and the space vector of each three phases, that was sent."""
-    found = []
-    for name, columns in channel_groups(offered).items():
-        group = [offered[column] for column in columns]
-        factor, unit = display_unit(group[0].unit)
-        picks = factor * np.array([[each == wanted for each in sent] for wanted in group], float)
-        missing, suffix = ~picks.any(axis=1), f" ({unit})" if unit else ""
-        if len(group) == 2 and not missing.any():
-            x, y = (plain(each.name) for each in group)
-            found.append(Orbit(f"Orbit of {x} and {y}", (x + suffix, y + suffix), picks.T))
-        elif len(group) == 3 and group[0].alternating and missing.sum() < 2:
-            picks[missing] = -picks.sum(axis=0)  # the three add up to zero
-            a, b, c = picks
-            clarke = np.c_[(2 * a - b - c) / 3, (b - c) / math.sqrt(3)]
-            found.append(
-                Orbit(plain(f"Space vector of the {name}"), (f"α{suffix}", f"β{suffix}"), clarke)
-            )
-    return found
-
-
 class EpisodePlots:
     """Each episode's signals against the nearest healthy ones, as the page's script takes them."""
 
     def __init__(self, run: StoredRun, count: int) -> None:
         assert run.format
-        self._all_orbits = orbits(run.info.machine.channels, run.channels)
-        self.orbit_count = min(len(self._all_orbits), 2)
         self._run, self._rate, self._channels = run, run.format.rate, run.channels
         self.vibrates = any(channel.quantity == "acceleration" for channel in run.channels)
         self._quick = np.array([channel.quantity != "temperature" for channel in run.channels])
         """The columns that have a spectrum worth drawing."""
         self._floor = run.format.resolution / 1000
         share = _NUMBERS // max(count, 1) // 2
-        self._points = min(600, share // 8)
+        offered = orbits(run.info.machine.channels, run.channels)
+        self.orbits = OrbitPlots(offered, self._rate, min(600, share // 12))
         self._bins = min(700, share // 3)
         steady = [
             (max(span.start, span.steady + run.info.expect.settle), stop)
@@ -143,7 +107,7 @@ class EpisodePlots:
                 for key, n in ends.items()
             },
             "spectrum": self._spectrum(spectra, column, spacing),
-            "orbits": self._orbits(samples),
+            "orbits": self.orbits.of(samples),
             "envelope": self._envelope(samples, column, spacing) if self.vibrates else None,
         }
 
@@ -184,7 +148,7 @@ class EpisodePlots:
         lines = {key: line[: int(_TOP_FREQUENCY / spacing) + 1] for key, line in whole.items()}
         peak, reach = int(np.argmax(lines["fault"])), max(round(_SIDEBANDS / spacing), 8)
         return {
-            "channel": plain(self._channels[column].name),
+            "channel": printable(self._channels[column].name),
             "unit": plain(unit),
             "whole": self._part(lines, spacing),
             "line": self._part(whole, spacing)
@@ -199,9 +163,8 @@ class EpisodePlots:
         marks, (low, high) = bearing_lines(facts, float(speed)), envelope_band(self._rate)
         peaks = {key: envelope_spectrum(x[:, column], self._rate) for key, x in samples.items()}
         lines = {key: 20 * np.log10(np.maximum(x, self._floor[column])) for key, x in peaks.items()}
-        title = (
-            f"Envelope spectrum of {plain(channel.name)}, {low / 1e3:.2g} to {high / 1e3:.2g} kHz"
-        )
+        band = f"{low / 1e3:.2g} to {high / 1e3:.2g} kHz"
+        title = f"Envelope spectrum of {printable(channel.name)}, {band}"
         if marks and not speeds:
             title += ". The lines are for the rated speed"
         return {
@@ -218,7 +181,7 @@ class EpisodePlots:
             if channel.quantity == "acceleration" and (
                 rms := velocity_rms(values, self._rate, facts)
             ):
-                yield f"{plain(channel.name)} at {show(rms, 'm/s', 3)} rms"
+                yield f"{printable(channel.name)} at {show(rms, 'm/s', 3)} rms"
 
     def _part(
         self, lines: dict[str, Floats], spacing: float, first: int = 0, end: int | None = None
@@ -229,34 +192,6 @@ class EpisodePlots:
         starts = np.arange(0, len(parts["fault"]), pool)
         peaks = {key: _whole(np.maximum.reduceat(part, starts)) for key, part in parts.items()}
         return {"first": spacing * (first + (pool - 1) / 2), "spacing": spacing * pool, **peaks}
-
-    def _orbits(self, samples: dict[str, Floats]) -> list[dict[str, Any]]:
-        """Of those that the fault moves most. A loop hides a sensor's bias in its own signal."""
-        drawn = [
-            (orbit, {key: each @ orbit.projection for key, each in samples.items()})
-            for orbit in self._all_orbits
-        ]
-        ranked = sorted(range(len(drawn)), key=lambda n: -_departure(drawn[n][1]))
-        return [self._orbit(*drawn[n]) for n in sorted(ranked[: self.orbit_count])]
-
-    def _orbit(self, orbit: Orbit, paths: dict[str, Floats]) -> dict[str, Any]:
-        length = max(int(_ORBIT_SECONDS * self._rate), _FEWEST_SAMPLES)
-        stride = math.ceil(length / self._points)
-        paths = {key: path[-length::stride] for key, path in paths.items()}
-        both = np.vstack(list(paths.values()))
-        centre = (both.min(axis=0) + both.max(axis=0)) / 2
-        step = float(np.abs(both - centre).max()) / 999 or 1e-3
-        lines = {key: _whole((path - centre).T / step) for key, path in paths.items()}
-        frame = {"title": orbit.title, "axes": orbit.axes, "centre": centre.tolist(), "step": step}
-        return frame | lines
-
-
-def _departure(paths: dict[str, Floats]) -> float:
-    """Return how far an orbit's centre and size have moved, in healthy radii."""
-    if "healthy" not in paths:
-        return 0.0
-    fault, healthy = (np.r_[paths[key].mean(0), paths[key].std(0)] for key in ("fault", "healthy"))
-    return float(np.linalg.norm(fault - healthy) / (np.linalg.norm(healthy[2:]) or 1))
 
 
 def _whole(values: Floats) -> Any:

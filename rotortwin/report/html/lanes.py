@@ -1,12 +1,14 @@
 """A run's truth and verdicts as bars on a lane per label, in bounded memory."""
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rotortwin.report.trips import WRONG, TimedFault
 from rotortwin.scoring.labels import label_order
 from rotortwin.scoring.score import TripScore
 from rotortwin.scoring.scorer import Mark
+from rotortwin.scoring.trips import feedings
 from rotortwin.scoring.truth import TICK, Span
 from rotortwin.scoring.windows import Window
 from rotortwin.store.extract import ScoredWindow
@@ -91,24 +93,36 @@ class Lanes:
             kind = "wrong_trip" if trip.finding in WRONG else "right_trip"
             self.protection.add(TRIPS, kind, Bar(trip.time, trip.time))
 
-    def add_windows(self, faults: Iterable[TimedFault], run: StoredRun) -> None:
-        """Add when each fault might first be tripped. Its clock starts once it is fed."""
+    def add_windows(
+        self, faults: Iterable[TimedFault], trips: Sequence[TripScore], run: StoredRun
+    ) -> None:
+        """Add when each fault might be tripped: once for each time that it got power."""
+        zero, counted = self._zero, [trip.time for trip in trips if trip.finding != "early"]
         for fault in faults:
-            episode = fault.episode
-            end = run.duration if episode.end is None else episode.end + self._zero
-            spans = run.truth.during(episode.onset + self._zero, end)
-            if (fed := next((span.start for span in spans if span.power == "on"), None)) is None:
-                continue
-            first = fed + fault.times.after
-            last = end if fault.latest is None else min(end, fed + fault.latest)
-            if first < last:
-                self.protection.add(TRIPS, "may_trip", Bar(first - self._zero, last - self._zero))
+            episode, times = fault.episode, fault.times
+            end = run.duration if episode.end is None else episode.end + zero
+            fed = list(feedings(run.truth, episode.onset + zero, end))
+            untils = [*(start for start, _, _ in fed[1:]), end]
+            earlier_trips = bisect_right(counted, episode.onset)
+            for (start, _, clock), until in zip(fed, untils, strict=False):
+                # `trip_after` and `trip_sooner_by` hold only for a fault's first trip.
+                is_first = bisect_right(counted, start - zero) == earlier_trips
+                after, latest = (times.after, fault.latest) if is_first else (0.0, times.within)
+                first = start + max(after - clock, 0.0)
+                last = until if latest is None else min(until, start + latest - clock)
+                if first < last:
+                    self.protection.add(TRIPS, "may_trip", Bar(first - zero, last - zero))
 
     @property
     def labels(self) -> list[str]:
         seen = {label for label, _ in (*self.truth.by_key, *self.verdicts.by_key)}
         labels = sorted(seen - {""}, key=label_order)
         return [*labels, TRIPS] if self.protection.by_key else labels
+
+    @property
+    def unscored(self) -> list[str]:
+        """Why some of the time was not scored."""
+        return list(dict.fromkeys(kind for _, kind in self.truth.by_key if kind != "truth"))
 
     def on_window(self, window: Window, span: Span, mark: Mark) -> None:
         said, end = ScoredWindow(window, span, mark).said, window.end - self._zero

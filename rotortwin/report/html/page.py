@@ -3,6 +3,7 @@
 A template extends `page.html.jinja`, and imports its macros from `parts.html.jinja`.
 """
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -42,6 +43,11 @@ def render_page(
     environment.globals |= {"version": __version__, "script": _bokeh_script}
     items = [_embedded(name, figure) for name, figure in (figures or {}).items()]
     return environment.get_template(template).render({**context, "embedded": items})
+
+
+def plain(text: str) -> str:
+    """Return text that bokeh will not take for TeX: a word joiner splits each delimiter."""
+    return re.sub(r"[$\\]", "\\g<0>\u2060", printable(text))
 
 
 def _as_text(value: object) -> object:
