@@ -26,7 +26,7 @@ from rotortwin.firmware.build import board_command
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.negotiation import budget
 from rotortwin.hil.link.plain_section import Plain
-from rotortwin.models.catalogue import find_model, load_model, make_detector
+from rotortwin.models.catalogue import detector_class, find_model, load_model, make_detector
 from rotortwin.models.model import ModelSpec
 from rotortwin.models.scope import Scope, scope_of
 from rotortwin.recordings.machine import RecordedMachine
@@ -65,6 +65,8 @@ class BoardPlan:
     reset: Reset | None = None
     scope: Scope | None = None
     """The machines that its model was trained on, if it runs one that says."""
+    adopts_a_reference: bool = False
+    """Its model is known to choose a reference for itself, if it is given none."""
 
     def cautions(self, machine: Machine) -> Iterator[str]:
         if not self.scope or (self.scope.kind and isinstance(machine, RecordedMachine)):
@@ -248,7 +250,9 @@ def _plan(board: Board, folder: Path, detector: NetworkSection | None = None) ->
         start = SCHEMES.get(kind) or partial(network_command, kind, section=detector)
         plan = BoardPlan(replace(board, kind=kind), start(rest, folder), folder)
         if plan.board.is_ours:
-            return replace(plan, scope=scope_of(load_model(find_model(rest, folder))))
+            model = load_model(find_model(rest, folder))
+            adopts = detector_class(model.spec.method).adopts_a_reference
+            return replace(plan, scope=scope_of(model), adopts_a_reference=adopts)
         return plan
     if not rest.startswith("//"):
         refuse_misplaced(board.url)

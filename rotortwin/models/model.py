@@ -64,6 +64,8 @@ class Detector(ABC):
 
     can_be_blind = False
     """It says `unknown` of a window that gives it nothing to go by."""
+    adopts_a_reference = False
+    """Without commissioning, it takes the first windows that seem healthy as its reference."""
 
     def __init__(self, model: Model) -> None:
         self.model = model

@@ -59,7 +59,8 @@ class Detector:
         self._link, self._on_log = link, on_log
         self._session = self._sent = self._base = 0
         self._heard: list[Verdict] = []
-        self._has_rejected = False
+        self.has_rejected = False
+        """It found nothing to learn in this stretch's reference."""
         link.on_message = self._take
 
     async def begin(self, format: AdcFormat, reference: Counts | None) -> None:
@@ -67,7 +68,7 @@ class Detector:
 
         Whatever it remembered would join the samples before a gap to those after it.
         """
-        self._session, self._sent, self._has_rejected = self._session + 1, 0, False
+        self._session, self._sent, self.has_rejected = self._session + 1, 0, False
         start = Start(self._session, self.identity.window, format.full_scales)
         if not await self._link.start(start, TIMEOUT):
             raise BenchError("it never said that it was ready.")
@@ -91,7 +92,7 @@ class Detector:
         """Return False for a reference that gives it nothing to go by, as of a stopped motor."""
         await self.begin(format, reference)
         labels = {verdict.label for verdict in await self.judge(reference)}
-        return not self._has_rejected and labels != {UNKNOWN}
+        return not self.has_rejected and labels != {UNKNOWN}
 
     async def _send(self, counts: Counts, commissioning: bool) -> None:
         me = self.identity
@@ -108,7 +109,7 @@ class Detector:
 
     def _take(self, message: Message) -> None:
         if message == Log(REJECTED):
-            self._has_rejected = True
+            self.has_rejected = True
         if isinstance(message, Log):
             self._on_log(message.text)
         elif isinstance(message, VerdictMessage):

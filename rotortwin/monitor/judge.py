@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rotortwin.errors import BenchError, InputError
+from rotortwin.hil.link.messages import Identity
 from rotortwin.monitor.alarms import AlarmRecorder, Margins
 from rotortwin.monitor.channels import Inputs
 from rotortwin.monitor.commissioning import ATTEMPTS, BEGUN, DONE, REFUSED, Commissioning
@@ -37,9 +38,16 @@ class Judge:
         margins: Margins,
         reporter: Reporter,
         disk: Executor,
+        needs_reference: bool,
     ) -> None:
-        """`disk` writes in the order given, and off the loop."""
+        """`disk` writes in the order given, and off the loop.
+
+        A detector that would adopt a reference of its own `needs_reference`. It would adopt another
+        after each gap, however worn the machine, and yet another from a saved alarm.
+        """
         self.reference = reference
+        self._needs_reference = needs_reference
+        self._rejected: Reference | None = None
         self.commissioning: Commissioning | None = None
         self.last_verdict = 0.0
         """When it came, by the monotonic clock."""
@@ -57,8 +65,20 @@ class Judge:
         if self.commissioning:
             if recording := self.commissioning.add(arrived.inputs, arrived.values):
                 await self._learn(detector, arrived.inputs, recording)
-        elif not (self.reference and self.reference.misfit(arrived.inputs, detector.identity)):
+        elif not self.obstacle(arrived.inputs, detector.identity):
             await self._judge(detector, *arrived)
+
+    def obstacle(self, inputs: Inputs, detector: Identity) -> str:
+        """Return why nothing is judged until the next commissioning, if that is so."""
+        if self.reference and self.reference is not self._rejected:
+            return self.reference.misfit(inputs, detector)
+        if not self._needs_reference:
+            return ""
+        cause = "can learn nothing from the reference" if self.reference else "needs a reference"
+        return (
+            f"The detector {cause}. Nothing is judged until 'rotortwin commission "
+            f"{self._folder.path}' has taken one from the healthy machine."
+        )
 
     def commission(self, commissioning: Commissioning) -> None:
         self.end_stretch()
@@ -100,7 +120,13 @@ class Judge:
         if not self._sent:
             await detector.begin(stretch.format, stretch.reference)
         counts, self._sent = stretch.counts.since(self._sent), stretch.counts.end
-        for verdict in await detector.judge(counts):
+        verdicts = await detector.judge(counts)
+        if self._needs_reference and detector.has_rejected:
+            self._rejected = self.reference
+            self._reporter.say("no reference", self.obstacle(inputs, me))
+            self.end_stretch()
+            return
+        for verdict in verdicts:
             if verdict.end >= first_end:
                 stretch.verdicts.append(verdict)
                 self.last_verdict = time.monotonic()

@@ -85,7 +85,7 @@ class Monitor:
         self._reporter = Reporter(config.folder, *boards, observe, print_line)
         with ThreadPoolExecutor(1) as self._disk, ThreadPoolExecutor(1) as self._port:
             parts = config.folder, self._reference, config.margins, self._reporter, self._disk
-            self._judge = Judge(*parts)
+            self._judge = Judge(*parts, config.detector.adopts_a_reference)
             try:
                 asyncio.run(self._run())
             finally:
@@ -96,7 +96,7 @@ class Monitor:
         tasks = [asyncio.create_task(self._keep_detector())]
         try:
             while not self._stop.is_set():
-                if self._identity and len(tasks) == 1:  # a board is of no use before that
+                if self._identity and len(tasks) == 1:  # the board waits for the detector
                     listening = asyncio.wrap_future(self._port.submit(self._sampler.run))
                     tasks.append(asyncio.ensure_future(listening))
                 self._tick()
@@ -160,12 +160,12 @@ class Monitor:
                 await asyncio.sleep(_POLL)
             elif isinstance(work := self._work.popleft(), Arrived):
                 await self._judge.take(detector, work)
-                await asyncio.sleep(0)  # samples that make no window have not let the loop turn
+                await asyncio.sleep(0)  # judging yields nowhere until a window is complete
             else:
                 work()
 
     def _give_up(self, cause: str) -> None:
-        """Whatever the machine does until the samples go on, nobody has vouched for its health."""
+        """End a commissioning too: the machine may no longer be healthy when samples return."""
         self._judge.end_stretch()
         if self._judge.commissioning:
             self._judge.refuse(cause)
@@ -233,18 +233,18 @@ class Monitor:
         self._work.append(self._judge.gap)
         sends = f"{', '.join(inputs.names[: len(source.channels)])} at {source.rate:g} Hz"
         self._reporter.say("connected", f"{source.name} {source.firmware} sends {sends}.")
-        if misfit := self._misfit():
-            self._reporter.say("no reference", misfit)
+        if not self._to_commission and (obstacle := self._obstacle()):
+            self._reporter.say("no reference", obstacle)
 
-    def _misfit(self) -> str:
-        reference, inputs, detector = self._judge.reference, self._inputs, self._identity
-        return reference.misfit(inputs, detector) if reference and inputs and detector else ""
+    def _obstacle(self) -> str:
+        inputs, detector = self._inputs, self._identity
+        return self._judge.obstacle(inputs, detector) if inputs and detector else ""
 
     def _lose(self, cause: str) -> None:
         if self._inputs:
             self._reporter.counts.disconnections += 1
             self._work.append(lambda: self._give_up("the board was lost."))
-        # Each attempt counts its own bytes and seconds, and is no news for that.
+        # A cause that differs only in its counts of bytes and seconds is not logged again.
         if re.sub(r"\d", "", cause) != re.sub(r"\d", "", self._no_board):
             self._reporter.say("no board", f"{cause} The monitor keeps trying.")
         self._inputs, self._no_board = None, cause
@@ -300,10 +300,11 @@ class Monitor:
         if taking := self._judge.commissioning:
             done = min(taking.rows.end / self._inputs.source.rate, taking.seconds)
             return "commissioning", f"{done:.0f} s of {taking.seconds:g} s"
-        if misfit := self._misfit():
-            return "no_reference", misfit
+        if obstacle := self._obstacle():
+            return "no_reference", obstacle
+        is_behind = delay > STALE_AFTER
         if self._reporter.latest:
-            return "judging", f"The detector is {delay:.0f} s behind." * (delay > STALE_AFTER)
-        if delay > STALE_AFTER:
+            return "judging", f"The detector is {delay:.0f} s behind." if is_behind else ""
+        if is_behind:
             return "no_detector", "The detector is slow to answer."
         return "settling", "Waiting for a verdict on samples that have no gap."

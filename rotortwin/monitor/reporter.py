@@ -29,7 +29,7 @@ STALE_AFTER = 2.0
 _SHOWN_SECONDS = 0.5
 """Of a snapshot. It overlaps the one before, so that a view can join them."""
 _LINES_A_MINUTE = 60
-"""Of each topic, so that a bad line or a restless detector fills no disk."""
+"""Of each topic, so that a bad line or a flickering verdict fills no disk."""
 _ALARMS_LISTED = 8
 
 
@@ -144,9 +144,9 @@ class Reporter:
         self._lines[topic] += 1
         if self._lines[topic] > _LINES_A_MINUTE:
             return False
-        more = " (more of these are left out for up to a minute)"
         line = f"{local_time(time.time())}  {topic:<13} {printable(text)}"
-        line += more * (self._lines[topic] == _LINES_A_MINUTE)
+        if self._lines[topic] == _LINES_A_MINUTE:
+            line += " (more of these are left out for up to a minute)"
         self._folder.write_line(line)
         self._print(line)
         return True

@@ -29,8 +29,10 @@ def judge_all(folder, detector, inputs, steps, margins=None, seed=0):
     reporter = Reporter(folder, NO_BOARD, NO_BOARD, lambda _: None, lines.append)
 
     async def play():
-        judge = Judge(folder, folder.read_reference(), margins or Margins(), reporter, disk)
-        async with started(plan_detector(detector), lines.append) as process:
+        plan = plan_detector(detector)
+        parts = folder, folder.read_reference(), margins or Margins(), reporter, disk
+        judge = Judge(*parts, plan.adopts_a_reference)
+        async with started(plan, lines.append) as process:
             for step in [*steps, None]:
                 if step is None:
                     judge.gap()

@@ -8,6 +8,9 @@ import pytest
 
 from rotortwin import api
 from rotortwin.monitor.alarms import Margins
+from rotortwin.monitor.detector import plan_detector
+from rotortwin.monitor.folder import write_recording
+from rotortwin.recordings.machine import Recording
 from tests.monitor.judging import inputs_of, judge_all
 from tests.monitor.replay import replayed
 from tests.monitor.rig import currents
@@ -78,6 +81,26 @@ def test_a_board_with_another_scale_is_not_judged_until_it_is_commissioned_again
     assert set(judge_all(tmp_path, WARY, corrected, [1, signals, None, signals])[1].verdicts) == {
         "healthy"
     }
+
+
+def test_a_detector_that_would_adopt_its_own_reference_judges_nothing_without_one(tmp_path):
+    """Its saved alarms would lack the windows that it had adopted, and so replay differently."""
+    assert all(plan_detector(name).adopts_a_reference for name in ("spectral", "power", "amb"))
+    rate = api.load_model("spectral").spec.rate
+    inputs, signals = inputs_of(LINES.names, rate), currents(5, rate)
+    assert not judge_all(tmp_path, "spectral", inputs, [signals])[1].verdicts
+
+    # A reference at 400 Hz passes the monitor's own checks, but the model rejects it.
+    useless = Recording(LINES.names, 8 * rate, currents(24, rate))
+    write_recording(tmp_path / "reference.csv", useless)
+    said, counts = judge_all(tmp_path, "spectral", inputs, [signals, None, signals])
+    assert said.count(f"Nothing is judged until 'rotortwin commission {tmp_path}'") == 1
+    assert not counts.verdicts
+    assert judge_all(tmp_path, "spectral", inputs, [signals, 3, currents(8, rate)])[1].verdicts
+
+
+def test_a_detector_that_adopts_nothing_judges_without_a_reference(tmp_path):
+    assert judge_all(tmp_path, "stator", LINES, [currents(3)])[1].verdicts
 
 
 def test_a_full_disk_stops_the_saving_and_not_the_verdicts(tmp_path, monkeypatch):

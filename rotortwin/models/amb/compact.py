@@ -120,6 +120,7 @@ def _is_near_rated(features: Floats) -> bool:
 class CompactDetector(ExportableDetector):
     soft_float_instructions = 54_000_000
     can_be_blind = True
+    adopts_a_reference = True
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)

@@ -56,6 +56,7 @@ _MIRROR, _STATOR_KINDS = mirror_of(LABELS), same_kind(STATOR_LABELS)
 class PowerDetector(ExportableDetector):
     soft_float_instructions = 137_000_000
     can_be_blind = True
+    adopts_a_reference = True
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)

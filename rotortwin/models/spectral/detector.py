@@ -37,6 +37,7 @@ class SpectralDetector(ExportableDetector):
 
     soft_float_instructions = 109_000_000
     can_be_blind = True
+    adopts_a_reference = True
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
