@@ -76,7 +76,7 @@ def quiet(options):
     for motor in MOTORS:
         samples, alarmed = 0, 0
         for seed in range(5 * options.runs):
-            plan = Planner(motor_named(motor), np.random.default_rng(seed)).with_sound_switches()
+            plan = Planner(motor_named(motor), np.random.default_rng(seed)).with_healthy_switches()
             currents = currents_of(motor, *plan.stretches, seed=seed)
             samples += len(currents)
             alarmed += bool(set(said_of(currents)) - {"healthy", "unknown"})

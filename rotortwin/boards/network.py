@@ -121,7 +121,7 @@ class _NetworkDetector(Detector):
     ) -> None:
         super().__init__(Model(spec, {}))
         self._runtime, self._features = runtime, features
-        self.can_be_blind = len(runtime.shapes) > 1
+        self.can_abstain = len(runtime.shapes) > 1
         self._reference: Floats | None = None
 
     def commission(self, window: Floats) -> bool:
@@ -130,9 +130,9 @@ class _NetworkDetector(Detector):
 
     def judge(self, window: Floats) -> Judgement:
         windows, runtime = [window], self._runtime
-        if self.can_be_blind:
+        if self.can_abstain:
             if self._reference is None:
-                return self.blind
+                return self.abstention
             windows = [self._reference if _is_reference(name) else window for name in runtime.names]
         examples = (np.asarray(self._features(each.copy()), float) for each in windows)
         outputs = runtime.run(list(map(arranged, examples, runtime.shapes)))

@@ -99,11 +99,11 @@ def evaluate(
                     kind=kind, unit=unit, low=low, high=high, examples=examples, correct=correct
                 )
             )
-    quiet = right if alarmed is None else ~np.isin(runs, alarmed)
+    unalarmed = right if alarmed is None else ~np.isin(runs, alarmed)
     by_run = []
     for index, label in enumerate(labels):
         rows = actual == index
-        shares = _shares_by_run(runs[rows], (quiet if label == HEALTHY else right)[rows])
+        shares = _shares_by_run(runs[rows], (unalarmed if label == HEALTHY else right)[rows])
         passed = shares == 1 if label == HEALTHY else shares > 0.5
         by_run.append(RunCount(runs=len(shares), right=int(passed.sum())))
     return Evaluation(

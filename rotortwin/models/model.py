@@ -62,7 +62,7 @@ class Judgement(NamedTuple):
 class Detector(ABC):
     """A model at work on one board. A window has a row per sample and an SI column per input."""
 
-    can_be_blind = False
+    can_abstain = False
     """It says `unknown` of a window that gives it nothing to go by."""
     adopts_a_reference = False
     """Without commissioning, it takes the first windows that seem healthy as its reference."""
@@ -72,11 +72,12 @@ class Detector(ABC):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The model's own, and then `unknown` if it can be blind."""
-        return self.model.spec.labels + (UNKNOWN,) * self.can_be_blind
+        """The model's own, and then `unknown` if it can abstain."""
+        own = self.model.spec.labels
+        return (*own, UNKNOWN) if self.can_abstain else own
 
     @property
-    def blind(self) -> Judgement:
+    def abstention(self) -> Judgement:
         return Judgement(len(self.model.spec.labels), 0.0)
 
     def commission(self, window: Floats) -> bool:

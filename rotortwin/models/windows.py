@@ -223,10 +223,10 @@ def has_false_alarm(detector: Detector, run: LabelledRun) -> bool:
         if start in run.reference_starts:
             detector.commission(window)
             continue
-        is_quiet = detector.labels[detector.judge(window).label] in (HEALTHY, UNKNOWN)
+        is_no_alarm = detector.labels[detector.judge(window).label] in (HEALTHY, UNKNOWN)
         if truth.get(start, HEALTHY) != HEALTHY:
             lingers = True
-        elif start in truth and is_quiet:
+        elif start in truth and is_no_alarm:
             lingers = False
         elif start in truth and not lingers:
             return True

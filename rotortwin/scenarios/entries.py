@@ -135,7 +135,7 @@ def without(entries: Sequence[DrawnEntry], left_out: LeftOut) -> list[DrawnEntry
 
 
 def need_heat(entries: Sequence[TimelineEntry], machine: Machine) -> bool:
-    """Return whether these entries examine protection, on a machine that has a thermal model."""
+    """Return whether these entries test protection, on a machine that has a thermal model."""
     faults = ((each.trip, machine.fault_kind(each.inject.kind)) for each in entries if each.inject)
     return bool(machine.thermal_channels) and any(trip or kind.needs_heat for trip, kind in faults)
 

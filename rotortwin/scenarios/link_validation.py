@@ -10,7 +10,7 @@ from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scoring.truth import TICK, Truth
 
 Stretch = tuple[float, float, float]
-"""When `settle` begins, and the start and the end of the judged time on a sound link."""
+"""When `settle` begins, and the start and the end of the judged time on a healthy link."""
 
 
 def check_link(scenario: Scenario, truth: Truth, seed: int | None) -> None:

@@ -71,7 +71,7 @@ class Scenario:
 
     @cached_property
     def own_site(self) -> Site:
-        """The site as it is played: what bears on this machine, narrowed to suit these entries."""
+        """The site as it is played: what affects this machine, narrowed to suit these entries."""
         with blaming(self.machine):
             return fit_site(self.site, self.machine, self.entries, self.standstill or self.may_stop)
 

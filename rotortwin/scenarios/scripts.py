@@ -100,7 +100,7 @@ def load_scenarios(name: str | Path, machine: Machine | str | None = None) -> li
     if not Path(file).is_file():
         raise InputError(f"{file}: there is no such file.")
     names = vars(import_file(Path(file), afresh=True))
-    # By the name in the file: scenarios that one function has made all bear that function's.
+    # By the name in the file: the scenarios that one function makes all have the same name.
     found = {
         key: replace(each, name=key) for key, each in names.items() if isinstance(each, Scenario)
     }

@@ -67,7 +67,7 @@ class Site:
         return (left_out,) * bool(self.steady) + self.notes
 
     def around(self, machine: Machine) -> "Site":
-        """Return the part that bears on a machine, and that its own file leaves open."""
+        """Return the part that affects a machine, and that its own file leaves open."""
         parameters = site_parameters(machine)
         limits = {name: parameters[name] for name in parameters.keys() - machine.fixed_by_file}
         if "voltage" not in limits:

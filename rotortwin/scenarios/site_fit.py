@@ -34,13 +34,13 @@ def fit_site(
     if speeds := [entry.settings["speed"].low for entry in entries if "speed" in entry.settings]:
         first["speed"] = min(speeds)
     choices = [site, *(site.gentler(machine, share) for share in (0.5, 0.25, 0.0))]
-    bearable = (
-        each for each in choices if _is_borne(each, machine, first, first | hardest, standstill)
+    feasible = (
+        each for each in choices if _can_run_at(each, machine, first, first | hardest, standstill)
     )
-    return next(bearable, choices[-1])
+    return next(feasible, choices[-1])
 
 
-def _is_borne(
+def _can_run_at(
     site: Site,
     machine: Machine,
     first: Mapping[str, float],

@@ -13,7 +13,7 @@ from rotortwin.scenarios.own_machines import blaming
 from rotortwin.scenarios.ranges import Range, Rng
 from rotortwin.scenarios.scenario import Scenario, timeline_rng
 from rotortwin.scenarios.timers import MOST_CHANCE, control_of, timer_chance
-from rotortwin.scoring.trips import TripExam
+from rotortwin.scoring.trips import TripScorer
 from rotortwin.scoring.truth import TICK, Episode, Truth
 from rotortwin.twin.machine import Fault
 
@@ -105,7 +105,7 @@ def truth_of_seed(scenario: Scenario, seed: int) -> Truth:
 
 
 def _check_ranges(scenario: Scenario) -> None:
-    """A setting may be sound at both ends of its range, and not between them."""
+    """A setting may be safe at both ends of its range, and not between them."""
     for entry in scenario.entries:
         for name, span in entry.settings.items():
             try:
@@ -125,7 +125,7 @@ def dry_run(scenario: Scenario) -> list[Truth]:
 
 
 def check_passable(scenario: Scenario, seed: int | None = None, latches: bool = False) -> list[str]:
-    """Raise InputError if some seed, or the given one, could give no fair exam.
+    """Raise InputError if some seed, or the given one, could give no fair test.
 
     Return cautions on what a pass would not show. `latches` is said of the board.
     """
@@ -203,7 +203,7 @@ def _check_episode(scenario: Scenario, truth: Truth, episode: Episode, room: flo
             f"{which} ends before its ramp and 'settle' ({expect.settle:g} s) do, so no board "
             "could pass. Lengthen it, or shorten 'settle'."
         )
-    if not episode.is_examined(expect.within, scenario.duration):
+    if not episode.is_testable(expect.within, scenario.duration):
         advice = (
             "End the earlier one sooner, give both one onset, or mark one with 'decoy: true'."
             if scenario.entries
@@ -211,17 +211,17 @@ def _check_episode(scenario: Scenario, truth: Truth, episode: Episode, room: flo
         )
         raise InputError(
             f"{which} is masked by an earlier fault, and is never alone for longer than 'within' "
-            f"({expect.within:g} s), so it would not be examined. {advice}"
+            f"({expect.within:g} s), so it would not be tested. {advice}"
         )
 
 
 def _check_trip_times(scenario: Scenario, truth: Truth, episode: Episode) -> None:
     assert episode.trip
     which, within = f"{scenario.path}: {_name(episode, scenario)}", episode.trip.within
-    exam = TripExam(truth, scenario.expect.settle)
-    if not exam.time_fed(episode, scenario.duration):
-        raise InputError(f"{which} is never on while the motor runs, so it would not be examined.")
-    if within and exam.test(episode, scenario.duration).finding != "not tripped":
+    trips = TripScorer(truth, scenario.expect.settle)
+    if not trips.time_fed(episode, scenario.duration):
+        raise InputError(f"{which} is never on while the motor runs, so it would not be tested.")
+    if within and trips.test(episode, scenario.duration).finding != "not tripped":
         raise InputError(
             f"{which} is fed for less than its 'trip_within' ({within:g} s), so a board that "
             "never trips could not be failed. Lengthen it, or the scenario."

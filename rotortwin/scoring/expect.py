@@ -22,7 +22,7 @@ def _read_control(value: object) -> bool | str:
 
 
 class Expect(Section):
-    """The exam. Seconds and fractions; docs/reference/scoring.md has each key's meaning."""
+    """The demands, in seconds and fractions. docs/reference/scoring.md explains each key."""
 
     identify: Exactness = "kind"
     within: _Positive = 2.0

@@ -15,7 +15,7 @@ Cause = Literal["link", "stall"]
 class ImpairedSamples:
     """The samples from `first` up to `end`, as the bench itself knows them: no board has a say.
 
-    A link fault damaged them or held them back, or they went out in a rush after a stall.
+    A link fault damaged them or held them back, or the host sent them while it caught up.
     """
 
     cause: Cause

@@ -131,8 +131,8 @@ class PeriodicAnswers(Answers):
 class StandingAnswers(PeriodicAnswers):
     """For a board that reports on change: its last word stands for each window until the next.
 
-    A dead board is as quiet as a content one. So `healthy` stands for a window only once the
-    board has been heard from again, with no reset between.
+    A dead board is as silent as one that sees no fault. So `healthy` stands for a window only
+    once the board has been heard from again, with no reset between.
     """
 
     def __init__(self, grid: Grid, truth: Truth, expect: Expect, latency: float, total: int):

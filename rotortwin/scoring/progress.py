@@ -61,7 +61,7 @@ class HottestWinding:
     at_start: float
     insulation_class: str
     limit: float
-    """What that class bears for its whole life."""
+    """What that class tolerates for its whole life."""
     rotor: float
     """The rotor's highest."""
     short_time_limit: float

@@ -45,7 +45,7 @@ def failures(
 
 
 def untested(scorer: Scorer, total_samples: int) -> Reason | None:
-    """Return what the bench itself left unexamined, which is not the board's doing."""
+    """Return what the bench itself left untested, which is not the board's doing."""
     truth, expect, end = scorer.truth, scorer.expect, total_samples / scorer.grid.rate
     scores = {(each.label, each.onset): each for each in scorer.score().episodes}
     for episode, room in truth.rooms(expect.settle, end).items():
@@ -65,7 +65,7 @@ def untested(scorer: Scorer, total_samples: int) -> Reason | None:
             scorer.is_latched(episode.onset, episode.onset + 2 * TICK) and not score.judged_windows
         ):
             cause = "came while the board was still latched by an earlier fault"
-        elif not (episode.is_examined(expect.within, end) or score.in_time):
+        elif not (episode.is_testable(expect.within, end) or score.in_time):
             cause = "was masked by an earlier fault"
         else:
             continue
@@ -150,12 +150,12 @@ def _answers(scorer: Scorer, score: Score, to_come: int) -> Iterator[Reason]:
     if windows.no_answer > expect.no_answer * (windows.due + to_come) + TICK:
         late = f" {discarded.late} came past the deadline of {expect.deadline:g} s."
         extra = f" {discarded.extra} were for windows already answered, and earned nothing."
-        blind = f" For {windows.abstained} of them the board said 'unknown'."
+        unknown = f" For {windows.abstained} of them the board said 'unknown'."
         yield Reason(
             Code.NO_ANSWER,
             f"no_answer: {windows.no_answer} of {windows.due} due verdicts did not come in time "
             f"({_percent(windows.no_answer / windows.due)}), and {_percent(expect.no_answer)} "
-            f"is allowed.{blind if windows.abstained else ''}{late if discarded.late else ''}"
+            f"is allowed.{unknown if windows.abstained else ''}{late if discarded.late else ''}"
             f"{extra if discarded.extra else ''}",
         )
 
@@ -191,8 +191,8 @@ def _episodes(
         and tracker.missed_for_good(scorer.scored_until)
         and scorer.truth.spans[-1].unscored != "start-up"  # which holds the clock back
     ]
-    examined = (e for e in score.required if e.judged_windows or _is_decided_by_a_trip(e))
-    required = [*(e for e in examined if not e.trip), *lost]
+    tested = (e for e in score.required if e.judged_windows or _is_decided_by_a_trip(e))
+    required = [*(e for e in tested if not e.trip), *lost]
     for name, episode in [*((_name(e), e) for e in required), *_unmasked(scorer)]:
         if pardon_stalls and episode.missed_after_a_stall:
             continue
@@ -278,7 +278,7 @@ def _not_judged(scorer: Scorer, score: Score, total_samples: int) -> Iterator[Re
     for episode in score.episodes:
         if not (episode.judged_windows or _is_decided_by_a_trip(episode)):
             yield Reason(Code.NOT_JUDGED, f"No window of {_name(episode)} was judged: {why}.")
-    # Otherwise a long window would excuse a board from showing that it can keep quiet.
+    # Otherwise a long window would excuse a board from showing that it raises no false alarm.
     judgeable = scorer.truth.judgeable(scorer.expect.settle, total_samples / grid.rate)
     if not score.false_alarms.healthy_windows and any(not span.faults for span, _ in judgeable):
         yield Reason(Code.HEALTHY_NOT_JUDGED, f"No healthy window was judged: {why}.")

@@ -22,7 +22,7 @@ from rotortwin.scoring.score import (
     in_order,
 )
 from rotortwin.scoring.silence import Silence
-from rotortwin.scoring.trips import Trip, TripExam
+from rotortwin.scoring.trips import Trip, TripScorer
 from rotortwin.scoring.truth import TICK, Episode, Span, Truth
 from rotortwin.scoring.windows import Answers, Grid, Verdict, Window
 
@@ -57,15 +57,15 @@ class Scorer:
         """In the order in which they ended."""
         self.unmasked: dict[Episode, EpisodeTracker] = {}
         """The masked episodes that have outlasted the faults before them."""
-        self.trips = TripExam(truth, expect.settle)
+        self.trips = TripScorer(truth, expect.settle)
         self._fresh_trips: deque[Trip] = deque()
         """Those whose window has not been scored yet."""
         self.recovery = Recovery()
         self.silence = Silence(grid, expect.deadline)
         self.excused_healthy_windows = 0
-        """Those that would have been judged on a sound link."""
+        """Those that would have been judged on a healthy link."""
         self.after_stalls = Windows()
-        """The unanswered windows that hold a stall of the host, or the rush after it."""
+        """The unanswered windows that hold a stall of the host, or the catching up after it."""
         self.has_abstained = False
         """An `unknown` that was free took the place of a judged window."""
         self.resets_after_stalls = 0
@@ -172,7 +172,7 @@ class Scorer:
 
         if self._harmed["link"].reached(window.end):  # harm between windows can wedge a board too
             self.recovery.interrupt()
-        harmed, rushed = self._harmed["link"].touch(window), self._harmed["stall"].touch(window)
+        harmed, stalled = self._harmed["link"].touch(window), self._harmed["stall"].touch(window)
         mark: Mark = "unscored"
         if unscored or latched:
             self._windows.unscored += 1
@@ -180,7 +180,7 @@ class Scorer:
             mark = self._mark(window, span, said, harmed)
             if not harmed:
                 self.recovery.follow(window)
-            if rushed and not harmed and not verdict:
+            if stalled and not harmed and not verdict:
                 self._doubt(mark)
             elif verdict or not harmed:
                 self.silence.follow(window, self._is_answered(window, span))
@@ -188,14 +188,14 @@ class Scorer:
             self.on_window(window, span, mark)
 
         # A fault just after commissioning or start-up has its time from the first clean window.
-        blinded = bool(unscored - {"unlabelled"})
+        is_obscured = bool(unscored - {"unlabelled"})
         is_free = self._abstains_freely(window, span)
         if "stopped" in unscored or any(each.is_down for each in spans):
             for tracker in self._trackers():
                 tracker.interrupt(window, self.grid.period / self.grid.rate)
-        elif not latched and not (blinded and span.unscored):
+        elif not latched and not (is_obscured and span.unscored):
             for tracker in self._trackers():
-                if harmed or blinded:
+                if harmed or is_obscured:
                     tracker.excuse(window, self.grid.period / self.grid.rate)
                 elif not is_free:
                     alarm = self._alarm(verdict, tracker.episode)

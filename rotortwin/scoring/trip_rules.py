@@ -1,4 +1,4 @@
-"""The rules that a board's trips can fail, and what they can leave unexamined."""
+"""The rules that a board's trips can fail, and what they can leave untested."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -49,8 +49,8 @@ def burnt_by_reclosing(scorer: Scorer, hottest: HottestWinding | None) -> Iterat
                 yield Reason(
                     Code.OVERHEATED,
                     f"{_name(fault, scorer)} was fed again after its trip, until a winding had "
-                    f"{hottest.temperature:.0f} °C. It bears {hottest.short_time_limit:g} °C for a "
-                    "short time.",
+                    f"{hottest.temperature:.0f} °C. It tolerates {hottest.short_time_limit:g} °C "
+                    "for a short time.",
                 )
                 return
 

@@ -31,7 +31,7 @@ class Trip:
     """The verdict that made it, if no TRIP did."""
 
 
-class TripExam:
+class TripScorer:
     def __init__(self, truth: Truth, settle: float) -> None:
         self.scores: list[TripScore] = []
         self.counts: Counter[TripFinding] = Counter()

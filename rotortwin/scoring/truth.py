@@ -61,7 +61,7 @@ class Episode:
     decoy: bool = False
     """The board need not find it, and must not call it by another fault's name."""
     trip: TripTimes | None = None
-    """If given, the board's trips are examined in place of its names."""
+    """If given, the board's trips are scored in place of its labels."""
     end: float = math.inf
     masked: bool = False
     """It began during another episode."""
@@ -77,7 +77,7 @@ class Episode:
     def needs_a_name(self) -> bool:
         return not (self.decoy or self.trip)
 
-    def is_examined(self, within: float, end: float) -> bool:
+    def is_testable(self, within: float, end: float) -> bool:
         """Return whether a board has `within` to name it in, with no earlier fault to name."""
         alone = min(self.end, end) - max(self.unmasked, self.established)
         return not self.masked or alone > within + TICK

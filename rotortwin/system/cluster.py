@@ -89,7 +89,7 @@ def _check_workers(client: Any, scheduler: str) -> None:
 
 
 @contextmanager
-def _cluster_pool() -> Iterator[tuple[Executor, int]]:
+def cluster_pool() -> Iterator[tuple[Executor, int]]:
     from distributed import KilledWorker
     from distributed.client import ClosedClientError
 

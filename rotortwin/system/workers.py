@@ -14,7 +14,7 @@ from typing import TypeVar
 
 from rotortwin.errors import BenchError
 from rotortwin.system.cluster import (
-    _cluster_pool,
+    cluster_pool,
     is_on_a_cluster,
 )
 from rotortwin.system.progress import OnProgress, quiet
@@ -35,7 +35,7 @@ def pool(workers: int | None = None) -> Iterator[tuple[Executor, int]]:
 
     Jobs must pickle, and a script needs its `__main__` guard.
     """
-    with _cluster_pool() if is_on_a_cluster() else _local_pool(workers or usable_cores()) as made:
+    with cluster_pool() if is_on_a_cluster() else _local_pool(workers or usable_cores()) as made:
         yield made
 
 

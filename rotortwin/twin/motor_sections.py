@@ -60,5 +60,5 @@ class Thermal(FromFile):
 
     @property
     def limit(self) -> float:
-        """The °C that the insulation bears for its whole life."""
+        """The °C that the insulation tolerates for its whole life."""
         return CLASS_LIMITS[self.insulation_class]

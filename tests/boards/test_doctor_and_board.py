@@ -29,7 +29,7 @@ def doctor(board, timeout=2):
     return CliRunner().invoke(app, ["doctor", *options])
 
 
-def test_a_sound_board_shows_its_hello_budget_round_trip_and_no_loss():
+def test_a_healthy_board_shows_its_hello_budget_round_trip_and_no_loss():
     with listening(Honest()) as url:
         done = doctor(url)
     assert done.exit_code == 0, done.output
@@ -61,7 +61,7 @@ def test_a_plain_board_shows_its_verdicts_and_that_loss_is_not_known(tmp_path):
 ON_CHANGE = {"reports": "on change", "ready": None, "boot": "0.1 s"}
 
 
-def test_a_board_that_reports_on_change_is_not_called_sound_if_nothing_came(tmp_path):
+def test_a_board_that_reports_on_change_is_not_called_healthy_if_nothing_came(tmp_path):
     with listening(Sketch(banner=b"", dies_after=0)) as url:
         done = doctor(board_file(tmp_path, url, **ON_CHANGE))
     assert isinstance(done.exception, BenchError) and "nothing came" in str(done.exception)

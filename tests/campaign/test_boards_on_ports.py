@@ -81,7 +81,7 @@ def test_a_board_that_alarms_blindly_catches_every_fault_and_fails(alarms_at):
     assert [reason.partition(":")[0] for reason in summary["reasons"]] == ["false_alarms"]
 
 
-def test_a_window_that_is_longer_than_the_time_before_a_fault_is_no_misconduct():
+def test_a_window_that_is_longer_than_the_time_before_a_fault_is_no_protocol_violation():
     expect = "expect: {recall: 60 %, max_window: 3 s, within: 4 s}"
     summary = summary_of(Honest(rate=200, window=600, period=50), OVERLOADS + expect)
     assert (summary["outcome"], summary["reasons"]) == ("pass", [])

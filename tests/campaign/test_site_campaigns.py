@@ -38,7 +38,7 @@ def summary_of(board, text):
         return on_paper(planned(text), TrialRunner(url, None, "lockstep", Path()), 1)[0]
 
 
-def test_a_threshold_bears_the_band_just_inside_it_and_its_alarms_are_blamed_on_the_voltage():
+def test_a_threshold_tolerates_the_band_just_inside_it_and_its_alarms_are_blamed_on_the_voltage():
     text = COMMISSIONED + "immunity: voltage\nhealthy: 40 s\nrun_length: 2 s\nsearch_runs: 2"
     text += "\nsite: {sensor_drift: 0 %}"  # which would share the blame for a reading at the limit
     summary = summary_of(Voltmeter(), text + QUICK)

@@ -66,7 +66,7 @@ def sheet(tmp_path_factory):
     return folder / "sheet", figures, done.stdout
 
 
-def test_it_examines_the_boards_own_labels_and_says_what_the_budget_did_not_reach(sheet):
+def test_it_tests_the_boards_own_labels_and_says_what_the_budget_did_not_reach(sheet):
     _, figures, _ = sheet
     assert [row["kind"] for row in figures["limits"] + figures["samples"]] == [
         "overload",

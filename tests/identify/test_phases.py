@@ -26,7 +26,7 @@ def test_one_of_two_clamps_backwards_gives_the_true_current_and_a_note(lines, ga
     assert len(phases.notes) == 1 and "upside down" in phases.notes[0]
 
 
-def test_two_sound_clamps_need_no_note():
+def test_two_good_clamps_need_no_note():
     assert two_of([0, 1], [1, 1]).notes == ()
 
 

@@ -46,7 +46,7 @@ def warnings(*evaluations, method="x"):
     return " ".join(found)
 
 
-SOUND = {"healthy": [[0]] * 59, "short": [[1]] * 14, "bar": [[2]] * 14}
+GOOD = {"healthy": [[0]] * 59, "short": [[1]] * 14, "bar": [[2]] * 14}
 
 
 def test_one_alarm_spoils_a_healthy_run_and_a_fault_needs_most_of_its_windows():
@@ -95,7 +95,7 @@ def test_more_windows_of_the_same_runs_prove_no_more():
 
 
 def test_a_model_that_proves_enough_has_no_warning():
-    assert warnings(counted(**SOUND)) == ""
+    assert warnings(counted(**GOOD)) == ""
 
 
 @pytest.mark.parametrize(
@@ -111,13 +111,13 @@ def test_a_model_that_proves_enough_has_no_warning():
     ],
 )
 def test_a_poor_result_or_a_small_test_is_the_first_thing_said(change, expected):
-    assert expected in warnings(counted(**SOUND | change))
+    assert expected in warnings(counted(**GOOD | change))
 
 
 def test_of_several_poor_tests_the_one_with_false_alarms_is_named():
-    blind = counted(**SOUND | {"bar": [[0]] * 14})
-    noisy = counted(**SOUND | {"healthy": [[0]] * 90 + [[1]] * 10})
-    said = warnings(counted(**SOUND), blind, noisy.model_copy(update={"title": "Noisy"}))
+    blind = counted(**GOOD | {"bar": [[0]] * 14})
+    noisy = counted(**GOOD | {"healthy": [[0]] * 90 + [[1]] * 10})
+    said = warnings(counted(**GOOD), blind, noisy.model_copy(update={"title": "Noisy"}))
     assert (
         said == 'It did badly in the test "Noisy", and in 1 more. 10 of 100 runs had a false alarm.'
     )
@@ -128,7 +128,7 @@ def test_a_model_with_no_test_says_so():
 
 
 def test_an_older_file_proves_a_rate_only_where_each_window_was_a_run():
-    older = counted(**SOUND | {"healthy": [[0]] * 31 + [[1]] * 2}).model_copy(update={"by_run": []})
+    older = counted(**GOOD | {"healthy": [[0]] * 31 + [[1]] * 2}).model_copy(update={"by_run": []})
     assert "prove no rate" in warnings(older)
     assert "proves" not in render_card(model_with(older))
     assert "2 of 33 runs had a false alarm" in warnings(older, method="amb-cnn")
@@ -161,7 +161,7 @@ def test_a_bearing_models_page_has_the_weakest_fault_of_each_test(name):
 def test_the_command_prints_a_files_card_or_writes_it_with_its_curves(tmp_path, capsys):
     epoch = {"loss": 1, "accuracy": 0.5, "validation_loss": 2, "validation_accuracy": 0.4375}
     curves = {"the network": {"epochs": [epoch], "kept": 1}}
-    model, file = with_card(model_with(counted(**SOUND)), curves=curves), tmp_path / "m.safetensors"
+    model, file = with_card(model_with(counted(**GOOD)), curves=curves), tmp_path / "m.safetensors"
     write_model(model, file)
     card(str(file))
     assert capsys.readouterr().out == render_card(model)

@@ -9,7 +9,7 @@ from rotortwin import api
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.recorded_labels import faults_of
 from rotortwin.scoring.rules import failures
-from rotortwin.scoring.trips import Trip, TripExam
+from rotortwin.scoring.trips import Trip, TripScorer
 from rotortwin.scoring.truth import Episode, TripTimes
 from tests.hil.page_board import Honest, listening
 from tests.hil.runs import run_against, write
@@ -154,6 +154,6 @@ def test_a_fault_that_begins_in_a_touchdown_has_its_time_from_the_lift_off():
 def test_a_trip_on_a_touchdown_is_neither_a_nuisance_nor_early():
     slow = Episode("unbalance", 5, 5, trip=TripTimes(after=10))
     truth = truth_of((0,), (2, "touchdown"), (3,), (5, slow), (6, slow, "touchdown"))
-    exam = TripExam(truth, settle=0.5)
-    findings = [exam.add(Trip(time)).finding for time in (1.5, 2.5, 3.3, 4.5, 5.5, 6.5)]
+    trips = TripScorer(truth, settle=0.5)
+    findings = [trips.add(Trip(time)).finding for time in (1.5, 2.5, 3.3, 4.5, 5.5, 6.5)]
     assert findings == ["nuisance", "allowed", "allowed", "nuisance", "early", "allowed"]

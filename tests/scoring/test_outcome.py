@@ -38,7 +38,9 @@ OWN_LOSS = LinkCounts(frames_sent=100, frames_confirmed=100, frames_received=90)
         (replace(OWN_LOSS, frames_destroyed=10), 2.3, "fail"),
     ],
 )
-def test_only_what_the_rush_after_a_stall_may_have_cost_is_the_benchs(link, silent_until, outcome):
+def test_only_what_catching_up_after_a_stall_may_have_cost_is_the_benchs(
+    link, silent_until, outcome
+):
     board = saying((0, "healthy"), (2, None), (silent_until, "healthy"))
     scorer = score_board(
         truth_of((0,)), board, 10, finish=False, harms=[ImpairedSamples("stall", 2000, 2300)]

@@ -38,7 +38,7 @@ _HEALTHY_IMAGES = 500
 
 
 def plan_runs(machine: AmbMachine, per_fault: int, seed: int, site: Site) -> list[PlannedRun]:
-    """In a plant a sound rotor's unbalance moves, which must not pass for a sensor's gain."""
+    """In a plant a healthy rotor's unbalance moves, which must not pass for a sensor's gain."""
     runs = faults.plan_runs(machine, per_fault, seed, varied=bool(site.bands))
     return [run._replace(speed=machine.design.speed) for run in runs]
 

@@ -119,7 +119,7 @@ def _is_near_rated(features: Floats) -> bool:
 
 class CompactDetector(ExportableDetector):
     soft_float_instructions = 54_000_000
-    can_be_blind = True
+    can_abstain = True
     adopts_a_reference = True
 
     def __init__(self, model: Model) -> None:
@@ -154,7 +154,7 @@ class CompactDetector(ExportableDetector):
 
     def commission(self, window: Floats) -> bool:
         features = self._extract(window)[None]
-        if self._is_blind(features[0]) or not _is_near_rated(features):
+        if self._cannot_judge(features[0]) or not _is_near_rated(features):
             return False
         if not self._commissioned:
             self._windows, self._commissioned = 0, True
@@ -163,8 +163,8 @@ class CompactDetector(ExportableDetector):
 
     def judge(self, window: Floats) -> Judgement:
         features = self._extract(window)[None]
-        if self._is_blind(features[0]):
-            return self.blind
+        if self._cannot_judge(features[0]):
+            return self.abstention
         estimates, inputs = self._estimator.estimate(features), self._estimator.symptoms(features)
         known = self._commissioned or self._windows >= ADOPTED_WINDOWS
         if self._learns:
@@ -197,7 +197,7 @@ class CompactDetector(ExportableDetector):
             return Judgement(1 + weakest, 1.0, max(self._size_of(weakest, estimates[weakest]), -1))
         return None
 
-    def _is_blind(self, features: Floats) -> bool:
+    def _cannot_judge(self, features: Floats) -> bool:
         """The rotor is at rest, or far from the rated speed."""
         change = features - self._estimator.centre
         return bool(change[ORBIT] + change[AMPLITUDE : AMPLITUDE + AXES].max() < FAINTEST_ORBIT)

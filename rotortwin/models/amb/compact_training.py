@@ -60,7 +60,7 @@ _SIZES = (64, 32, len(ALL_LABELS) - 1)
 _MILD = 6
 _RIDGE = 1e-4
 _UNBALANCE_UNIT = 0.7
-# Each kind's estimates read only the features that bear on it. Weights fitted to the others
+# Each kind's estimates read only the features that it affects. Weights fitted to the others
 # would be chance, and a large fault would multiply them.
 _HOLDING = range(HOLDING, HOLDING + AXES)
 _AMPLIFIERS = range(AMPLIFIER, AMPLIFIER + AXES)

@@ -24,7 +24,7 @@ _SHAPES = {"orders": (len(PLACES),), "weights": (combs.FEATURES,), "thresholds":
 
 class EnvelopeDetector(ExportableDetector):
     soft_float_instructions = 45_000_000
-    can_be_blind = True
+    can_abstain = True
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -48,7 +48,7 @@ class EnvelopeDetector(ExportableDetector):
     def judge(self, window: Floats) -> Judgement:
         if (margins := self.margins(window)) is None:
             self._held = 0
-            return self.blind
+            return self.abstention
         scores = np.r_[0.0, margins]
         if self._held:
             scores[self._held] += HOLD

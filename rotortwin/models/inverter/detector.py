@@ -18,7 +18,7 @@ SAMPLING = Sampling(tuple(Input(name=f"i{x}") for x in PHASES), trail.RATE, wind
 LABELS = (HEALTHY, *(f"open_switch/{x}_{side}" for x in PHASES for side in ("high", "low")))
 LABEL_OF_DIRECTION = (1, 6, 3, 2, 5, 4)
 """The vector passes +a, -c, +b, -a, +c and -b."""
-SOUND, OPEN, OFF = range(3)
+INTACT, OPEN, OFF = range(3)
 """What the network says of a switch. The last is currents that are lost in the noise."""
 
 LEAST_MOTION = 0.3
@@ -30,7 +30,7 @@ LEAST_CHANCE = 1e-6
 
 class InverterDetector(ExportableDetector):
     soft_float_instructions = 6_500_000
-    can_be_blind = True
+    can_abstain = True
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -60,7 +60,7 @@ class InverterDetector(ExportableDetector):
     def _judge_each(self, windows: Floats) -> Iterator[Judgement]:
         features, progress = self._trail.follow(windows)
         chances = softmax(self._network.logits(features[:, trail.VIEWS]))
-        against = chances[..., SOUND] + chances[..., OFF]
+        against = chances[..., INTACT] + chances[..., OFF]
         log_odds = np.log((chances[..., OPEN] + LEAST_CHANCE) / (against + LEAST_CHANCE))
         off = chances[..., OFF].mean(axis=1)
         rows = (progress, log_odds, chances[..., OPEN], off)
@@ -80,7 +80,7 @@ class InverterDetector(ExportableDetector):
     def _verdict(self, can_see: bool) -> Judgement:
         if (named := self._suspects.name()) is not None:
             return Judgement(LABEL_OF_DIRECTION[named], self._chances[named])
-        return Judgement(0, 1 - max(self._chances)) if can_see else self.blind
+        return Judgement(0, 1 - max(self._chances)) if can_see else self.abstention
 
     def write_c(self, c: CSource) -> None:
         c.constants("inverter", vars(trail), vars(suspects), globals())

@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
     """Both are labels, of the answered windows that lie beyond `GRACE`."""
     delays: list[float]
     """In cycles from each switch's opening. Infinite if it was never named."""
-    named_a_sound_switch: bool
+    named_a_healthy_switch: bool
     has_open_switches: bool
 
 

@@ -20,7 +20,7 @@ from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.twin.machine import Floats
 from rotortwin.twin.three_phase.motor import ThreePhaseMotor
 
-_SOUND_EVERY = 3
+_HEALTHY_EVERY = 3
 _RECENT = 51  # samples
 _NO_CURRENT = 0.02  # of the rated peak, as are these:
 _MOST_OFFSET, _MOST_NOISE, _MOST_HUM, _COARSEST_COUNT = 0.04, 0.025, 0.005, 0.02
@@ -54,7 +54,9 @@ class TrainingDrives:
         motor = draw_fit(self.subject or draw_driven_motor(random), random)
         planner = Planner(motor, random)
         plan = (
-            planner.with_open_switches() if index % _SOUND_EVERY else planner.with_sound_switches()
+            planner.with_open_switches()
+            if index % _HEALTHY_EVERY
+            else planner.with_healthy_switches()
         )
         sampling = replace(SAMPLING, window=1, period=10**9, anti_alias=random.random() < 0.7)
         # The seeds that people type, and so test on, are far below these.

@@ -102,7 +102,7 @@ class Planner:
             stretches.append(Stretch(self._cycles(4, 12), self._moved(0.2)))
         return Plan(self._motor, tuple(stretches))
 
-    def with_sound_switches(self) -> Plan:
+    def with_healthy_switches(self) -> Plan:
         """Steps of speed and load, braking, stops and starts, dips, and the other faults."""
         random = self._random
         stretches = [

@@ -11,7 +11,7 @@ from rotortwin.models.card import with_card
 from rotortwin.models.dense import DenseNetwork, Singles, softmax
 from rotortwin.models.evaluation import evaluate, run_numbers
 from rotortwin.models.inverter import detector, trail
-from rotortwin.models.inverter.detector import LABELS, OFF, OPEN, SAMPLING, SOUND
+from rotortwin.models.inverter.detector import INTACT, LABELS, OFF, OPEN, SAMPLING
 from rotortwin.models.inverter.drives import POWERS
 from rotortwin.models.inverter.evaluation import (
     GRACE,
@@ -31,7 +31,7 @@ SIZES = (32, 24, OFF + 1)
 _EITHER = -1  # a switch that has just come back may still look open
 _SCHEDULES = (2, 4, 10)  # the epochs of each round
 _INPUT_NOISE = 0.05
-_KEPT = {SOUND: 0.15, OPEN: 0.35, OFF: 0.3}
+_KEPT = {INTACT: 0.15, OPEN: 0.35, OFF: 0.3}
 _MOST_REPEATS, _REPEATS_PER_CHANCE = 4.0, 30.0
 _VALIDATION_EVERY = 100
 _METHOD = (
@@ -82,7 +82,7 @@ def examples_of(drives: TrainingDrives, index: int) -> Examples:
     features, progress = trail.Trail().follow(windows)
     is_open = is_open[:, np.array(detector.LABEL_OF_DIRECTION) - 1]
     lingers = cycles_since(is_open, cycles) < GRACE
-    classes = np.select([is_off[:, None], is_open, lingers], [OFF, OPEN, _EITHER], SOUND)
+    classes = np.select([is_off[:, None], is_open, lingers], [OFF, OPEN, _EITHER], INTACT)
     chance = np.maximum(progress["way"] * np.where(is_off, 0.4, 1.0), 0.05)
     kept = np.random.default_rng([drives.seed, index, 2]).random(len(chance)) < chance
     kept &= progress["motion"] > detector.LEAST_MOTION
@@ -90,7 +90,7 @@ def examples_of(drives: TrainingDrives, index: int) -> Examples:
 
 
 def fit(examples: Examples, seed: int, progress: OnProgress = quiet) -> DenseNetwork:
-    """Each round sees more of the sound switches that the rounds before it suspected."""
+    """Each round sees more of the healthy switches that the rounds before it suspected."""
     random, classes = np.random.default_rng(seed), examples.classes.ravel()
     # The six directions share their scaling, as they share the network.
     mean = examples.features.mean(axis=0, dtype=float)[trail.VIEWS].mean(axis=0)
@@ -111,7 +111,7 @@ def fit(examples: Examples, seed: int, progress: OnProgress = quiet) -> DenseNet
         stage = f"Training, round {number}"
         network = fitting.fit_dense(train, validation, SIZES, schedule, progress, stage)
         suspected = np.minimum(_REPEATS_PER_CHANCE * _suspicion(network, features), _MOST_REPEATS)
-        repeats = np.maximum(repeats, suspected * (classes == SOUND))
+        repeats = np.maximum(repeats, suspected * (classes == INTACT))
 
     (weight, bias), *rest = network.layers
     first = (weight / spread).astype(np.float32), (bias - weight / spread @ mean).astype(np.float32)
@@ -142,7 +142,7 @@ def train_inverter(
     actual = np.concatenate([each.actual for each in outcomes])
     said = np.concatenate([each.said for each in outcomes])
     numbers = run_numbers([each.actual for each in outcomes])
-    alarmed = np.flatnonzero([each.named_a_sound_switch for each in outcomes])
+    alarmed = np.flatnonzero([each.named_a_healthy_switch for each in outcomes])
     subjects = (
         f"induction and permanent-magnet motors of {POWERS[0] / 1e3:g} to {POWERS[1] / 1e3:g} kW, "
         "under vector or V/f control with loops of varied speed"
@@ -166,13 +166,13 @@ def train_inverter(
 
 def _in_words(outcomes: list[Outcome]) -> str:
     delays = np.concatenate([each.delays for each in outcomes])
-    sound, faulty = (
-        [each.named_a_sound_switch for each in outcomes if each.has_open_switches == has]
+    healthy, faulty = (
+        [each.named_a_healthy_switch for each in outcomes if each.has_open_switches == has]
         for has in (False, True)
     )
     return (
         f"In its test, it identified {percent(np.isfinite(delays).mean())} of {len(delays):,} open "
         f"switches, and {percent((delays <= GRACE).mean())} within two cycles of their opening. "
-        f"It reported a healthy switch in {sum(sound)} of {len(sound)} runs with no open switch, "
-        f"and in {sum(faulty)} of {len(faulty)} runs with some."
+        f"It reported a healthy switch in {sum(healthy)} of {len(healthy)} runs with no open "
+        f"switch, and in {sum(faulty)} of {len(faulty)} runs with some."
     )

@@ -94,7 +94,7 @@ class CageMeter(LineSearch):
         self.search(both, reading, impedance, reading.is_steady)
 
     def _unexplained(self, reading: Reading, impedance: Impedance) -> Floats:
-        """Return the susceptance, less what the load and the voltage do to a sound motor's."""
+        """Return the susceptance, less what the load and the voltage do to a healthy motor's."""
         r, x = impedance.resistance, impedance.reactance
         active, reactive = self._admittances.real, -self._admittances.imag
         stator = STATOR_SHARE * r * active

@@ -24,7 +24,7 @@ from rotortwin.models.power import (
 )
 from rotortwin.models.power.drive_lines import LineWatch
 from rotortwin.models.power.drive_monitor import DriveMonitor
-from rotortwin.models.power.monitor import OPEN_LINE, SOUND, STATOR, Finding, Monitor
+from rotortwin.models.power.monitor import INTACT, OPEN_LINE, STATOR, Finding, Monitor
 from rotortwin.models.power.networks import MISFIT, STATOR_LABELS, Networks
 from rotortwin.models.power.reading import PERIOD, RATE, WINDOW, Reading, read, read_drive
 from rotortwin.models.power.supply import DriveSpotter
@@ -55,7 +55,7 @@ _MIRROR, _STATOR_KINDS = mirror_of(LABELS), same_kind(STATOR_LABELS)
 
 class PowerDetector(ExportableDetector):
     soft_float_instructions = 137_000_000
-    can_be_blind = True
+    can_abstain = True
     adopts_a_reference = True
 
     def __init__(self, model: Model) -> None:
@@ -73,7 +73,7 @@ class PowerDetector(ExportableDetector):
         self.on_drive = not self._networks.mains
         """Once a drive has shown itself, it is one until the board is reset."""
         self._shares = np.zeros(len(STATOR_LABELS))
-        self._part, self._streak, self._verdict = SOUND, 0, _HEALTHY
+        self._part, self._streak, self._verdict = INTACT, 0, _HEALTHY
 
     def commission(self, window: Floats) -> bool:
         self._start_again(_HEALTHY)
@@ -106,8 +106,8 @@ class PowerDetector(ExportableDetector):
     def _judge_mains(self, found: Reading | None) -> Judgement:
         if not (found and found.suits_mains) or self._monitor.is_stopped(found):
             self._start_again(_HEALTHY)
-            return self.blind
-        if finding := self._monitor.examine(found):
+            return self.abstention
+        if finding := self._monitor.assess(found):
             self._count(finding, self._networks.mains)
         label = self._verdict.label
         return self._verdict._replace(label=_MIRROR[label] if found.backward else label)
@@ -119,10 +119,10 @@ class PowerDetector(ExportableDetector):
             self._drive_monitor.interrupt()
         if line is not None:
             self._count(Finding(OPEN_LINE, None, line), None)
-        elif found and (finding := self._drive_monitor.examine(found)):
+        elif found and (finding := self._drive_monitor.assess(found)):
             self._count(finding, self._networks.drive, found.backward)
         else:
-            self._start_again(self.blind)
+            self._start_again(self.abstention)
         return self._verdict
 
     def _count(self, finding: Finding, network: DenseNetwork | None, mirror: bool = False) -> None:
@@ -137,12 +137,12 @@ class PowerDetector(ExportableDetector):
             self._shares += (shares - self._shares) / max(self._streak - 1, 1)
             place = int(choose(self._shares, _STATOR_KINDS))
             confidence = min(float(self._shares[place]), 1.0)
-        if self._streak >= (WINDOWS_TO_CLEAR if part == SOUND else WINDOWS_TO_ALARM):
+        if self._streak >= (WINDOWS_TO_CLEAR if part == INTACT else WINDOWS_TO_ALARM):
             label = _FIRST_LABELS[part] + place
             self._verdict = Judgement(_MIRROR[label] if mirror else label, confidence)
 
     def _start_again(self, verdict: Judgement) -> None:
-        self._part, self._streak, self._verdict = SOUND, 0, verdict
+        self._part, self._streak, self._verdict = INTACT, 0, verdict
 
     def write_c(self, c: CSource) -> None:
         modules = reading, impedance, cage, gap, winding, monitor, supply

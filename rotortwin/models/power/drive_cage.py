@@ -1,6 +1,6 @@
 """The cage's asymmetry on a drive, whose controller may hold the current and let the flux swing.
 
-In a sound cage the current along the rotor's flux is what holds that flux and what changes it,
+In a healthy cage the current along the rotor's flux is what holds that flux and what changes it,
 whatever the controller does. The rest of that current is searched for a line, as on the mains.
 """
 

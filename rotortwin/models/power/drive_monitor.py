@@ -9,9 +9,9 @@ from rotortwin.models.power.monitor import (
     CAGE,
     CAGE_MARGIN,
     GAP,
+    INTACT,
     PACE_IN_A_FAULT,
     PLAIN_EXCESS,
-    SOUND,
     STATOR,
     STRADDLING_WINDOWS,
     Finding,
@@ -22,7 +22,7 @@ from rotortwin.models.power.winding import Asymmetry
 _BASE_FREQUENCY = 50.0  # the impedance is kept as it would be here
 _LEAST_MOVE = 0.6  # hertz, from one window to the next: a slower ramp is judged as it goes
 _LEAST_RAMP = 6.0  # hertz: a step of load moves a small motor's frequency nearly as far
-_LEAST_CAGE = 0.02  # a sound cage's line can double from the lowest speed to the highest
+_LEAST_CAGE = 0.02  # a healthy cage's line can double over the range of speeds
 _DRIVE_CAGE_GROWTH = 1.5
 _DRIVE_GAP = 0.0036
 _GAP_PER_FREQUENCY = 2.5  # a speed that swings widely bends the sidebands
@@ -42,7 +42,7 @@ class DriveMonitor:
     def _forget(self) -> None:
         self._windows, self._commissioned, self._symmetry = 0, False, DriveSymmetry()
         self._impedance: Impedance | None = None
-        self._sound_cage, self._knows_cage = 0.0, False
+        self._healthy_cage, self._knows_cage = 0.0, False
 
     def interrupt(self) -> None:
         """Take note of a window that could not be read."""
@@ -63,12 +63,12 @@ class DriveMonitor:
         base = self._meter.refine(Impedance.usual(reading.admittance * ratio))
         if with_cage:
             self._cage.add(reading, base.faster(ratio))
-        self._sound_cage = max(self._sound_cage, self._cage.level)
+        self._healthy_cage = max(self._healthy_cage, self._cage.level)
         self._knows_cage |= self._cage.is_settled
         self._learn(reading, base, ratio)
         return True
 
-    def examine(self, reading: Reading) -> Finding | None:
+    def assess(self, reading: Reading) -> Finding | None:
         """Return None if the speed is on a ramp."""
         if self._since_commissioning < STRADDLING_WINDOWS:
             self._since_commissioning += 1
@@ -86,13 +86,16 @@ class DriveMonitor:
         self._cage.add(reading, now)
         asymmetry = self._symmetry.compare(reading, now, then is not None)
         part = self._part(reading, now, asymmetry)
-        if part == SOUND and self._faulty_windows >= STRADDLING_WINDOWS:
+        if part == INTACT and self._faulty_windows >= STRADDLING_WINDOWS:
             self._cage = DriveCageMeter()  # or a fault that comes and goes would pass for its line
-        self._faulty_windows = 0 if part in (SOUND, CAGE) else self._faulty_windows + 1
-        if part == SOUND:
-            self._symmetry.was_sound(reading)
+        self._faulty_windows = 0 if part in (INTACT, CAGE) else self._faulty_windows + 1
+        if part == INTACT:
+            self._symmetry.was_healthy(reading)
             if not self._knows_cage and self._cage.is_settled:
-                self._sound_cage, self._knows_cage = max(self._sound_cage, self._cage.level), True
+                self._healthy_cage, self._knows_cage = (
+                    max(self._healthy_cage, self._cage.level),
+                    True,
+                )
             if not (then or travel):
                 self._learn(reading, base, ratio)
         return Finding(part, asymmetry)
@@ -114,7 +117,7 @@ class DriveMonitor:
         self._symmetry.speed_changed()
 
     def _part(self, reading: Reading, now: Impedance, asymmetry: Asymmetry) -> int:
-        cage = max(_DRIVE_CAGE_GROWTH * self._sound_cage + CAGE_MARGIN, _LEAST_CAGE)
+        cage = max(_DRIVE_CAGE_GROWTH * self._healthy_cage + CAGE_MARGIN, _LEAST_CAGE)
         gap = _DRIVE_GAP + _GAP_PER_FREQUENCY * reading.frequency_change
         gap += _GAP_PER_UNBALANCE * abs(reading.negative[0])
         if reading.direct_current < _MOST_DIRECT and _has_a_cage(reading, now):
@@ -122,7 +125,7 @@ class DriveMonitor:
                 return CAGE
             if asymmetry.excess < PLAIN_EXCESS and gap_ripple(reading, now, on_drive=True) > gap:
                 return GAP
-        return STATOR if asymmetry.excess > 1 else SOUND
+        return STATOR if asymmetry.excess > 1 else INTACT
 
     def _learn(self, reading: Reading, base: Impedance, ratio: float) -> None:
         self._windows += 1

@@ -54,7 +54,7 @@ class DriveSymmetry:
         self._first = _State(*(old + (new - old) / self._windows for old, new in pairs))
         self._first_doubt += (impedance.doubt - self._first_doubt) / self._windows
 
-    def was_sound(self, reading: Reading) -> None:
+    def was_healthy(self, reading: Reading) -> None:
         self._before = complex(reading.block_admittances[0]), float(reading.block_voltages[0])
         self._onset, self._faulty_windows = [0.0] * 4, 0
 

@@ -44,7 +44,7 @@ class TrainingMotors:
             if is_commissioning:
                 monitor.commission(reading)
                 continue
-            found, label = monitor.examine(reading), "" if row is None else run.labels[row]
+            found, label = monitor.assess(reading), "" if row is None else run.labels[row]
             if found and found.asymmetry and found.part == STATOR and label in STATOR_LABELS:
                 kind, place = divmod(STATOR_LABELS.index(label), 3)
                 inputs.append(found.asymmetry.features)

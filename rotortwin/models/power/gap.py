@@ -21,7 +21,7 @@ _BEAT_DOUBTS = 0.5
 _RIPPLE_OVERTONE = 0.04  # a wide swing shows at its multiples too
 _LIKELY_LINE = 0.7  # of the fastest
 _LINE_WIDTH = 0.08  # of the supply's frequency
-_SOUND_CAGE = 0.012  # of the active current: the line of a very small motor comes this far up
+_HEALTHY_CAGE = 0.012  # of the active current: the line of a very small motor comes this far up
 _LEAST_MAGNETIZING = 0.2  # of the current
 
 
@@ -53,7 +53,7 @@ def gap_ripple(reading: Reading, impedance: Impedance, on_drive: bool = False) -
         ripples -= (_BEAT_LEAK + errors / x) * beat
     ripples -= _RIPPLE_OVERTONE * np.abs(across[turns <= _ONE_SIDED]).max(initial=0.0)
     is_near_cage = turns < impedance.fastest_line(admittance) * _LIKELY_LINE + _LINE_WIDTH
-    ripples -= is_near_cage * _SOUND_CAGE * admittance.real
+    ripples -= is_near_cage * _HEALTHY_CAGE * admittance.real
     magnetizing = max((admittance * back).real, _LEAST_MAGNETIZING * abs(admittance))
     searched = (turns >= SLOWEST_TURN) & (turns <= _FASTEST_TURN)
     return float(ripples[searched].max(initial=0.0)) / magnetizing

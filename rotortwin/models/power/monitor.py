@@ -10,10 +10,10 @@ from rotortwin.models.power.impedance import Impedance, ImpedanceMeter
 from rotortwin.models.power.reading import Reading
 from rotortwin.models.power.winding import Asymmetry, Symmetry
 
-SOUND, STATOR, CAGE, GAP, UNDERVOLTAGE, OVERVOLTAGE, UNBALANCE, OPEN_LINE = range(8)
+INTACT, STATOR, CAGE, GAP, UNDERVOLTAGE, OVERVOLTAGE, UNBALANCE, OPEN_LINE = range(8)
 
 ADOPTED_WINDOWS = 5
-"""With no commissioning, the first so many windows that seem sound stand in for one."""
+"""With no commissioning, the first so many windows that seem healthy stand in for one."""
 STRADDLING_WINDOWS = 3
 _LOWEST = 0.875  # of the commissioned voltage, which may itself have been 5 % off
 _HIGHEST = 1.135
@@ -58,7 +58,7 @@ class Monitor:
         self._windows, self._voltage, self._admittance, self._gap = 0, 0.0, 0.0, 0.0
         self._commissioned, self._symmetry = False, Symmetry()
         self._impedance: Impedance | None = None
-        self._sound_cage: float | None = None
+        self._healthy_cage: float | None = None
 
     def is_stopped(self, reading: Reading) -> bool:
         return abs(reading.admittance) < _STOPPED * self._admittance
@@ -75,11 +75,11 @@ class Monitor:
             self._forget()
             self._commissioned = True
         if self._cage.is_settled:
-            self._sound_cage = max(self._sound_cage or 0.0, self._cage.level)
+            self._healthy_cage = max(self._healthy_cage or 0.0, self._cage.level)
         self._learn(reading, impedance)
         return True
 
-    def examine(self, reading: Reading) -> Finding | None:
+    def assess(self, reading: Reading) -> Finding | None:
         """Return None if the window is too disturbed to tell."""
         if self._since_commissioning < STRADDLING_WINDOWS:
             self._since_commissioning += 1
@@ -101,13 +101,13 @@ class Monitor:
         if is_running_up and not is_plain and asymmetry.excess < _RUN_UP_EXCESS:
             return None
         self._suspect = part in (STATOR, CAGE, GAP, OPEN_LINE)
-        if part == SOUND and self._faulty_windows >= STRADDLING_WINDOWS:
+        if part == INTACT and self._faulty_windows >= STRADDLING_WINDOWS:
             self._cage = CageMeter()  # or a fault that comes and goes would pass for its line
-        self._faulty_windows = 0 if part in (SOUND, CAGE) else self._faulty_windows + 1
-        if part == SOUND:
+        self._faulty_windows = 0 if part in (INTACT, CAGE) else self._faulty_windows + 1
+        if part == INTACT:
             self._before = complex(reading.block_admittances[0])
-            if self._sound_cage is None and self._cage.is_settled:
-                self._sound_cage = self._cage.level
+            if self._healthy_cage is None and self._cage.is_settled:
+                self._healthy_cage = self._cage.level
             if is_calm and not then:
                 self._learn(reading, now)
         return Finding(part, asymmetry, int(np.argmin(currents)))
@@ -136,8 +136,8 @@ class Monitor:
         if self._rated:
             low, high = _LOWEST_OF_RATED * self._rated, _HIGHEST_OF_RATED * self._rated
         cage = UNKNOWN_CAGE
-        if self._sound_cage is not None:
-            cage = _CAGE_GROWTH * self._sound_cage + CAGE_MARGIN
+        if self._healthy_cage is not None:
+            cage = _CAGE_GROWTH * self._healthy_cage + CAGE_MARGIN
         gap = _GAP_GROWTH * min(self._gap, _UNKNOWN_GAP) + _GAP_MARGIN if known else _UNKNOWN_GAP
         gap += _GAP_PER_VOLTAGE * reading.voltage_change
         is_unbalanced = abs(reading.negative[0]) > _MOST_UNBALANCE
@@ -150,7 +150,7 @@ class Monitor:
             (UNDERVOLTAGE, reading.block_voltages.max() < low),
             (OVERVOLTAGE, reading.block_voltages.min() > high),
         )
-        return next((part for part, shows in signs if shows), SOUND)
+        return next((part for part, shows in signs if shows), INTACT)
 
     def _learn(self, reading: Reading, impedance: Impedance) -> None:
         self._windows += 1

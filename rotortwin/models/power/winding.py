@@ -23,7 +23,7 @@ _SECTOR = math.tau / 3
 
 class Asymmetry(NamedTuple):
     excess: float
-    """Its size, over what a sound stator may show."""
+    """Its size, over what a healthy stator may show."""
     features: list[float]
     """They are the same whichever winding is at fault, so no phase can be favoured."""
     sector: int
@@ -31,7 +31,7 @@ class Asymmetry(NamedTuple):
 
 
 class Symmetry:
-    """What a sound stator shows, which is mostly the errors of its six sensors."""
+    """What a healthy stator shows, which is mostly the errors of its six sensors."""
 
     def __init__(self) -> None:
         self._windows = 0

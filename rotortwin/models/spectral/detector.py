@@ -36,7 +36,7 @@ class SpectralDetector(ExportableDetector):
     """Runs the model's one distilled network."""
 
     soft_float_instructions = 109_000_000
-    can_be_blind = True
+    can_abstain = True
     adopts_a_reference = True
 
     def __init__(self, model: Model) -> None:
@@ -73,7 +73,7 @@ class SpectralDetector(ExportableDetector):
         if (found := analyse(window, self.settings)) is None:
             # The motor is off, or on a supply that does not fit the window: nothing to go by.
             self._forget_votes()
-            return self.blind
+            return self.abstention
         probabilities = self._probabilities(found)
         is_a_step = probabilities[0] > SEEMS_HEALTHY and np.abs(found.sidebands).max() > LOAD_STEP
         self._skipped = min(self._skipped + 1, MOST_SKIPPED + 1) if is_a_step else 0

@@ -22,7 +22,7 @@ _RISE_DOUBT = 0.6
 
 class StatorDetector(ExportableDetector):
     soft_float_instructions = 33_000_000
-    can_be_blind = True
+    can_abstain = True
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
@@ -46,7 +46,7 @@ class StatorDetector(ExportableDetector):
     def judge(self, window: Floats) -> Judgement:
         found = read(window)
         if found is None or (departure := self._references.compare(found)) is None:
-            return self.blind
+            return self.abstention
         shares = softmax(self._network.logits(np.array(departure.features)))
         best = int(shares.argmax())
         if best == 0 or not departure.clear:

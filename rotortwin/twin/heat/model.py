@@ -23,7 +23,7 @@ from rotortwin.twin.machine import Floats
 from rotortwin.twin.motor_sections import Thermal
 from rotortwin.twin.motors import ALUMINIUM, COPPER, warmed
 
-_SHORT_TIME_EXCESS = 55.0  # kelvins above its class that a winding bears for seconds
+_SHORT_TIME_EXCESS = 55.0  # kelvins above its class that a winding tolerates for seconds
 _ROTOR_SHARE = 0.5  # of the capacity outside the windings
 _NEIGHBOUR_SHARE = 0.25  # of a winding's conductance to the iron: that to each other winding
 _LEAST_THROUGH_GAP = 0.15  # of all losses: a rotor that loses less is cooled as if it did not

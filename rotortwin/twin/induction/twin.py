@@ -22,7 +22,7 @@ from rotortwin.twin.three_phase.specimen import draw_specimen
 from rotortwin.twin.three_phase.twin import ThreePhaseTwin
 from rotortwin.twin.vibration.twin import NO_MOTION, NO_SHAKE
 
-_BROKEN_CONDUCTANCE = 0.1  # of a sound bar's: in a cast cage, current gets round through the iron
+_BROKEN_CONDUCTANCE = 0.1  # of a whole bar's: in a cast cage, current gets round through the iron
 # Of the leakage factor: how much of a sudden loss of field the windings fail to make up for. It is
 # a quarter with all lines closed, and a half across an open one.
 _LEAKAGE_SHARE = 0.33
@@ -161,8 +161,8 @@ class InductionTwin(ThreePhaseTwin):
         turn_to_break = (np.arange(bars) - int(self._specimen.weak_spot * bars)) % bars
         left = 1 - (1 - _BROKEN_CONDUCTANCE) * (now.broken_bars - turn_to_break).clip(0, 1)
         windings, warmth = self._motor.windings, self._around.aluminium
-        sound = warmth * windings.bar_resistance * self._bar_resistance
-        self._state["bar_resistance"][:bars] = sound / left
+        unbroken = warmth * windings.bar_resistance * self._bar_resistance
+        self._state["bar_resistance"][:bars] = unbroken / left
         self._state.put(ring_resistance=warmth * windings.ring_resistance)
 
     def _set_stator(self, now: Condition, earlier_shorts: list[Mesh]) -> None:

@@ -55,7 +55,7 @@ def test_amb_cnn_takes_no_healthy_step_of_unbalance_for_a_fault():
     assert result.outcome == "pass", result.reasons
 
 
-def test_amb_cnn_sits_out_a_step_of_the_orbit_but_not_a_growth_that_goes_on():
+def test_amb_cnn_ignores_a_step_of_the_orbit_but_not_a_growth_that_goes_on():
     need_torch()
     model = load_model("amb-cnn")
     window = dictionary.measure(compressor(), model.spec, 1, {}, [])[0]

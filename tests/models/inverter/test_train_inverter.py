@@ -49,6 +49,6 @@ def test_the_cards_count_sees_a_wrong_name_and_a_miss():
         return outcome_of(shipped(), DriveRun(currents, is_open, steps < 0, steps * 0.04))
 
     right, wrong = outcome_if_open(0), outcome_if_open(3)
-    assert right.delays[0] < 2 and not right.named_a_sound_switch
+    assert right.delays[0] < 2 and not right.named_a_healthy_switch
     assert np.array_equal(right.actual, right.said)
-    assert wrong.delays == [math.inf] and wrong.named_a_sound_switch
+    assert wrong.delays == [math.inf] and wrong.named_a_healthy_switch

@@ -42,7 +42,7 @@ static float weigh_all(float way)
         inverter_view(k);
         said = dense_classify();
         chances[k] = said[INVERTER_OPEN];
-        against = said[INVERTER_SOUND] + said[INVERTER_OFF] + INVERTER_LEAST_CHANCE;
+        against = said[INVERTER_INTACT] + said[INVERTER_OFF] + INVERTER_LEAST_CHANCE;
         weigh(&suspects[k], logf((chances[k] + INVERTER_LEAST_CHANCE) / against), way);
         off += said[INVERTER_OFF];
     }

@@ -10,7 +10,7 @@ static model_judgement verdict;
 
 static void start_again(model_judgement with)
 {
-    last_part = POWER_SOUND;
+    last_part = POWER_INTACT;
     streak = 0;
     verdict = with;
 }
@@ -71,7 +71,7 @@ static void count(power_finding found, int mirror)
     streak = part != last_part ? 1 : streak + (streak < POWER_NAMING_MEMORY);
     last_part = part;
     if (part == POWER_STATOR) place = name_stator_fault(found.sector);
-    if (streak < (part == POWER_SOUND ? POWER_WINDOWS_TO_CLEAR : POWER_WINDOWS_TO_ALARM)) return;
+    if (streak < (part == POWER_INTACT ? POWER_WINDOWS_TO_CLEAR : POWER_WINDOWS_TO_ALARM)) return;
     label = power_first_labels[part] + place;
     verdict.label = (uint16_t)(mirror ? power_mirror[label] : label);
     verdict.confidence = part == POWER_STATOR ? fminf(shares[place], 1.0f) : 1.0f;
@@ -85,7 +85,7 @@ static model_judgement judge_mains(int is_read)
         start_again(healthy);
         return blind;
     }
-    found = mains_examine(&reading);
+    found = mains_assess(&reading);
     if (found.part != POWER_DISTURBED) count(found, 0);
     judgement = verdict;
     if (reading.backward) judgement.label = (uint16_t)power_mirror[verdict.label];
@@ -98,7 +98,7 @@ static model_judgement judge_drive(int is_read)
     found.line = lines_open();
     if (found.line >= 0 || !is_read) drive_interrupt();
     if (found.line >= 0) found.part = POWER_OPEN_LINE;
-    else if (is_read) found = drive_examine(&reading);
+    else if (is_read) found = drive_assess(&reading);
     if (found.part == POWER_DISTURBED) start_again(blind);
     else count(found, found.part != POWER_OPEN_LINE && reading.backward);
     return verdict;

@@ -81,7 +81,7 @@ float winding_compare(const power_reading *reading, const power_impedance *now,
 
 void drive_winding_forget(void);
 void drive_winding_learn(const power_reading *reading, const power_impedance *impedance);
-void drive_winding_was_sound(const power_reading *reading);
+void drive_winding_was_healthy(const power_reading *reading);
 void drive_winding_speed_changed(void);
 /* Fills power_drive_units[0] and `sector`, and returns the excess. */
 float drive_winding_compare(const power_reading *reading, const power_impedance *now, int is_known,
@@ -99,12 +99,12 @@ typedef struct {
 void mains_reset(void);
 int mains_is_stopped(const power_reading *reading);
 int mains_commission(const power_reading *reading);
-power_finding mains_examine(const power_reading *reading);
+power_finding mains_assess(const power_reading *reading);
 
 void drive_reset(void);
 void drive_interrupt(void);
 int drive_commission(const power_reading *reading, int with_cage);
-power_finding drive_examine(const power_reading *reading);
+power_finding drive_assess(const power_reading *reading);
 
 void supply_reset(void);
 int supply_proves_a_drive(const power_reading *reading);

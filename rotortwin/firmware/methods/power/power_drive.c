@@ -5,13 +5,13 @@ static power_meter meter;
 static power_cage cage;
 
 static int windows, commissioned, since_commissioning, faulty_windows, knows_cage;
-static float frequency, travel, sound_cage;
+static float frequency, travel, healthy_cage;
 static power_impedance first_impedance;
 
 static void forget(void)
 {
     windows = commissioned = knows_cage = 0;
-    sound_cage = 0.0f;
+    healthy_cage = 0.0f;
     drive_winding_forget();
 }
 
@@ -70,7 +70,7 @@ int drive_commission(const power_reading *reading, int with_cage)
     base = impedance_refine(&meter, impedance_usual(scaled(reading->admittance, ratio)));
     now = impedance_faster(base, ratio);
     if (with_cage) drive_cage_add(&cage, reading, &now);
-    sound_cage = fmaxf(sound_cage, cage.level);
+    healthy_cage = fmaxf(healthy_cage, cage.level);
     knows_cage |= cage.is_settled;
     learn(reading, base, &now);
     return 1;
@@ -89,15 +89,16 @@ static int part_at_fault(const power_reading *reading, const power_impedance *no
 {
     float gap = POWER_DRIVE_GAP + POWER_GAP_PER_FREQUENCY * reading->frequency_change +
                 POWER_GAP_PER_UNBALANCE * size_of(reading->negative.voltage);
-    float most = fmaxf(POWER_DRIVE_CAGE_GROWTH * sound_cage + POWER_CAGE_MARGIN, POWER_LEAST_CAGE);
+    float most =
+        fmaxf(POWER_DRIVE_CAGE_GROWTH * healthy_cage + POWER_CAGE_MARGIN, POWER_LEAST_CAGE);
     if (reading->direct_current < POWER_MOST_DIRECT && has_a_cage(reading, now)) {
         if (cage.level > most) return POWER_CAGE;
         if (excess < POWER_PLAIN_EXCESS && gap_ripple(reading, now, 1) > gap) return POWER_GAP;
     }
-    return excess > 1.0f ? POWER_STATOR : POWER_SOUND;
+    return excess > 1.0f ? POWER_STATOR : POWER_INTACT;
 }
 
-power_finding drive_examine(const power_reading *reading)
+power_finding drive_assess(const power_reading *reading)
 {
     power_finding found = {POWER_DISTURBED, 0, 0};
     float ratio = reading->frequency / POWER_BASE_FREQUENCY, gone;
@@ -119,14 +120,14 @@ power_finding drive_examine(const power_reading *reading)
     drive_cage_add(&cage, reading, &now);
     found.part =
         part_at_fault(reading, &now, drive_winding_compare(reading, &now, known, &found.sector));
-    if (found.part == POWER_SOUND && faulty_windows >= POWER_STRADDLING_WINDOWS)
+    if (found.part == POWER_INTACT && faulty_windows >= POWER_STRADDLING_WINDOWS)
         cage_restart(&cage);
-    if (found.part == POWER_SOUND || found.part == POWER_CAGE) faulty_windows = 0;
+    if (found.part == POWER_INTACT || found.part == POWER_CAGE) faulty_windows = 0;
     else if (faulty_windows < POWER_STRADDLING_WINDOWS) faulty_windows++;
-    if (found.part != POWER_SOUND) return found;
-    drive_winding_was_sound(reading);
+    if (found.part != POWER_INTACT) return found;
+    drive_winding_was_healthy(reading);
     if (!knows_cage && cage.is_settled) {
-        sound_cage = fmaxf(sound_cage, cage.level);
+        healthy_cage = fmaxf(healthy_cage, cage.level);
         knows_cage = 1;
     }
     if (!known && !(gone > 0.0f)) learn(reading, base, &now);

@@ -48,7 +48,7 @@ void drive_winding_learn(const power_reading *reading, const power_impedance *im
     first_doubt += share * (impedance_doubt(impedance) - first_doubt);
 }
 
-void drive_winding_was_sound(const power_reading *reading)
+void drive_winding_was_healthy(const power_reading *reading)
 {
     before = reading->block_admittances[0];
     voltage_before = reading->block_voltages[0];

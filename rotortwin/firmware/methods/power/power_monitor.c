@@ -6,7 +6,7 @@ static power_meter meter;
 static power_cage cage;
 
 static int commissioned, since_commissioning, since_surge, is_suspect, faulty_windows, knows_cage;
-static float windows, first_voltage, first_admittance, first_gap, sound_cage;
+static float windows, first_voltage, first_admittance, first_gap, healthy_cage;
 static power_impedance first_impedance;
 static phasor before;
 
@@ -90,7 +90,7 @@ int mains_commission(const power_reading *latest)
     if (!commissioned) forget();
     commissioned = 1;
     if (cage.is_settled) {
-        sound_cage = fmaxf(knows_cage ? sound_cage : 0.0f, cage.level);
+        healthy_cage = fmaxf(knows_cage ? healthy_cage : 0.0f, cage.level);
         knows_cage = 1;
     }
     learn(&impedance);
@@ -102,7 +102,7 @@ static int part_at_fault(const power_impedance *now, int known, float excess)
     float low = POWER_LOWEST * first_voltage,
           high = known ? POWER_HIGHEST * first_voltage : INFINITY;
     float most_cage =
-        knows_cage ? POWER_CAGE_GROWTH * sound_cage + POWER_CAGE_MARGIN : POWER_UNKNOWN_CAGE;
+        knows_cage ? POWER_CAGE_GROWTH * healthy_cage + POWER_CAGE_MARGIN : POWER_UNKNOWN_CAGE;
     float gap = POWER_GAP_GROWTH * fminf(first_gap, POWER_UNKNOWN_GAP) + POWER_GAP_MARGIN;
     gap = (known ? gap : POWER_UNKNOWN_GAP) + POWER_GAP_PER_VOLTAGE * reading->voltage_change;
     if (POWER_RATED_PEAK > 0.0f) {
@@ -115,11 +115,11 @@ static int part_at_fault(const power_impedance *now, int known, float excess)
     if (excess > 1.0f) return POWER_STATOR;
     if (size_of(reading->negative.voltage) > POWER_MOST_UNBALANCE) return POWER_UNBALANCE;
     if (reading->most_voltage < low) return POWER_UNDERVOLTAGE;
-    return reading->least_voltage > high ? POWER_OVERVOLTAGE : POWER_SOUND;
+    return reading->least_voltage > high ? POWER_OVERVOLTAGE : POWER_INTACT;
 }
 
 /* Returns the part that has changed, or POWER_DISTURBED. */
-static int examine(int *sector)
+static int assess(int *sector)
 {
     int known, is_calm, is_plain, part;
     power_impedance now;
@@ -146,24 +146,24 @@ static int examine(int *sector)
         return POWER_DISTURBED;
     is_suspect =
         part == POWER_STATOR || part == POWER_CAGE || part == POWER_GAP || part == POWER_OPEN_LINE;
-    if (part == POWER_SOUND && faulty_windows >= POWER_STRADDLING_WINDOWS) cage_restart(&cage);
-    if (part == POWER_SOUND || part == POWER_CAGE) faulty_windows = 0;
+    if (part == POWER_INTACT && faulty_windows >= POWER_STRADDLING_WINDOWS) cage_restart(&cage);
+    if (part == POWER_INTACT || part == POWER_CAGE) faulty_windows = 0;
     else if (faulty_windows < POWER_STRADDLING_WINDOWS) faulty_windows++;
-    if (part != POWER_SOUND) return part;
+    if (part != POWER_INTACT) return part;
     before = reading->block_admittances[0];
     if (!knows_cage && cage.is_settled) {
-        sound_cage = cage.level;
+        healthy_cage = cage.level;
         knows_cage = 1;
     }
     if (is_calm && !known) learn(&now);
     return part;
 }
 
-power_finding mains_examine(const power_reading *latest)
+power_finding mains_assess(const power_reading *latest)
 {
     power_finding found;
     reading = latest;
-    found.part = examine(&found.sector);
+    found.part = assess(&found.sector);
     found.line = weakest_line();
     return found;
 }

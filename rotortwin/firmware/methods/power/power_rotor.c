@@ -247,7 +247,7 @@ float gap_ripple(const power_reading *reading, const power_impedance *impedance,
             beat = fminf(size_of(plus(above, below)), driven) / 2.0f;
         }
         if (on_drive) ripple -= (POWER_BEAT_LEAK + errors / x) * beat;
-        if (turn < near_cage) ripple -= POWER_SOUND_CAGE * reading->admittance.re;
+        if (turn < near_cage) ripple -= POWER_HEALTHY_CAGE * reading->admittance.re;
         if (turn >= POWER_SLOWEST_TURN && turn <= POWER_FASTEST_TURN) most = fmaxf(most, ripple);
     }
     return fmaxf(most - POWER_RIPPLE_OVERTONE * widest, 0.0f) /
