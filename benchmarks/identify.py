@@ -1,6 +1,6 @@
 """How well and how fast `rotortwin identify` recovers hidden motors from a noisy 10 s start.
 
-    python -m benchmarks.identify [--motors 12]
+    python -m benchmarks.identify [--motors 12] [--unknown-temperature]
 
 Each motor is simulated by the full twin, with its default imperfections and sensors. Each fit is
 told the motor's temperature. A fit of currents alone is told that the supply is stiff, and has its
@@ -11,6 +11,7 @@ import argparse
 import math
 import time
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -54,6 +55,27 @@ def hidden_motors(count, channels):
         )
 
 
+def unknown_temperature(count):
+    names = [name for name in builtin_machines() if name.startswith("induction")]
+    print(f"\n{count} motors, with no temperature given: the errors of both resistances")
+    print(f"{'circuit':10}{'°C':>4}{'median':>8}{'worst':>8}{'covered':>10}")
+    for is_hidden, temperature in product((False, True), (20.0, 55.0, 95.0)):
+        sizes, covered = [], 0
+        for n in range(count):
+            seed, guess = 100 + n, load_machine(names[n % len(names)])
+            motor = hide(guess, seed) if is_hidden else guess
+            fit = identify(guess, record(motor, seed, 0.4, seconds=2.0, temperature=temperature))
+            for name in ("stator_resistance", "rotor_resistance"):
+                sizes.append(abs(errors(fit, motor, 0.4)[name]))
+                low, high = fit.estimates[name].interval
+                covered += low <= getattr(motor.circuit, name) <= high
+        print(
+            f"{'hidden' if is_hidden else 'nameplate':10}{temperature:4.0f}{np.median(sizes):8.1%}"
+            f"{max(sizes):8.1%}{covered:4} of {len(sizes)}",
+            flush=True,
+        )
+
+
 def measured_motor(folder):
     print("\nITSC, healthy, at no load, in an unknown unit")
     for file in itsc.read_index(folder):
@@ -69,7 +91,11 @@ def measured_motor(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--motors", type=int, default=12)
+    parser.add_argument("--unknown-temperature", action="store_true", help="measure only that")
     options = parser.parse_args()
+    if options.unknown_temperature:
+        unknown_temperature(options.motors)
+        return
     for channels in (BOTH, CURRENTS):
         hidden_motors(options.motors, channels)
     if folder := itsc.find_folder():

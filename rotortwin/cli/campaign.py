@@ -29,7 +29,7 @@ def campaign(
         list[str], typer.Option(help="A virtual board, opcua, or each real board of a firmware.")
     ],
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="The campaign's folder. One begun there goes on.")
+        Path, typer.Option(metavar="DIR", help="Its folder. An unfinished one is continued.")
     ],
     clock: ClockName = ClockName.lockstep,
     seed: Seed = None,

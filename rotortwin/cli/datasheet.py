@@ -31,7 +31,9 @@ def datasheet(
     out: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR", help="One begun there goes on.", show_default="a new one under runs/"
+            metavar="DIR",
+            help="An unfinished one there is continued.",
+            show_default="a new one under runs/",
         ),
     ] = None,
     site: Annotated[
