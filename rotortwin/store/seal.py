@@ -26,7 +26,8 @@ class Seal:
 
     def split(self, records: Iterable[Record]) -> tuple[list[Record], list[Record]]:
         """Return what may be written now, and what must wait."""
-        now, later = [], []
+        now: list[Record] = []
+        later: list[Record] = []
         for record in records:
             kind = record["record"]
             if kind in ("standing", "run", "end"):

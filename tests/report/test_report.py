@@ -114,6 +114,14 @@ def test_a_zoom_shows_no_verdict_from_elsewhere_and_marks_the_chosen_window(brow
     browser.evaluate("document.querySelector('#zoom button:last-child').click()")
     assert browser.evaluate("[model('time').start, model('time').end]") == [0, 8]
 
+    box = browser.evaluate(
+        "document.getElementById('panel0-plot').getBoundingClientRect().toJSON()"
+    )
+    for kind, x in (("Pressed", 400), ("Moved", 500), ("Moved", 700), ("Released", 700)):
+        mouse = {"x": x, "y": box["y"] + 40, "button": "left", "buttons": int(kind != "Released")}
+        browser.call("Input.dispatchMouseEvent", type=f"mouse{kind}", **mouse)
+    assert 0 < browser.evaluate("model('time').start") < browser.evaluate("model('time').end") < 8
+
 
 def test_an_old_command_is_refused_once_its_folder_holds_another_run(browser, run, tmp_path):
     show(browser, run / "report.html")
@@ -158,6 +166,7 @@ def test_a_recordings_spectrum_reads_true_and_its_text_stays_text(browser, tmp_p
     assert browser.evaluate("document.images.length") == 0
     assert "recorded signals" in browser.text("#kinds")
     assert "1 of 1 steps over 1 ms late" in browser.text("#figures")
+    assert browser.cut_off() == []
     assert browser.text("#fault-key") == "broken_bar, 3.50 to 6.00 s"
     fault, healthy = (
         {round(x, 3): y for x, y in zip(*(column(browser, source, n) for n in "xy"), strict=True)}

@@ -103,7 +103,7 @@ def test_repeats_and_their_control_runs_have_every_warning_of_the_terminal(brows
         stored, shown = result_in(folder), browser.texts("header li")
         assert shown == stored["reasons"] + stored["notes"]
         assert all(each in terminal and each in summary for each in shown)
-        assert any("one of 2 runs" in each for each in shown)
+        assert any("2 different seeds" in each for each in shown)
     first, drawn, _ = column(browser, "model('setting load').data_source", "y")
     assert first == 50 and 70 < drawn < 80
     assert (loads := facts(browser)["load"]) == f"50 %, {drawn:.4g} % from 3 s"

@@ -4,7 +4,7 @@ A template extends `page.html.jinja`, and imports its macros from `parts.html.ji
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from bokeh.util.paths import static_path
@@ -23,7 +23,7 @@ def render_page(
     template: str,
     context: Mapping[str, Any],
     figures: Mapping[str, Any] | None = None,
-    filters: Mapping[str, Callable[..., str]] | None = None,
+    filters: Mapping[str, Any] | None = None,
 ) -> str:
     """Return a template of `package` as a page.
 
