@@ -15,6 +15,7 @@ from rotortwin.twin.vibration.bearings import ORDER_FACTS
 Facts = Mapping[str, tuple[float | str, str]]
 
 _SLOW = 20 * math.pi  # 600 rpm
+_STANDING = 1.0  # rad/s, as a noisy sensor may read of a stalled shaft
 _HANN_WIDTH = 1.5  # bins over which a sine's power is spread
 
 
@@ -91,7 +92,7 @@ def bearing_lines(facts: Facts, speed: float) -> dict[str, float]:
     return {
         place: float(facts[name][0]) * abs(speed) / math.tau
         for place, name in ORDER_FACTS.items()
-        if name in facts and speed
+        if name in facts and abs(speed) > _STANDING
     }
 
 

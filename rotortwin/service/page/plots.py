@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rotortwin.files.units import display_unit
-from rotortwin.hil.observe import MachineInfo
+from rotortwin.hil.observe import MachineInfo, RunInfo
 from rotortwin.report.signals import (
     amplitudes,
     bearing_lines,
@@ -14,6 +14,7 @@ from rotortwin.report.signals import (
     envelope_spectrum,
     envelope_top,
 )
+from rotortwin.report.state import RunState
 from rotortwin.system.text import printable
 from rotortwin.twin.machine import Channel, Floats, channel_groups
 
@@ -27,6 +28,32 @@ _SWEEP = 0.06
 _FAINTEST = 0.003
 """Of the rated peak. Below it, as after a trip, the strongest line is noise and jumps about."""
 _TOP_OF_NOISE = 100.0
+_NEAR_CLEARANCE = 0.15
+_ORDERS = 8
+"""Of the shaft's speed. Unbalance, misalignment and looseness show below that."""
+
+
+def signal_plots(info: RunInfo, state: RunState) -> list[Plot]:
+    if not state.record.blocks:
+        return []
+    machine, record, shaken = info.machine, state.record.samples(), state.accelerations
+    if not shaken:
+        return plots(machine, record)
+    taken = [name.lower() for name, _ in info.identity.channels] if info.identity else []
+    wanted = next((each for each in shaken if each[0].name.lower() in taken), None)
+    # The vertical one, unless a board reads another.
+    own = vibration_plots(machine, record, *(wanted or shaken[len(shaken) // 2]))
+    return [*own, *plots(machine, record)] if wanted else [*plots(machine, record), *own]
+
+
+def is_orbit(group: Sequence[Channel]) -> bool:
+    return len(group) == 2 and group[0].quantity == "position" and bool(group[0].group)
+
+
+def link_voltages(channels: Sequence[Channel]) -> list[Channel]:
+    """A steady voltage beside alternating signals is a DC link's, whose ripple tells its state."""
+    steady = [each for each in channels if each.quantity == "voltage" and not each.alternating]
+    return steady if any(each.alternating and each.group for each in channels) else []
 
 
 def plots(machine: MachineInfo, record: Floats) -> list[Plot]:
@@ -39,22 +66,33 @@ def plots(machine: MachineInfo, record: Floats) -> list[Plot]:
     first, shown = channels[0], []
     for group, columns in channel_groups(channels).items():
         lead, names = channels[columns[0]], [channels[column].name for column in columns]
-        if lead.quantity == "position" and len(names) == 2:
+        if is_orbit([channels[column] for column in columns]):
             shown.append(signals.orbit(group.capitalize(), *names))
         elif lead.quantity in ("current", first.quantity):
             shown.append(signals.sweep(group.capitalize(), names))
-    if shown:  # a steady voltage beside them is a DC link's, whose ripple tells of its state
-        steady = (each for each in channels if each.quantity == "voltage" and not each.alternating)
-        shown += [signals.ripple(each.name) for each in steady]
+    _share_a_scale([plot for plot in shown if plot["kind"] == "orbit"])
+    if shown:
+        shown += [signals.ripple(each.name) for each in link_voltages(channels)]
     else:
         shown = [
             signals.sweep(each.name, [each.name]) if each.alternating else signals.trend(each.name)
             for each in channels[:3]
         ]
     shown.append(signals.spectrum(first.name))
-    return (
-        [*shown, signals.spectrum(first.name, near_the_peak=True)] if first.alternating else shown
-    )
+    closely = [first] if first.alternating else []
+    if link_voltages(channels):  # a drive holds its currents, so a fault may show only in voltages
+        closely += [
+            each for each in channels[1:] if each.quantity == "voltage" and each.alternating
+        ][:1]
+    return [*shown, *(signals.spectrum(each.name, near_the_peak=True) for each in closely)]
+
+
+def _share_a_scale(orbits: Sequence[Plot]) -> None:
+    """It holds the clearance too, as soon as an orbit would be more than a dot within that."""
+    reach = max((max(plot["rated"], plot["radius"]) for plot in orbits), default=0)
+    near = [c for plot in orbits if (c := plot["clearance"]) and reach > _NEAR_CLEARANCE * c]
+    for plot in orbits:
+        plot["rated"] = max([reach, *near])
 
 
 def vibration_plots(
@@ -65,9 +103,14 @@ def vibration_plots(
         return []
     signals, name = _Signals([channel], rate, values[:, None]), channel.name
     speeds = (record[:, n] for n, each in enumerate(machine.channels) if each.quantity == "speed")
-    lines = bearing_lines(machine.facts, float(np.nan_to_num(next(speeds, np.zeros(1)).mean())))
-    drawn = [signals.envelope(name, lines), signals.sweep(name, [name]), signals.spectrum(name)]
-    if rate > 2 * TOP_FREQUENCY:
+    speed = float(np.nan_to_num(next(speeds, np.zeros(1)).mean()))
+    lines = bearing_lines(machine.facts, speed)
+    drawn = [
+        signals.envelope(name, lines),
+        signals.sweep(name, [name]),
+        signals.orders(name, speed),
+    ]
+    if rate > 2 * TOP_FREQUENCY or "marks" in drawn[-1]:
         drawn.append(signals.whole_spectrum(name))
     return drawn
 
@@ -118,6 +161,8 @@ class _Signals:
             for name, values in samples.items()
         }
         return {
+            "radius": float(np.hypot(*samples.values()).max()) * factor,
+            "clearance": (self._channels[across].clearance or 0) * factor,
             "kind": "orbit",
             "title": printable(title),
             "unit": unit,
@@ -134,6 +179,15 @@ class _Signals:
             if peaks.max() < _FAINTEST * self._channels[name].rated:
                 top = _TOP_OF_NOISE
         return self._levels(f"Spectrum of {name}{where}", name, peaks, top)
+
+    def orders(self, name: str, speed: float) -> Plot:
+        """The spectrum as far as the first multiples of a speed in rad/s, which are marked."""
+        if (turns := abs(speed) / (2 * np.pi)) < 1:
+            return self.spectrum(name)
+        peaks = amplitudes(self._columns[name][:, None])[:, 0]
+        top = 50 * max(1, round(_ORDERS * turns / 50))
+        plot = self._levels(f"Spectrum of {name}", name, peaks, top)
+        return plot | {"marks": [{"name": "shaft", "every": round(turns, 2)}]}
 
     def whole_spectrum(self, name: str) -> Plot:
         peaks = amplitudes(self._columns[name][:, None])[:, 0]
