@@ -24,6 +24,8 @@ from rotortwin.service.names import TWIN, is_plant
 from rotortwin.service.page.board_map import BoardMap
 from rotortwin.service.page.monitor_view import monitor_view
 from rotortwin.service.page.overview import row, sealed_row
+from rotortwin.service.page.reports import report
+from rotortwin.service.page.trends import Trends
 from rotortwin.service.page.view import SEALED, as_json, view
 from rotortwin.service.secret import is_local_name, refusal_of
 
@@ -61,6 +63,7 @@ class _Machine:
         self.state = RunState()
         self.metrics = Metrics()
         self.map = BoardMap()
+        self.trends = Trends()
         self.viewed: tuple[RunState | None, bytes] = None, b""
 
 
@@ -91,6 +94,7 @@ class WebApp:
     def show(self, state: RunState, name: str = TWIN) -> None:
         machine = self._machines[name]
         machine.metrics.show(state)
+        machine.trends.show(state)
         machine.state = state
         machine.map.show(state)
 
@@ -102,6 +106,7 @@ class WebApp:
         yield web.get("/metrics", self._metrics)
         yield web.get("/state.json", self._view)
         yield web.get("/plant.json", self._overview)
+        yield web.get("/report", self._report)
         yield web.get("/control.json", self._panel)
         if self._by_hand:
             yield web.post("/control", self._order)
@@ -159,8 +164,16 @@ class WebApp:
             shown = monitor_view(state, status) if status else view(state)
             if not status or status.verdict:  # an old winner must not pass for a verdict
                 shown |= machine.map.view()
+            if "plots" in shown:
+                shown["plots"] = machine.trends.added_to(shown["plots"], state)
             machine.viewed = state, as_json(shown)
         return _answer(machine.viewed[1], "application/json")
+
+    async def _report(self, request: web.Request) -> web.Response:
+        self._check_host(request)
+        name = self._name_in(request)
+        past = None if name in self._sealed else self.state(name).past
+        return await report(past, request.query.get("run"))
 
     async def _panel(self, request: web.Request) -> web.Response:
         name, by_hand = self._name_in(request), self._by_hand
