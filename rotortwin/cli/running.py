@@ -44,7 +44,7 @@ def run_all(
         for seed in _seeds(scenario, options.seed, repeat)
     ]
     if repeat > 1:
-        caution = f"This is one of {repeat} runs with different seeds, and all of them must pass."
+        caution = f"The scenario is run with {repeat} different seeds, and every run must pass."
         infos = [replace(info, cautions=(*info.cautions, caution)) for info in infos]
     out = out or new_folder_name(scenarios[0].name if len(scenarios) == 1 else "several")
     scenarios = [scenario for scenario in scenarios for _ in range(repeat)]

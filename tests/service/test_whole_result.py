@@ -62,7 +62,7 @@ async def test_a_run_of_several_ends_on_its_failure_and_its_reports_though_held(
     browser.wait_for("!document.querySelector('.report a')")  # the server has gone
 
     assert (process.returncode, browser.text("#status")) == (1, "fail")
-    assert browser.evaluate("document.title") == "1 run failed · fail · second · rotortwin"
+    assert browser.evaluate("document.title") == "1 run failed · fail · 2 runs · rotortwin"
     assert browser.evaluate("document.querySelector('#trouble').hidden")
     assert WHY in browser.text("#overall")
     assert browser.texts("#runs .status") == ["pass", "fail"]

@@ -8,11 +8,12 @@ from typing import Any
 from rotortwin.hil.observe import Event, RunInfo
 from rotortwin.report import trips
 from rotortwin.report.state import RunState
-from rotortwin.scoring.labels import kind_of
+from rotortwin.scoring.labels import is_alarm, kind_of
 from rotortwin.system.text import printable
 
 TIMELINE_SECONDS = 120.0
 """Of a longer run, the timeline shows the latest so many seconds until it has ended."""
+_WIDTHS = (TIMELINE_SECONDS / 4, TIMELINE_SECONDS / 2, TIMELINE_SECONDS)
 COLOURS = 11
 """As many as timeline.js has."""
 _LONGEST_LABEL = 300
@@ -24,8 +25,9 @@ Bar = list[Any]
 def timeline(state: RunState, info: RunInfo) -> dict[str, Any]:
     start, end, now = info.start, info.end, state.time
     if end - start > TIMELINE_SECONDS:
-        end = max(now, start + TIMELINE_SECONDS)
-        start = start if state.result else end - TIMELINE_SECONDS
+        # The view widens in steps, so that the bars of a young run are not specks.
+        end = next((start + width for width in _WIDTHS if now <= start + width), now)
+        start = start if state.result else max(start, end - TIMELINE_SECONDS)
     switchings = bars([Event(e.time, e.kind, e.kind) for e in state.switchings], start, now)
     return {
         "range": [start, end],
@@ -51,6 +53,8 @@ def bars(changes: Sequence[Event], start: float, now: float) -> list[Bar]:
 def colours(state: RunState) -> dict[str, int]:
     """Number the kinds of fault by their colours. Those of one run differ, while colours last."""
     kinds = [kind.name for kind in state.info.machine.faults] if state.info else []
+    if state.monitor:
+        kinds = list(dict.fromkeys(map(kind_of, filter(is_alarm, state.monitor.labels))))
     usual = {kind: number % COLOURS for number, kind in enumerate(kinds)}
     changes = sorted((*state.truths, *state.verdicts), key=attrgetter("time"))
     texts = dict.fromkeys(change.text for change in changes)

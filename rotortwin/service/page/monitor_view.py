@@ -6,7 +6,7 @@ from typing import Any
 from rotortwin.hil.monitor_status import MonitorStatus
 from rotortwin.report.state import RunState
 from rotortwin.scoring.labels import NO_ANSWER
-from rotortwin.service.page.lanes import TIMELINE_SECONDS, bars
+from rotortwin.service.page.lanes import TIMELINE_SECONDS, bars, colours
 from rotortwin.service.page.plots import signal_plots
 from rotortwin.service.page.results import clock
 from rotortwin.service.page.view import (
@@ -30,6 +30,7 @@ def monitor_view(state: RunState, status: MonitorStatus) -> dict[str, Any]:
         "message": [shortened(status.detail)] if is_in_trouble else [],
         "scenario": shortened(status.name),
         "about": [(name, shortened(value)) for name, value in about],
+        "colours": colours(state),
         "tiles": list(_tiles(status, is_in_trouble)),
         "timeline": _timeline(state, status.time),
         "plots": signal_plots(info, state) if info else [],

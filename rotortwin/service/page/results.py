@@ -70,7 +70,9 @@ def _message(state: RunState, bars: tuple[Reason, ...]) -> list[str]:
         return [] if state.snapshot else ["Waiting for the board."]
     if info.is_control:
         return ["The control run has ended. The run with the faults follows."]
-    heading = f"The run has ended: {result.ending}."
+    number, name = state.past.ended, printable(info.scenario, _LONGEST_TEXT)
+    which = f"Run {number}, {name}," if number > 1 else "The run"
+    heading = f"{which} has ended: {result.ending}."
     return [heading, *map(printable, result.reasons + result.notes)]
 
 

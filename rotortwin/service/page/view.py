@@ -39,10 +39,12 @@ def as_json(shown: object) -> bytes:
 def view(state: RunState) -> dict[str, Any]:
     if (info := state.info) is None:
         return results(state)
-    latest, now = state.latest, state.time
+    latest, now, past = state.latest, state.time, state.past
+    is_of_all = past.is_over and past.ended > 1
     shown = results(state) | {
         "run": state.number,
-        "scenario": shortened(info.scenario),
+        # The status beside it is then that of all the runs.
+        "scenario": f"{past.ended} runs" if is_of_all else shortened(info.scenario),
         "about": _about(state, info),
         "colours": colours(state),
     }
@@ -55,7 +57,7 @@ def view(state: RunState) -> dict[str, Any]:
         "timeline": timeline(state, info),
         "plots": signal_plots(info, state),
         "confusion": _confusion(latest.score),
-        "episodes": [_episode(episode) for episode in named[-EPISODES_SHOWN:]],
+        "episodes": [_episode(episode, now) for episode in named[-EPISODES_SHOWN:]],
         "timed": [_timed(fault) for fault in timed[-EPISODES_SHOWN:]],
         "machine": list(readings(info, state)),
         "timing": list(_timing(latest)),
@@ -73,7 +75,7 @@ def shortened(text: str) -> str:
 def _about(state: RunState, info: RunInfo) -> list[tuple[str, str]]:
     board = info.board
     where = "" if board == NO_BOARD else " (virtual)" if board.virtual else " (on a port)"
-    about = [("machine", info.machine.kind), ("board", board.name + where)]
+    about = [("machine", info.about.machine_name or info.machine.kind), ("board", board.name + where)]
     if (past := state.past).planned and past.planned > 1:
         number = past.ended + (info.is_control or not state.result)
         about.insert(0, ("run", f"{number} of {past.planned}"))
@@ -162,7 +164,7 @@ def _confusion(score: Score) -> dict[str, Any]:
     return {"columns": [shortened(said) for said in columns], "rows": rows}
 
 
-def _episode(episode: EpisodeScore) -> list[tuple[str, bool]]:
+def _episode(episode: EpisodeScore, now: float) -> list[tuple[str, bool]]:
     def delay(time: float | None, allowed: float) -> tuple[str, bool]:
         if time is not None:
             return seconds(time), time > allowed and not episode.role
@@ -170,7 +172,7 @@ def _episode(episode: EpisodeScore) -> list[tuple[str, bool]]:
             return episode.role, bool(episode.misnamed)
         if trips.was_not_examined(episode):
             return "not tested", False
-        return ("no", True) if episode.over else ("not yet", False)
+        return ("no", True) if episode.over else ("not yet", now > episode.onset + allowed)
 
     return [
         (shortened(episode.name), False),

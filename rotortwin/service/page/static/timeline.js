@@ -10,6 +10,7 @@ const FAULT_COLOURS = [
 const TRIPPED_COLOUR = "#3a4656";
 const TOP = 16;
 const ROW_HEIGHT = 29;
+const LINE_HEIGHT = 12;
 const GAP = 4;
 const AXIS_HEIGHT = 22;
 const LEFT = 50;
@@ -45,7 +46,9 @@ export function drawTimeline(canvas, timeline, colours, cursor) {
     const room = Math.max(2, x(end) - x(start));
     pen.fillStyle = style;
     pen.fillRect(x(start), top, room, high);
-    write(pen, fitted(pen, text, room - 4), x(start) + room / 2, top + high / 2, "center", textStyle);
+    const lines = fitted(pen, text, room - 3);
+    const y = (index) => top + high / 2 + LINE_HEIGHT * (index - (lines.length - 1) / 2);
+    lines.forEach((each, index) => write(pen, each, x(start) + room / 2, y(index), "center", textStyle));
   };
 
   for (const time of ticks(timeline.range, width / 80)) {
@@ -129,13 +132,8 @@ export function describe(timeline, time) {
   return [...found, ...timeline.tripped.filter(holds).map(([start, end]) => `tripped ${from(start, end)}`)];
 }
 
-/** Shorten a label from the middle, since its place is at its end. A stump would say nothing. */
+/** Return a label whole, on one line or two, or not at all: the key then tells it. */
 function fitted(pen, label, room) {
-  const place = label.match(/\/\w+$/)?.[0] ?? "";
-  let text = label;
-  for (let kept = label.length - place.length - 2; pen.measureText(text).width > room; kept--) {
-    if (kept < 6) return "";
-    text = `${label.slice(0, kept)}…${place}`;
-  }
-  return text;
+  const breaks = [...label.matchAll(/[_ ]/g)].map(({ index }) => [label.slice(0, index + 1), label.slice(index + 1)]);
+  return [[label], ...breaks].find((lines) => lines.every((each) => pen.measureText(each).width <= room)) ?? [];
 }
