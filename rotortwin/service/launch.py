@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.feed import Feed, fed_process, updates
@@ -138,6 +140,11 @@ def services(
 
     `submit` takes a machine's name and the operator's command, on another thread.
     """
-    served = Services(Setup(options, tuple(machines)), submit)
-    with served.running():
-        yield served
+    with ExitStack() as stack:
+        if options.opcua_port == 0 and options.profile.needs_certificate:
+            # The next start gets another port, so a certificate kept for this one would be litter.
+            own = Path(stack.enter_context(TemporaryDirectory(prefix="rotortwin-")))
+            options = replace(options, profile=replace(options.profile, own=own))
+        served = Services(Setup(options, tuple(machines)), submit)
+        with served.running():
+            yield served
