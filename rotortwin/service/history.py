@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from rotortwin.scenarios.dry_run import NullTwin
 from rotortwin.scenarios.entries import DrawnEntry
 from rotortwin.scenarios.scenario import Scenario, timeline_rng
-from rotortwin.scenarios.validation import NullTwin
 from rotortwin.twin.machine import Fault
 
 MARGIN = 0.5

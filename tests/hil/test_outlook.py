@@ -9,7 +9,7 @@ from rotortwin.hil import publisher
 from rotortwin.hil.conclusion import conclude
 from rotortwin.hil.observe import Snapshot
 from rotortwin.hil.outlook import Outlook
-from rotortwin.scenarios.validation import truth_of_seed
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.scoring.control import Control
 from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.progress import LinkCounts, RunProgress

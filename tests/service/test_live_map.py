@@ -19,7 +19,8 @@ from rotortwin.hil.observe import MachineInfo
 from rotortwin.hil.run import RunOptions, describe
 from rotortwin.models.catalogue import load_model, make_detector
 from rotortwin.models.files import write_model
-from rotortwin.models.windows import Sampling, Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import Sampling, play
 from rotortwin.report.state import RunState
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.player import Player
