@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.realtime import bare_loop
 from rotortwin import api
-from rotortwin.models.windows import Stage, staged
+from rotortwin.models.stages import Stage, staged
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.tap import Tap
 from rotortwin.twin.machine import VIBRATION_RATE

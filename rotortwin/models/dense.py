@@ -43,6 +43,13 @@ class DenseNetwork:
         """The number of inputs, then each layer's outputs."""
         return (self.layers[0][0].shape[1], *(len(bias) for _, bias in self.layers))
 
+    def for_raw_inputs(self, mean: NDArray[Any], spread: NDArray[Any]) -> "DenseNetwork":
+        """Return one that takes x where this one takes (x - mean) / spread."""
+        (weight, bias), *rest = self.layers
+        scaled = weight / spread
+        first = scaled.astype(np.float32), (bias - scaled @ mean).astype(np.float32)
+        return DenseNetwork((first, *rest), self.curves)
+
     def logits(self, inputs: NDArray[Any]) -> Singles:
         """Return the last layer's outputs, for one input vector or for a row each."""
         x = inputs.astype(np.float32)

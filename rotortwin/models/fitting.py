@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
@@ -193,11 +193,7 @@ def fit_standardised(
         Examples(((each.inputs - mean) / spread).astype(np.float32), each.labels)
         for each in (train, validation)
     )
-    network = fit_dense(train, validation, sizes, schedule, progress)
-    (weight, bias), *rest = network.layers
-    scaled = weight / spread
-    first = scaled.astype(np.float32), (bias - scaled @ mean).astype(np.float32)
-    return replace(network, layers=(first, *rest))
+    return fit_dense(train, validation, sizes, schedule, progress).for_raw_inputs(mean, spread)
 
 
 def _rate_share(done: float) -> float:

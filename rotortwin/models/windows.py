@@ -5,9 +5,9 @@ Windows of one run are not independent, so they stay with their run, and splits 
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,16 +19,13 @@ from rotortwin.files.units import show
 from rotortwin.models.model import Detector, Input, ModelSpec
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.scenario import Scenario
-from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.scenarios.tap import Tap, channels_named
-from rotortwin.scenarios.timeline import Process, Timeline
-from rotortwin.scoring.expect import Expect
-from rotortwin.scoring.labels import HEALTHY, UNKNOWN
+from rotortwin.scoring.labels import HEALTHY, UNKNOWN, label_order
 from rotortwin.scoring.truth import TICK, Span, Truth
 from rotortwin.system.progress import OnProgress
 from rotortwin.twin.adc import Adc
 from rotortwin.twin.adc_format import AdcFormat
-from rotortwin.twin.machine import Channel, Fault, Floats, Machine
+from rotortwin.twin.machine import Channel, Floats, Machine
 
 _BATCH_WINDOWS = 256
 
@@ -86,49 +83,6 @@ class LabelledRun:
         if not len(starts):
             return np.empty((0, self.window, self.values.shape[1]))
         return sliding_window_view(self.values, self.window, axis=0)[starts].swapaxes(1, 2)
-
-
-@dataclass(frozen=True)
-class Stage:
-    """A stretch of a run that is built in code. Its settings stay; its fault ends with it."""
-
-    duration: float
-    settings: Mapping[str, float] = field(default_factory=dict)
-    fault: Fault | None = None
-    commission: bool = False
-    new_day: bool = False
-    """The site is drawn afresh at its start, and it is not scored."""
-
-
-def staged(
-    machine: Machine,
-    stages: Sequence[Stage],
-    name: str = "staged",
-    site: Site = PLANT,
-    settle: float = 0.0,
-) -> Scenario:
-    """Return the scenario of one stage after another. The caller keeps their values in range."""
-
-    def script(timeline: Timeline, /) -> Process:
-        for index, stage in enumerate(stages):
-            for setting, value in stage.settings.items():
-                timeline.set(setting, value)
-            if stage.fault:
-                timeline.inject(stage.fault)
-            if stage.commission:
-                last = not any(later.commission for later in stages[index + 1 :])
-                yield from timeline.commission(stage.duration, last)
-            elif stage.new_day:
-                timeline.day += 1
-                yield from timeline.unscored("new day", stage.duration)
-            else:
-                yield timeline.wait(stage.duration)
-            if stage.fault:
-                timeline.clear(stage.fault.label)
-
-    expect = Expect.model_construct(settle=settle)
-    duration = sum(round(stage.duration, 3) for stage in stages)
-    return Scenario(name, machine, duration, scripts=[script], expect=expect, site=site)
 
 
 def play(
@@ -258,4 +212,4 @@ def split_runs(
 def labels_of(runs: Sequence[LabelledRun]) -> tuple[str, ...]:
     """Return the labels that the runs' windows have: `healthy` first, the rest in order."""
     found = {label for run in runs for label in run.labels}
-    return tuple(sorted(found, key=lambda label: (label != HEALTHY, label)))
+    return tuple(sorted(found, key=label_order))

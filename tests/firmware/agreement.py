@@ -21,10 +21,11 @@ from rotortwin.models.motors import draw_motor, motors_of
 from rotortwin.models.power.plans import to_test_on
 from rotortwin.models.som.training_plan import plan_for
 from rotortwin.models.spectral import plans
-from rotortwin.models.windows import LabelledRun, Sampling, Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import LabelledRun, Sampling, play
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.site import PLANT
-from rotortwin.scenarios.validation import truth_of_seed
 from rotortwin.twin.machine import Fault
 
 MACHINES = {

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from rotortwin.models.catalogue import load_model
-from rotortwin.models.windows import Sampling, Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import Sampling, play
 from rotortwin.twin.machine import Fault
 from tests.firmware.agreement import python_verdicts
 from tests.firmware.test_models import assert_alike, run_of

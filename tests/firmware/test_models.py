@@ -16,7 +16,8 @@ from rotortwin.models.envelope import spectrum as envelope_spectrum
 from rotortwin.models.inverter.plans import Stretch
 from rotortwin.models.spectral import features, spectrum
 from rotortwin.models.spectral.detector import Preprocessing
-from rotortwin.models.windows import Sampling, Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import Sampling, play
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.twin.machine import Fault
 from tests.firmware import agreement

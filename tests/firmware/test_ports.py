@@ -15,7 +15,8 @@ from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.messages import Ack, Decoder, Hello, Identity, Ready, Start, Sync
 from rotortwin.hil.run import RunOptions, run
 from rotortwin.models.catalogue import find_model, load_model
-from rotortwin.models.windows import Sampling, Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import Sampling, play
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.twin.machine import Fault

@@ -10,12 +10,13 @@ from pytest import approx
 from rotortwin.boards.attach import plan_board
 from rotortwin.errors import InputError
 from rotortwin.models.catalogue import load_model, make_detector
-from rotortwin.models.windows import Sampling, Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import Sampling, play
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.scenarios.site import LAB
-from rotortwin.scenarios.validation import truth_of_seed
 from rotortwin.twin.machine import Fault, SensorFlaws
 from tests.formats.stored import STORED, YAML_FILES, copy_with, meaning, text_of
 from tests.twin.amb.compressor import varied

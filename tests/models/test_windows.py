@@ -6,14 +6,8 @@ import pytest
 from rotortwin.errors import InputError
 from rotortwin.models.model import Input
 from rotortwin.models.recordings import load_recordings
-from rotortwin.models.windows import (
-    Sampling,
-    Stage,
-    labels_of,
-    play,
-    split_runs,
-    staged,
-)
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import Sampling, labels_of, play, split_runs
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.twin.machine import Fault
 

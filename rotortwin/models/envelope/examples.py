@@ -10,7 +10,8 @@ from rotortwin.errors import InputError
 from rotortwin.models.envelope.detector import SAMPLING
 from rotortwin.models.fits import draw_fit
 from rotortwin.models.motors import draw_motor, log_uniform, motors_of
-from rotortwin.models.windows import LabelledRun, Stage, play, staged
+from rotortwin.models.stages import Stage, staged, training_seed
+from rotortwin.models.windows import LabelledRun, play
 from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.twin.machine import Fault, FaultKind, Machine
 from rotortwin.twin.vibration.bearings import PLACES, Bearing
@@ -72,8 +73,7 @@ class TrainingMotors:
             )
             stages.append(Stage(1.5, fault=spall))
         stages.append(Stage(1.5, fault=_draw_fault(kinds[random.integers(len(kinds))], random)))
-        # The seeds that people type, and so test on, are far below these.
-        seed = int(random.integers(2**31, 2**32))
+        seed = training_seed(random)
         run = play(staged(motor, stages, site=self.site), SAMPLING, seed)
         error = SPEED_ERROR * random.standard_normal() * (random.random() < 0.5)
         return replace(run, values=run.values * (1, 1 + error))

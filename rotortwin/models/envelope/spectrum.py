@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rotortwin.models.signals import hann
 from rotortwin.twin.machine import Floats
 
 RATE = 12_000
@@ -23,6 +24,7 @@ REACH = 40
 """Bins to each side, from which the floor is taken."""
 STANDS_OUT = 6.0
 """In dB. A bin counts for no more than this towards the floor."""
+_TAPER = hann(POINTS)
 _LEAST_POWER = 1e-12
 _MOST_GAIN = 32_000  # times a swing of 16 bits, it fits a signed sum of 32
 
@@ -62,8 +64,7 @@ def analyse(window: Floats) -> Spectrum | None:
     # The root and the limit keep one knock from burying a second of small impacts.
     envelope = np.sqrt(np.hypot(*in_band.T))
     envelope = np.minimum(envelope, LOUDEST * envelope.mean())
-    taper = (1 - np.cos(math.tau / POINTS * np.arange(POINTS))) / POINTS
-    lines = np.fft.rfft((envelope / envelope.mean() - 1) * taper)[: POINTS // 2]
+    lines = np.fft.rfft((envelope / envelope.mean() - 1) * _TAPER)[: POINTS // 2]
     levels = 10 * np.log10(np.abs(lines) ** 2 + _LEAST_POWER)
     floor = _mean_around(np.minimum(levels, _mean_around(levels) + STANDS_OUT))
     return Spectrum(levels - floor, turns, span / RATE)

@@ -15,6 +15,7 @@ from rotortwin.models.envelope import combs, spectrum
 from rotortwin.models.envelope.detector import LABELS, SAMPLING, EnvelopeDetector
 from rotortwin.models.envelope.examples import LEAST_SPALL, TrainingMotors, with_hum
 from rotortwin.models.evaluation import evaluate, run_numbers
+from rotortwin.models.fitting import joined
 from rotortwin.models.model import Model
 from rotortwin.models.scope import Scope
 from rotortwin.scoring.labels import HEALTHY
@@ -111,7 +112,7 @@ def train_envelope(
     motors: TrainingMotors, runs: int, workers: int | None = None, progress: OnProgress = quiet
 ) -> Model:
     parts = parallel_map(partial(examples_of, motors), range(runs), "Simulating", progress, workers)
-    examples = Examples(*map(np.concatenate, zip(*parts, strict=True)))
+    examples = joined(parts)
     arrays = fit(examples) | {"orders": np.array(list(motors.bearing.orders().values()))}
     singles = {name: array.astype(np.float32) for name, array in arrays.items()}
     model = Model(SAMPLING.spec("envelope", LABELS), singles)

@@ -15,6 +15,7 @@ from rotortwin.models.inverter.detector import SAMPLING
 from rotortwin.models.inverter.drives import draw_driven_motor
 from rotortwin.models.inverter.plans import Planner, rated_frequency
 from rotortwin.models.motors import log_uniform
+from rotortwin.models.stages import training_seed
 from rotortwin.models.windows import play
 from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.twin.machine import Floats
@@ -59,8 +60,7 @@ class TrainingDrives:
             else planner.with_healthy_switches()
         )
         sampling = replace(SAMPLING, window=1, period=10**9, anti_alias=random.random() < 0.7)
-        # The seeds that people type, and so test on, are far below these.
-        seed = int(random.integers(2**31, 2**32))
+        seed = training_seed(random)
         currents = play(plan.scenario(self.site), sampling, seed).values
         currents /= math.sqrt(2) * motor.nameplate.current
         is_open = plan.open_switches()

@@ -12,7 +12,7 @@ from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.site import Site
 from rotortwin.scenarios.timeline import Process, Timeline, to_steps
 from rotortwin.twin.drive.drive import SWITCHES
-from rotortwin.twin.machine import Fault, Floats
+from rotortwin.twin.machine import STEPS_PER_SECOND, Fault, Floats
 from rotortwin.twin.three_phase.motor import ThreePhaseMotor
 
 _SPEEDS = (0.08, 1.5)
@@ -57,7 +57,7 @@ class Plan:
                         timeline.inject(fault)
                 yield timeline.env.timeout(stretch.steps)
 
-        duration = sum(stretch.steps for stretch in self.stretches) / 1000
+        duration = sum(stretch.steps for stretch in self.stretches) / STEPS_PER_SECOND
         return Scenario("planned", self.motor, duration, scripts=[script], site=site)
 
     def open_switches(self) -> NDArray[np.bool_]:

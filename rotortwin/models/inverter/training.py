@@ -113,9 +113,7 @@ def fit(examples: Examples, seed: int, progress: OnProgress = quiet) -> DenseNet
         suspected = np.minimum(_REPEATS_PER_CHANCE * _suspicion(network, features), _MOST_REPEATS)
         repeats = np.maximum(repeats, suspected * (classes == INTACT))
 
-    (weight, bias), *rest = network.layers
-    first = (weight / spread).astype(np.float32), (bias - weight / spread @ mean).astype(np.float32)
-    return DenseNetwork((first, *rest), network.curves)
+    return network.for_raw_inputs(mean, spread)
 
 
 def _suspicion(network: DenseNetwork, features: Singles) -> Singles:

@@ -8,7 +8,7 @@ import numpy as np
 from rotortwin.errors import InputError
 from rotortwin.models.power.networks import STATOR_KINDS
 from rotortwin.models.power.plans import SETTLE, cage_time, draw_fault, last_stages
-from rotortwin.models.windows import Stage, staged
+from rotortwin.models.stages import Stage, staged
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.site import Site
 from rotortwin.twin.induction import InductionMotor
@@ -36,7 +36,8 @@ def to_learn_from(motor: InductionMotor, site: Site, random: np.random.Generator
         ramp, way = ramp_time(motor, last, here), random.random()
         if way < 0.4:
             fault = any_fault()
-            stages += [Stage(1.2), Stage(1.0, fault=fault)] * (way < 0.25)
+            if way < 0.25:
+                stages += [Stage(1.2), Stage(1.0, fault=fault)]
             stages += [Stage(ramp + 1.4, here, fault), Stage(1.0)]
         else:
             stages += [Stage(ramp + 1.6, here)]

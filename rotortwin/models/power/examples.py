@@ -17,6 +17,7 @@ from rotortwin.models.power.monitor import STATOR, Monitor
 from rotortwin.models.power.networks import STATOR_LABELS
 from rotortwin.models.power.reading import PERIOD, WINDOW, read, read_drive
 from rotortwin.models.power.winding import FEATURES
+from rotortwin.models.stages import training_seed
 from rotortwin.models.windows import LabelledRun, play
 from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.twin.induction import InductionMotor
@@ -69,8 +70,7 @@ class TrainingMotors:
             motor = on_any_drive(motor, random)
         kind = drive_plans if on_drive else plans
         scenario = (kind.to_test_on if is_a_test else kind.to_learn_from)(motor, self.site, random)
-        # The seeds that people type, and so test on, are far below these.
-        return play(scenario, SAMPLING, int(random.integers(2**31, 2**32)))
+        return play(scenario, SAMPLING, training_seed(random))
 
 
 def _in_order(run: LabelledRun) -> Iterator[tuple[Floats, bool, int | None]]:

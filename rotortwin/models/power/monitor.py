@@ -9,6 +9,7 @@ from rotortwin.models.power.gap import gap_ripple
 from rotortwin.models.power.impedance import Impedance, ImpedanceMeter
 from rotortwin.models.power.reading import Reading
 from rotortwin.models.power.winding import Asymmetry, Symmetry
+from rotortwin.models.signals import LINE_AXES
 
 INTACT, STATOR, CAGE, GAP, UNDERVOLTAGE, OVERVOLTAGE, UNBALANCE, OPEN_LINE = range(8)
 
@@ -34,7 +35,6 @@ _GAP_PER_VOLTAGE = 0.6  # a small dip rings in the flux
 _GAP_GROWTH = 1.5
 PLAIN_EXCESS = 3.0  # a stator's fault of this size outranks a ripple, which it may magnify
 PACE_IN_A_FAULT = 0.03
-_LINE_AXES = np.exp(2j * np.pi / 3 * np.arange(3))
 
 
 class Finding(NamedTuple):
@@ -162,5 +162,5 @@ class Monitor:
 
 
 def _line_currents(reading: Reading) -> list[float]:
-    lines = reading.admittance + reading.negative[1].conjugate() * _LINE_AXES**2
+    lines = reading.admittance + reading.negative[1].conjugate() * LINE_AXES**2
     return (np.abs(lines) / abs(reading.admittance)).tolist()

@@ -8,7 +8,7 @@ import numpy as np
 from rotortwin.models.motors import log_uniform
 from rotortwin.models.places import draw_place
 from rotortwin.models.power.networks import STATOR_KINDS
-from rotortwin.models.windows import Stage, staged
+from rotortwin.models.stages import Stage, staged
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.site import Site
 from rotortwin.twin.induction import InductionMotor

@@ -9,11 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
+from rotortwin.models.signals import CLARKE, Complexes, hann
 from rotortwin.twin.machine import Floats
-
-Complexes = NDArray[np.complex128]
 
 RATE = 2000
 WINDOW = 800
@@ -27,8 +25,8 @@ EXTRAS = np.array([3, -11, 13, -17])
 """Orders that are of use only on a drive."""
 RIPPLES = np.arange(4, 26)
 """Bins of 2.5 Hz either side of the fundamental. A rotor turns at one of these frequencies."""
-TAPER = (1 - np.cos(math.tau * np.arange(WINDOW) / WINDOW)) / WINDOW
-BLOCK_TAPER = (1 - np.cos(math.tau * np.arange(BLOCK) / BLOCK)) / BLOCK
+TAPER = hann(WINDOW)
+BLOCK_TAPER = hann(BLOCK)
 
 MID_FREQUENCY = 55.0
 FREQUENCY_REACH = 10.0
@@ -38,7 +36,6 @@ MOST_FREQUENCY = 70.0
 _LAG = 4  # samples
 _STEADY_VOLTAGE = 0.025
 _LEAST_FUNDAMENTAL = 0.5  # of the power
-_CLARKE = 2 / 3 * np.exp(1j * math.tau / 3 * np.arange(3))
 _SAMPLES = np.arange(WINDOW)
 _ORDERS = np.r_[1, -1, HARMONICS, -HARMONICS, EXTRAS]
 _BESIDE = np.exp(-1j * math.tau / WINDOW * np.outer(np.r_[RIPPLES, -RIPPLES], _SAMPLES))
@@ -113,7 +110,7 @@ class _Vectors(NamedTuple):
 
 
 def _vectors(window: Floats) -> _Vectors:
-    vectors = np.column_stack([window[:, 3:] @ _CLARKE, window[:, :3] @ _CLARKE])
+    vectors = np.column_stack([window[:, 3:] @ CLARKE, window[:, :3] @ CLARKE])
     means = TAPER @ vectors
     vectors -= means
     backward = bool(np.vdot(vectors[:-1, 0], vectors[1:, 0]).imag < 0)

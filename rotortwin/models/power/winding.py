@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rotortwin.models.power.impedance import Impedance
-from rotortwin.models.power.reading import HARMONICS, Complexes, Reading
+from rotortwin.models.power.reading import HARMONICS, Reading
+from rotortwin.models.signals import Complexes
 
 FEATURES = 17
 

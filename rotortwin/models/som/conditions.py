@@ -16,7 +16,8 @@ from rotortwin.models.scope import scope_of
 from rotortwin.models.som.detector import SIDE, SomDetector, squared_distances
 from rotortwin.models.som.learning import NODES, organise
 from rotortwin.models.som.training_plan import TrainingPlan, plan_for, whole_if_counted
-from rotortwin.models.windows import Sampling, Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import Sampling, play
 from rotortwin.scenarios.machines import builtin_machines, load_machine
 from rotortwin.scenarios.site import LAB
 from rotortwin.scoring.labels import kind_of

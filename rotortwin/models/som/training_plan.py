@@ -12,7 +12,8 @@ from rotortwin.errors import InputError, suggest
 from rotortwin.files.units import COUNT
 from rotortwin.models.evaluation import Bands
 from rotortwin.models.fits import draw_fit
-from rotortwin.models.windows import LabelledRun, Sampling, Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import LabelledRun, Sampling, play
 from rotortwin.scenarios.site import PLANT, Site
 from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.labels import HEALTHY

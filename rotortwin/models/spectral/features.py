@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rotortwin.models.dense import Singles
-from rotortwin.models.spectral.spectrum import SIDEBANDS, Analysis, Complexes, Spectrum
+from rotortwin.models.signals import Complexes
+from rotortwin.models.spectral.spectrum import SIDEBANDS, Analysis, Spectrum
 from rotortwin.twin.machine import Floats
 
 FLOOR = 5e-4

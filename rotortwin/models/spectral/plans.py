@@ -8,7 +8,7 @@ import numpy as np
 from rotortwin.errors import InputError
 from rotortwin.models.motors import log_uniform
 from rotortwin.models.places import PLACES, draw_place, labels_for
-from rotortwin.models.windows import Stage, staged
+from rotortwin.models.stages import Stage, staged
 from rotortwin.scenarios.scenario import Scenario
 from rotortwin.scenarios.site import Site
 from rotortwin.scoring.labels import HEALTHY

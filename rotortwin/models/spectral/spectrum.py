@@ -5,16 +5,14 @@ all three of theirs. The window is resampled to a whole number of supply cycles:
 lies on a bin of its own, at 50 Hz, at 60 Hz and as the frequency drifts.
 """
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
+from rotortwin.models.signals import CLARKE, Complexes, hann
 from rotortwin.twin.machine import Floats
-
-Complexes = NDArray[np.complex128]
 
 POINTS = 4096
 SUPPLY_HARMONICS = (-5, 7, -11, 13)
@@ -22,8 +20,7 @@ SUPPLY_HARMONICS = (-5, 7, -11, 13)
 SIDEBANDS = np.array([1, 2, 3])
 """Bins either side of the fundamental."""
 
-_HANN = (1 - np.cos(math.tau / POINTS * np.arange(POINTS))) / POINTS
-_CLARKE = 2 / 3 * np.exp(1j * math.tau / 3 * np.arange(3))
+_HANN = hann(POINTS)
 _FEWEST_CYCLES = 0.97  # of those wanted: the Hann window's missing end is still near zero
 _MOST_CYCLES = 3
 _LEAST_SUPPLY_SHARE = 0.5  # of the power that was searched; noise has far less in three bins
@@ -79,7 +76,7 @@ class Spectrum:
 
 def analyse(window: Floats, analysis: Analysis) -> Spectrum | None:
     """Return a window's spectrum, or None if it has no current at a frequency that fits."""
-    vector, cycles = window @ _CLARKE, analysis.cycles
+    vector, cycles = window @ CLARKE, analysis.cycles
     found = _count_cycles(vector, cycles)
     if found is None:
         return None

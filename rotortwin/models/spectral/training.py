@@ -22,6 +22,7 @@ from rotortwin.models.spectral.detector import Preprocessing, SpectralDetector
 from rotortwin.models.spectral.examples import AnalysedRun
 from rotortwin.models.spectral.references import ReferenceSpectra
 from rotortwin.models.spectral.spectrum import Analysis
+from rotortwin.models.stages import training_seed
 from rotortwin.models.windows import (
     LabelledRun,
     Sampling,
@@ -116,8 +117,7 @@ def _play(
     if vary:
         motor = plans.variant(motor, options.site, random, keeps_circuit=bool(given.other_fits))
     scenario = plans.plan(motor, options.site, random)
-    # The seeds that people type, and so test on, are far below these.
-    return play(scenario, sampling_at(), int(random.integers(2**31, 2**32)), plans.SETTLE)
+    return play(scenario, sampling_at(), training_seed(random), plans.SETTLE)
 
 
 def _simulate(

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from rotortwin.models.fits import draw_fit
 from rotortwin.models.motors import draw_motor, motors_of
-from rotortwin.models.stator.reading import LINE_AXES, read
+from rotortwin.models.signals import LINE_AXES
+from rotortwin.models.stator.reading import read
 from rotortwin.models.stator.reference import FEATURES, ReferenceReadings
 from rotortwin.models.stator.simulation import (
     Short,

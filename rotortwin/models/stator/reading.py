@@ -4,18 +4,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rotortwin.models.signals import CLARKE, hann
 from rotortwin.twin.machine import Floats
-
-Complexes = NDArray[np.complex128]
 
 RATE = 1000
 WINDOW = 400
 PERIOD = 100
-LINE_AXES = np.exp(1j * math.tau / 3 * np.arange(3))
-TAPER = (1 - np.cos(math.tau * np.arange(WINDOW) / WINDOW)) / WINDOW
-"""A Hann window that adds up to one."""
+TAPER = hann(WINDOW)
 
 TURN = -1j * math.tau * np.arange(WINDOW) / WINDOW
 _SUPPLY_BINS = np.arange(7, 50)  # of 2.5 Hz each
@@ -40,7 +36,7 @@ class Reading(NamedTuple):
 def read(window: Floats) -> Reading | None:
     """Return None if no supply of 17.5 to 122.5 Hz stands out, as when the motor is off."""
     currents = window - window.mean(axis=0)
-    vector = currents @ (2 / 3 * LINE_AXES * _polarity(currents))
+    vector = currents @ (CLARKE * _polarity(currents))
     tapered = vector * TAPER
     spectrum = np.abs(np.fft.fft(tapered))
     peak = int(SEARCHED[spectrum[SEARCHED].argmax()])

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rotortwin.models.motors import log_uniform
-from rotortwin.models.stator.reading import LINE_AXES, RATE, TAPER, WINDOW, Complexes
+from rotortwin.models.signals import LINE_AXES, Complexes
+from rotortwin.models.stator.reading import RATE, TAPER, WINDOW
 from rotortwin.scenarios.site import DIPS, Site
 from rotortwin.scenarios.site_motion import DIP_STEPS
 from rotortwin.twin.adc import Adc

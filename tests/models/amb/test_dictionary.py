@@ -9,7 +9,8 @@ from pytest import approx
 from rotortwin.errors import InputError
 from rotortwin.models.amb import dictionary
 from rotortwin.models.amb.dictionary import LABELS, TEST, TRAIN, VALIDATION
-from rotortwin.models.windows import Sampling, Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import Sampling, play
 from rotortwin.scenarios.site import LAB
 from rotortwin.twin.machine import SensorFlaws
 from tests.twin.amb.compressor import RPM, compressor, varied

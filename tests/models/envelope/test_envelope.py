@@ -12,7 +12,8 @@ from rotortwin.boards.attach import plan_board
 from rotortwin.models.catalogue import load_model, make_detector
 from rotortwin.models.envelope.detector import SAMPLING
 from rotortwin.models.model import Model
-from rotortwin.models.windows import Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import play
 from rotortwin.scenarios.site import LAB
 from tests import bearing_rigs, plain_envelope
 from tests.firmware.platforms import need

@@ -5,7 +5,8 @@ import pytest
 from rotortwin.models.catalogue import load_model, make_detector
 from rotortwin.models.envelope.detector import SAMPLING
 from rotortwin.models.scope import scope_of
-from rotortwin.models.windows import Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import play
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.twin.machine import Fault
 

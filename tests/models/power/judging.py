@@ -8,7 +8,8 @@ import numpy as np
 from benchmarks.campaigns import MOTORS
 from rotortwin.models.catalogue import load_model, make_detector
 from rotortwin.models.power.detector import SAMPLING
-from rotortwin.models.windows import play, staged
+from rotortwin.models.stages import staged
+from rotortwin.models.windows import play
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.site import PLANT
 from rotortwin.twin.drive.drive import Drive

@@ -16,7 +16,8 @@ from rotortwin.models.power.impedance import Impedance, ImpedanceMeter
 from rotortwin.models.power.reading import read_drive
 from rotortwin.models.power.training import train_power
 from rotortwin.models.scope import scope_of
-from rotortwin.models.windows import Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import play
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.site import LAB
 from rotortwin.twin.machine import Fault

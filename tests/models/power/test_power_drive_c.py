@@ -8,7 +8,8 @@ import pytest
 
 from rotortwin.hil.link.messages import Cost, Decoder
 from rotortwin.models.power.detector import SAMPLING, PowerDetector
-from rotortwin.models.windows import Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import play
 from rotortwin.twin.machine import Fault
 from tests.firmware.agreement import session
 from tests.firmware.test_models import assert_alike, c_replies

@@ -3,7 +3,8 @@ import pytest
 
 from rotortwin.models.catalogue import load_model, make_detector
 from rotortwin.models.som.plots import plane_correlations
-from rotortwin.models.windows import Sampling, Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import Sampling, play
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.twin.machine import Fault
 

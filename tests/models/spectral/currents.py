@@ -3,7 +3,8 @@
 import numpy as np
 
 from rotortwin.models.catalogue import load_model, make_detector
-from rotortwin.models.windows import Sampling, play, staged
+from rotortwin.models.stages import staged
+from rotortwin.models.windows import Sampling, play
 from rotortwin.scenarios.machines import load_machine
 
 RATE = 10_000

@@ -7,7 +7,7 @@ from rotortwin.errors import InputError
 from rotortwin.models.catalogue import load_model, make_detector
 from rotortwin.models.files import write_model
 from rotortwin.models.spectral.plans import CATALOGUE
-from rotortwin.models.windows import Stage
+from rotortwin.models.stages import Stage
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.scenario_file import builtin_scenarios, load_scenario
 from rotortwin.twin.induction import PERFECT, InductionMotor, Nameplate

@@ -8,9 +8,10 @@ from pytest import approx
 
 from rotortwin.errors import InputError
 from rotortwin.models.catalogue import load_model, make_detector
+from rotortwin.models.stages import Stage, staged
 from rotortwin.models.stator.detector import LABELS
 from rotortwin.models.stator.training import SAMPLING
-from rotortwin.models.windows import Stage, play, staged
+from rotortwin.models.windows import play
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.player import Player
 from rotortwin.twin.induction import InductionMotor, Nameplate

@@ -9,10 +9,11 @@ from typer.testing import CliRunner
 from rotortwin.cli.train.stator import stator
 from rotortwin.errors import InputError
 from rotortwin.models.catalogue import load_model, make_detector
+from rotortwin.models.stages import Stage, staged
 from rotortwin.models.stator.examples import TrainingMotors
 from rotortwin.models.stator.severity import MeasuredShort, ShortedTwin, ShortModel, measure_shorts
 from rotortwin.models.stator.training import SAMPLING
-from rotortwin.models.windows import Stage, play, staged
+from rotortwin.models.windows import play
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.site import LAB
 from rotortwin.twin.machine import Fault
