@@ -10,7 +10,7 @@ from rotortwin.campaign.plan import Campaign, Demands, Recorded, Sample, Search,
 from rotortwin.errors import InputError, suggest
 from rotortwin.files.document import Document
 from rotortwin.files.units import Ratio, Share, parse
-from rotortwin.scenarios.validation import truth_of_seed
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.scoring.bounds import binomial_lower, poisson_upper
 from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.labels import kind_of

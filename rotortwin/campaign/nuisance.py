@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rotortwin.campaign.plan import Trial
 from rotortwin.hil.observe import Result
-from rotortwin.scenarios.validation import truth_of_seed
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.scoring.score import MOST_SPANS, FalseAlarms
 
 TRIP = "trip"

@@ -1,4 +1,4 @@
-"""The commands that play a scenario: `run`, `demo` and `simulate`."""
+"""The commands that run a scenario: `run`, `demo` and `simulate`."""
 
 import math
 from dataclasses import replace
@@ -54,7 +54,7 @@ def run(
         ),
     ],
     machine: Annotated[
-        str | None, typer.Option(help="A machine to play in place of the scenario's own.")
+        str | None, typer.Option(help="A machine to run in place of the scenario's own.")
     ] = None,
     baud: Baud = None,
     clock: Annotated[
@@ -155,9 +155,9 @@ def simulate(
 ) -> None:
     """Write a scenario's signals and labels, with no board."""
     from rotortwin.recordings.formats import check_output
+    from rotortwin.scenarios.dry_run import dry_run
     from rotortwin.scenarios.scripts import load_one_scenario
     from rotortwin.scenarios.simulation import Columns, write_signals
-    from rotortwin.scenarios.validation import dry_run
     from rotortwin.system.progress import progress_bars
 
     loaded = load_one_scenario(scenario)

@@ -19,6 +19,7 @@ from rotortwin.recordings.formats import is_named_as_signals
 from rotortwin.recordings.layout import Layout
 from rotortwin.recordings.machine import RecordedMachine
 from rotortwin.recordings.reader import open_recording
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.scenarios.link_faults import draw_link_faults
 from rotortwin.scenarios.machines import builtin_machines, load_machine, read_machine
 from rotortwin.scenarios.scenario import Scenario
@@ -27,7 +28,7 @@ from rotortwin.scenarios.scripts import load_scenarios
 from rotortwin.scenarios.site import Site
 from rotortwin.scenarios.suites import SUITES
 from rotortwin.scenarios.timers import control_of
-from rotortwin.scenarios.validation import check_passable, truth_of_seed
+from rotortwin.scenarios.validation import check_passable
 from rotortwin.twin.machine import LEAST_PACE, Machine
 
 
@@ -123,7 +124,7 @@ def _scenario(scenario: Scenario) -> Iterator[str]:
         yield f"{fault.start:9.3f} s  {fault.label} {fault.detail}".rstrip()
     yield "expect: " + ", ".join(f"{key} {value}" for key, value in scenario.expect.shown().items())
     if control_of(scenario):
-        yield "A control run with no faults is played first, so a run takes twice as long."
+        yield "A control run with no faults comes first, so a run takes twice as long."
     yield from notes
 
 

@@ -60,11 +60,13 @@ class Site:
 
     @property
     def cautions(self) -> tuple[str, ...]:
+        if not self.steady:
+            return self.notes
         left_out = (
             f"This is not the whole {self.name}: the site or the machine's file holds its "
             f"{', '.join(self.steady)} steady."
         )
-        return (left_out,) * bool(self.steady) + self.notes
+        return left_out, *self.notes
 
     def around(self, machine: Machine) -> "Site":
         """Return the part that affects a machine, and that its own file leaves open."""

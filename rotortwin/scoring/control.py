@@ -69,8 +69,8 @@ def _alarms_without_fault(score: Score, control: Control) -> list[Reason]:
     return [
         Reason(
             Code.ALARM_WITHOUT_FAULT,
-            f"The alarm that identified {episode.name} at {episode.onset:g} s also stood in the "
-            "control run, with no fault.",
+            f"The alarm that identified {episode.title} also stood in the control run, "
+            "with no fault.",
         )
         for episode in score.required
         for start, end in control.alarms

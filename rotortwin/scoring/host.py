@@ -12,8 +12,7 @@ from rotortwin.scoring.truth import TICK
 _ADVICE = "Close other programs, or use the lockstep clock."
 _STARVED = Reason(
     Code.STARVED,
-    "the virtual board got too little of the processor's time, and missed verdicts. "
-    "Close other programs, or use the lockstep clock.",
+    f"the virtual board got too little of the processor's time, and missed verdicts. {_ADVICE}",
 )
 _LONG_STALL = 0.1
 """No watchdog on a stream of samples is quicker."""
@@ -64,7 +63,7 @@ def helped_by_pauses(scorer: Scorer, progress: RunProgress) -> Reason | None:
         return None
     alone = [tracker.score(True, scorer.truth.zero) for tracker in scorer.unmasked.values()]
     late = [
-        f"{episode.name} at {episode.onset:g} s might have been identified too late"
+        f"{episode.title} might have been identified too late"
         for episode in (*score.required, *alone)
         if episode.in_time and (episode.delay or 0) + episode.paused > episode.allowed_delay + TICK
     ]

@@ -6,10 +6,11 @@ from typing import Literal, Protocol
 from rotortwin.scoring.host import excuse_for, helped_by_pauses, resets_in_doubt
 from rotortwin.scoring.progress import RunProgress
 from rotortwin.scoring.reasons import Blame, Code, Reason
-from rotortwin.scoring.rules import failures, spoilt_commissioning, untested
+from rotortwin.scoring.rules import failures
 from rotortwin.scoring.score import Score
 from rotortwin.scoring.scorer import Scorer
 from rotortwin.scoring.trip_rules import burnt_by_reclosing
+from rotortwin.scoring.untested import spoilt_commissioning, untested
 
 Outcome = Literal["pass", "fail", "error"]
 

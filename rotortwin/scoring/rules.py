@@ -1,14 +1,13 @@
 """The rules that a board can fail. A sentence begins with the key of `expect` that was broken."""
 
-import math
 from collections.abc import Iterator
 
-from rotortwin.scoring.labels import TOUCHDOWN
 from rotortwin.scoring.reasons import Code, Reason
 from rotortwin.scoring.score import EpisodeScore, Score
 from rotortwin.scoring.scorer import Scorer
-from rotortwin.scoring.trip_rules import never_played, trip_failures, untested_trips
+from rotortwin.scoring.trip_rules import trip_failures
 from rotortwin.scoring.truth import TICK
+from rotortwin.scoring.untested import untested
 
 
 def failures(
@@ -42,85 +41,6 @@ def failures(
         *_accuracy(scorer, score, to_come),
         *(_not_judged(scorer, score, total_samples) if finished else ()),
     ]
-
-
-def untested(scorer: Scorer, total_samples: int) -> Reason | None:
-    """Return what the bench itself left untested, which is not the board's doing."""
-    truth, expect, end = scorer.truth, scorer.expect, total_samples / scorer.grid.rate
-    scores = {(each.label, each.onset): each for each in scorer.score().episodes}
-    for episode, room in truth.rooms(expect.settle, end).items():
-        if (score := scores.get((episode.label, round(episode.onset - truth.zero, 9)))) is None:
-            continue
-        if _is_decided_by_a_trip(score):
-            continue
-        was_tripped = any(s.power == "tripped" for s in truth.during(episode.onset, episode.end))
-        if was_tripped and not score.in_time and (episode.masked or not score.judged_windows):
-            return never_played(_name(score))
-        was_down = any(s.is_down for s in truth.during(episode.onset, episode.end))
-        if was_down and not score.judged_windows:
-            cause = "came while the rotor was down in a backup bearing"
-        elif not room and not score.judged_windows:
-            cause = "ended before the machine had run up, or before its ramp and 'settle' did"
-        elif (
-            scorer.is_latched(episode.onset, episode.onset + 2 * TICK) and not score.judged_windows
-        ):
-            cause = "came while the board was still latched by an earlier fault"
-        elif not (episode.is_testable(expect.within, end) or score.in_time):
-            cause = "was masked by an earlier fault"
-        else:
-            continue
-        return Reason(Code.UNTESTED, f"{_name(score)} {cause}, so it was not tested.")
-    is_hot = any(span.unscored == "overheated" for span in truth.spans)
-    if is_hot and all(span.faults for span, _ in truth.judgeable(expect.settle, end)):
-        cause = (
-            "the motor was too hot for its insulation even with no fault, so no time was healthy."
-        )
-        return Reason(Code.UNTESTED, f"{cause} Lower its load, or its first heat.")
-    down = next((span for span in truth.spans if span.label == TOUCHDOWN), None)
-    if down and not scorer.score().false_alarms.healthy_windows:
-        cause = f"the rotor was down at {down.start - truth.zero:g} s with no fault"
-        return Reason(Code.UNTESTED, f"{cause}, and that left no healthy window to judge.")
-    return untested_trips(scorer) or untested_for_link_faults(scorer)
-
-
-def spoilt_commissioning(scorer: Scorer) -> Reason | None:
-    """A board that was denied its commissioning is blameless, unless its own trip did that."""
-    truth = scorer.truth
-    nuisances = (trip.time for trip in scorer.trips.scores if trip.finding == "nuisance")
-    first_nuisance = next(nuisances, math.inf) + truth.zero
-    for span in truth.spans:
-        if span.unscored == "touchdown in commissioning" and span.start < first_nuisance:
-            return Reason(
-                Code.UNTESTED,
-                f"the rotor was down at {span.start - truth.zero:g} s, during commissioning, so "
-                "the board could not learn the healthy machine. Commission it while it levitates.",
-            )
-    return None
-
-
-def _is_decided_by_a_trip(episode: EpisodeScore) -> bool:
-    """A stopped machine gives no window to judge, so the fault needs none."""
-    is_tripped = episode.tripped_after is not None and (episode.in_time or not episode.masked)
-    return is_tripped or episode.trip is not None
-
-
-def untested_for_link_faults(scorer: Scorer) -> Reason | None:
-    score = scorer.score()
-    unjudged_faults = (
-        e for e in score.episodes if not (e.judged_windows or _is_decided_by_a_trip(e))
-    )
-    lost = [_name(e) for e in unjudged_faults if e.excused_windows]
-    for episode, tracker in scorer.unmasked.items():
-        end = min(episode.end, scorer.truth_until)
-        unjudged = tracker.still_has_time(end) or not tracker.judged_windows
-        if end - tracker.onset > scorer.expect.within and tracker.excused_windows and unjudged:
-            lost.append(f"{episode.label}, unmasked at {tracker.onset - scorer.truth.zero:g} s,")
-    if scorer.excused_healthy_windows and not score.false_alarms.healthy_windows:
-        lost.append("healthy time")
-    if not lost:
-        return None
-    cause = f"the link faults left no window of {lost[0]} to judge."
-    return Reason(Code.UNTESTED, f"{cause} Make them milder, or move them.")
 
 
 def _percent(share: float) -> str:
@@ -176,7 +96,7 @@ def _decoys(scorer: Scorer, score: Score) -> Iterator[Reason]:
     misnamed = [episode for episode in score.episodes if episode.misnamed]
     count = score.false_alarms.count + sum(len(episode.misnamed) for episode in misnamed)
     for decoy in misnamed if count > scorer.expect.false_alarms else ():
-        cause = f"the decoy {_name(decoy)} was called {decoy.misnamed[0]}."
+        cause = f"the decoy {decoy.title} was called {decoy.misnamed[0]}."
         yield Reason(Code.MISNAMED_DECOY, f"false_alarms: {cause}")
 
 
@@ -191,9 +111,9 @@ def _episodes(
         and tracker.missed_for_good(scorer.scored_until)
         and scorer.truth.spans[-1].unscored != "start-up"  # which holds the clock back
     ]
-    tested = (e for e in score.required if e.judged_windows or _is_decided_by_a_trip(e))
+    tested = (e for e in score.required if e.judged_windows or e.is_decided_by_a_trip)
     required = [*(e for e in tested if not e.trip), *lost]
-    for name, episode in [*((_name(e), e) for e in required), *_unmasked(scorer)]:
+    for name, episode in [*((e.title, e) for e in required), *_unmasked(scorer)]:
         if pardon_stalls and episode.missed_after_a_stall:
             continue
         if not episode.detected:
@@ -276,13 +196,9 @@ def _not_judged(scorer: Scorer, score: Score, total_samples: int) -> Iterator[Re
         yield Reason(Code.NOT_JUDGED, f"No window was judged: {why}.")
         return
     for episode in score.episodes:
-        if not (episode.judged_windows or _is_decided_by_a_trip(episode)):
-            yield Reason(Code.NOT_JUDGED, f"No window of {_name(episode)} was judged: {why}.")
+        if not (episode.judged_windows or episode.is_decided_by_a_trip):
+            yield Reason(Code.NOT_JUDGED, f"No window of {episode.title} was judged: {why}.")
     # Otherwise a long window would excuse a board from showing that it raises no false alarm.
     judgeable = scorer.truth.judgeable(scorer.expect.settle, total_samples / grid.rate)
     if not score.false_alarms.healthy_windows and any(not span.faults for span, _ in judgeable):
         yield Reason(Code.HEALTHY_NOT_JUDGED, f"No healthy window was judged: {why}.")
-
-
-def _name(episode: EpisodeScore) -> str:
-    return f"{episode.name} at {episode.onset:g} s"

@@ -182,6 +182,17 @@ class EpisodeScore:
         return "+".join([self.label, *self.joined])
 
     @property
+    def title(self) -> str:
+        """The name and the onset, as a reason gives them."""
+        return f"{self.name} at {self.onset:g} s"
+
+    @property
+    def is_decided_by_a_trip(self) -> bool:
+        """A stopped machine gives no window to judge, so the fault needs none."""
+        is_tripped = self.tripped_after is not None and (self.in_time or not self.masked)
+        return is_tripped or self.trip is not None
+
+    @property
     def detected(self) -> bool:
         return self.detection_delay is not None
 

@@ -12,11 +12,12 @@ from rotortwin.hil.link.board import Board
 from rotortwin.hil.run import check_link_faults
 from rotortwin.recordings.machine import RecordedMachine
 from rotortwin.scenarios.compatible import compatible_scenarios, on_machine
+from rotortwin.scenarios.dry_run import dry_run
 from rotortwin.scenarios.machines import load_machine, machine_name
 from rotortwin.scenarios.scenario import MAX_SEED, Scenario
 from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.scenarios.site import PLANT, site_named
-from rotortwin.scenarios.validation import check_passable, dry_run
+from rotortwin.scenarios.validation import check_passable
 from rotortwin.service.loop import ServeConfig
 from rotortwin.service.names import TWIN, by_machine, check_names, is_plant, split_file
 from rotortwin.store.run_folder import check_free

@@ -16,7 +16,7 @@ from rotortwin.campaign.trials import TrialResult
 from rotortwin.hil.conclusion import conclude
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.observe import RunInfo
-from rotortwin.scenarios.validation import truth_of_seed
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.scoring.progress import LinkCounts, RunProgress
 from rotortwin.scoring.scorer import Scorer
 from rotortwin.scoring.timing import Timing

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from rotortwin.campaign.folder import run_campaign
 from rotortwin.cli.app import app
 from rotortwin.errors import BenchError
-from rotortwin.scenarios.validation import truth_of_seed
+from rotortwin.scenarios.dry_run import truth_of_seed
 from tests.campaign.on_paper import Threshold, flagged, on_paper, planned
 from tests.hil import page_board
 from tests.hil.page_board import Honest, listening

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from rotortwin import api
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.scenarios.scenario_file import load_scenario
-from rotortwin.scenarios.validation import check_passable, truth_of_seed
+from rotortwin.scenarios.validation import check_passable
 from rotortwin.scoring.rules import failures
 from tests.hil.page_board import Honest, listening
 from tests.scoring.paper_run import score_board

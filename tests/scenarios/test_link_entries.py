@@ -4,9 +4,9 @@ import pytest
 
 from rotortwin.cli.summaries import summarise
 from rotortwin.errors import InputError
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.scenarios.link_faults import LinkFault, draw_link_faults
 from rotortwin.scenarios.scenario_file import load_scenario
-from rotortwin.scenarios.validation import truth_of_seed
 from tests.hil.runs import write
 
 SCENARIO = """machine: dc-motor

@@ -2,7 +2,7 @@ import pytest
 
 from rotortwin import api
 from rotortwin.errors import InputError
-from rotortwin.scenarios.validation import truth_of_seed
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.twin.conventions import KNOWN_FAULTS
 from tests.hil.runs import write
 

@@ -4,11 +4,12 @@ from pytest import approx
 
 from rotortwin.errors import InputError
 from rotortwin.files.units import parse
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.scenarios.machines import builtin_machines
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.scenarios.simulation import write_signals
-from rotortwin.scenarios.validation import check_passable, truth_of_seed
+from rotortwin.scenarios.validation import check_passable
 
 HEAD = "machine: induction-1.1kw\nduration: 20 s\n"
 BRIEF_FAULT = "inject: open_phase/a, for: 2 s"

@@ -6,9 +6,10 @@ from pytest import approx
 
 from rotortwin import api
 from rotortwin.errors import InputError
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.site import PLANT
-from rotortwin.scenarios.validation import check_passable, truth_of_seed
+from rotortwin.scenarios.validation import check_passable
 from rotortwin.twin.dc.parameters import BRUSH_SHARE
 from tests.cli.command import rotortwin
 from tests.hil.runs import write

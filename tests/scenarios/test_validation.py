@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from rotortwin.cli.app import app
 from rotortwin.errors import InputError
-from rotortwin.scenarios import validation
+from rotortwin.scenarios import dry_run, validation
 from rotortwin.scenarios.scenario_file import load_scenario
 from tests.hil.runs import BRIEF, write
 
@@ -15,8 +15,8 @@ FIRST_AND_MASKED = ((2, "overload"), (10, "brush_wear"))
 @pytest.fixture
 def plays(monkeypatch):
     """Gets an item for each time that a timeline is played with no twin."""
-    played, truth = [], validation._truth
-    monkeypatch.setattr(validation, "_truth", lambda *terms: played.append(1) or truth(*terms))
+    played, truth = [], dry_run._truth
+    monkeypatch.setattr(dry_run, "_truth", lambda *terms: played.append(1) or truth(*terms))
     return played
 
 
@@ -35,9 +35,9 @@ def chain(folder, count, *more):
 
 
 def test_more_overlapping_ranges_take_no_more_plays(tmp_path, plays):
-    validation.dry_run(chain(tmp_path, 10))
+    dry_run.dry_run(chain(tmp_path, 10))
     few = len(plays)
-    validation.dry_run(chain(tmp_path, 40))
+    dry_run.dry_run(chain(tmp_path, 40))
     assert len(plays) == 2 * few
 
 
@@ -47,7 +47,7 @@ def test_a_clash_in_the_middle_of_a_range_is_found_among_many(tmp_path):
         "at: 950 s, commission: 1 s",
     )
     with pytest.raises(InputError, match="would learn it as healthy"):
-        validation.dry_run(chain(tmp_path, 20, *clash))
+        dry_run.dry_run(chain(tmp_path, 20, *clash))
 
 
 def test_run_checks_a_scenario_once(tmp_path, plays):

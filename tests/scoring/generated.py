@@ -9,9 +9,10 @@ from rotortwin.errors import InputError
 from rotortwin.hil.conclusion import conclude
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.observe import RunInfo
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.scenarios.timers import control_of
-from rotortwin.scenarios.validation import check_passable, truth_of_seed
+from rotortwin.scenarios.validation import check_passable
 from rotortwin.scoring.control import Control, alarms_of
 from rotortwin.scoring.progress import LinkCounts, RunProgress
 from rotortwin.scoring.timing import Timing

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from rotortwin.scenarios.dry_run import truth_of_seed
 from rotortwin.scenarios.timers import control_of
-from rotortwin.scenarios.validation import truth_of_seed
 from tests.scoring.generated import (
     failures_of_oracles,
     passes_of_timers,

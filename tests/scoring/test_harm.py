@@ -6,7 +6,8 @@ from rotortwin.scenarios.link_faults import LinkFault
 from rotortwin.scoring.expect import Expect
 from rotortwin.scoring.impairment import ImpairedSamples
 from rotortwin.scoring.outcome import untested_recovery
-from rotortwin.scoring.rules import failures, untested_for_link_faults
+from rotortwin.scoring.rules import failures
+from rotortwin.scoring.untested import untested_for_link_faults
 from rotortwin.scoring.windows import Grid
 from tests.scoring.paper_run import fault, saying, score_board, truth_of
 
