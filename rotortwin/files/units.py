@@ -15,6 +15,8 @@ COUNT = ""
 """The unit of a whole number."""
 CELSIUS = "°C"
 GRAVITY = 9.80665
+RPM = 60 / math.tau
+"""Revolutions a minute in one rad/s."""
 
 
 if TYPE_CHECKING:
@@ -40,7 +42,7 @@ _SPELLINGS = {
 _PER_THOUSAND_RPM = re.compile(r" ?/ ?1000 ?(rpm|RPM|r/min|min\^?-1|min⁻¹)$")
 # Only where a power is asked for: in a recording they are picoseconds, channels and peaks.
 _METRIC_HORSEPOWER = ("ps", "cv", "ch", "pk")
-_METRIC_HORSEPOWER_WATTS = 75 * 9.80665
+_METRIC_HORSEPOWER_WATTS = 75 * GRAVITY
 _SPELLING = re.compile(rf"(?<![^\W\d])({'|'.join(_SPELLINGS)})(?![A-Za-z])")
 # These are written in any case, and nobody means megaamperes or years.
 _ANY_CASE = {
@@ -235,7 +237,7 @@ def _example(unit: str) -> str:
 
 def display_unit(unit: str) -> tuple[float, str]:
     """Return the factor from an SI unit to the one that people read a signal in, and that unit."""
-    return {"m": (1e6, "µm"), "rad/s": (60 / math.tau, "rpm")}.get(unit, (1.0, unit))
+    return {"m": (1e6, "µm"), "rad/s": (RPM, "rpm")}.get(unit, (1.0, unit))
 
 
 def show(value: float, unit: str, digits: int = 4) -> str:
@@ -277,6 +279,9 @@ def within(low: float, high: float, unit: str) -> Any:
 
 Seconds = Annotated[float, in_unit("s")]
 Hertz = Annotated[float, in_unit("Hz")]
+Ohms = Annotated[float, in_unit("ohm")]
+Henries = Annotated[float, in_unit("H")]
+Inertia = Annotated[float, in_unit("kg m^2")]
 Share = Annotated[float, in_unit(SHARE)]
 Count = Annotated[int, in_unit(COUNT)]
 Ratio = Annotated[float, BeforeValidator(parse_ratio)]

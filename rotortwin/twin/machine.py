@@ -62,6 +62,8 @@ class Channel:
     """It swings about zero, so a meter shows its RMS and not its mean."""
     group: str = ""
     """Names a set: three alternating channels are three phases, and any two make an orbit."""
+    clearance: float | None = None
+    """For a position in an orbit: the radius at which the rotor touches its bearing."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rotortwin.files.document import Document, Key, Section
-from rotortwin.files.units import Seconds, Share, in_unit, show
+from rotortwin.files.units import GRAVITY, Seconds, Share, in_unit, show
 from rotortwin.twin.amb.machine import AmbMachine
 from rotortwin.twin.amb.parts import (
     Amplifier,
@@ -23,7 +23,6 @@ from rotortwin.twin.sections import FlawsSection
 
 Speed = Annotated[float, in_unit("rad/s")]
 
-_GRAVITY = 9.80665
 _FASTEST = math.tau * RATE / 5
 
 
@@ -90,7 +89,7 @@ def read(document: Document) -> AmbMachine:
         file.run_up,
         file.run_down,
         file.contactor.seconds(has_drive=False),
-        _GRAVITY if file.orientation == "horizontal" else 0.0,
+        GRAVITY if file.orientation == "horizontal" else 0.0,
         file.axis_angle,
         SensorFlaws(**dict(file.current_sensor)),
     )

@@ -8,7 +8,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from rotortwin.errors import InputError
-from rotortwin.files.units import SHARE
+from rotortwin.files.units import RPM, SHARE
+from rotortwin.twin.amb.closed_loop import ClosedLoop, Phasors, Pole
 from rotortwin.twin.amb.condition import (
     ACTUATOR_GAIN,
     FAULT_ENTRIES,
@@ -18,7 +19,7 @@ from rotortwin.twin.amb.condition import (
     ideal_condition,
 )
 from rotortwin.twin.amb.parts import AXES, Design
-from rotortwin.twin.amb.plant import ClosedLoop, Controllers, Phasors, Plant, Pole
+from rotortwin.twin.amb.plant import Controllers, Plant
 from rotortwin.twin.amb.rotor import RATE
 from rotortwin.twin.amb.stability import Band, merged, unstable_bands
 from rotortwin.twin.amb.twin import AmbTwin
@@ -33,7 +34,6 @@ from rotortwin.twin.machine import (
 
 # ISO 14839-3's zones, by the sensitivity peak that each stays under.
 _ZONES = {"A": 3.0, "B": 4.0, "C": 5.0, "D": math.inf}
-_RPM = 60 / math.tau
 _CORNERS = {
     0: "",
     -1: " with its gains at the bottom of their tolerance",
@@ -69,8 +69,9 @@ class AmbMachine(Machine):
         position = Channel("x", "m", "measured position", orbit, travel, quantity="position")
         control = Channel("u", "A", "control signal", current, limit, quantity="control")
         coil = Channel("i", "A", "coil current less its bias", current, limit, flaws, "current")
+        positions = enumerate(per_axis(position, "orbit at bearing {}"))
         return (
-            *per_axis(position, "orbit at bearing {}"),
+            *(replace(x, clearance=design.bearings[axis // 2].clearance) for axis, x in positions),
             *per_axis(control, "control of bearing {}"),
             *per_axis(coil, "coil currents"),
             Channel("speed", "rad/s", "shaft speed", design.speed, top_speed, quantity="speed"),
@@ -253,7 +254,7 @@ class AmbMachine(Machine):
         bands = self.unstable_speeds if name == "speed" and low < high else []
         if met := [band for band in bands if band.low < high and low < band.high]:
             raise InputError(
-                f"the speeds from {start * _RPM:.0f} to {end * _RPM:.0f} rpm include unstable "
+                f"the speeds from {start * RPM:.0f} to {end * RPM:.0f} rpm include unstable "
                 f"ones: {_shown_bands(met)}. For example, {self._instability(met[0].worst)}"
             )
 
@@ -279,7 +280,7 @@ class AmbMachine(Machine):
     ) -> None:
         """Raise InputError if the steady state needs over this share of a current or clearance."""
         steady = self.loop(settings, faults=faults).steady_state()
-        where = f"at {settings.get('speed', self.design.speed) * _RPM:.0f} rpm"
+        where = f"at {settings.get('speed', self.design.speed) * RPM:.0f} rpm"
         limit = self.design.amplifier.current_limit
         if (current := steady.peak[self.plant.currents].max()) > share * limit:
             raise InputError(
@@ -310,7 +311,7 @@ class AmbMachine(Machine):
             pole = self._loop_in_corner(sign, speed).least_stable_pole()
             if pole.growth >= 0:
                 return (
-                    f"the bearings' loop is unstable at {speed * _RPM:.0f} rpm{case}: motion at "
+                    f"the bearings' loop is unstable at {speed * RPM:.0f} rpm{case}: motion at "
                     f"{pole.frequency:.0f} Hz doubles every {math.log(2) / pole.growth:.2g} s. "
                     f"{self._advice(pole.frequency, speed)}"
                 )
@@ -330,7 +331,7 @@ class AmbMachine(Machine):
 
 
 def _shown_bands(bands: Sequence[Band]) -> str:
-    return ", ".join(f"{band.low * _RPM:.0f} to {band.high * _RPM:.0f} rpm" for band in bands)
+    return ", ".join(f"{band.low * RPM:.0f} to {band.high * RPM:.0f} rpm" for band in bands)
 
 
 def _shown_modes(modes: Iterable[Pole]) -> str:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import eig
 
+from rotortwin.twin.amb.closed_loop import Phasors
 from rotortwin.twin.amb.parts import DT
-from rotortwin.twin.amb.plant import Phasors
 
 # As shares of the highest speed.
 _LONGEST_STEP = 1 / 8

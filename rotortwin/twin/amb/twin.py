@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rotortwin.twin.amb import kernel
+from rotortwin.twin.amb.closed_loop import ClosedLoop
 from rotortwin.twin.amb.condition import (
     FAULT_ENTRIES,
     SENSOR_BIAS,
@@ -17,7 +18,7 @@ from rotortwin.twin.amb.condition import (
 )
 from rotortwin.twin.amb.kernel import ANGLE, DRIVEN, NOW, PACE, TARGET
 from rotortwin.twin.amb.parts import AXES, Design
-from rotortwin.twin.amb.plant import INPUTS, ClosedLoop, Controllers, Plant
+from rotortwin.twin.amb.plant import INPUTS, Controllers, Plant
 from rotortwin.twin.amb.rotor import SAMPLES_PER_STEP
 from rotortwin.twin.machine import (
     STEPS_PER_SECOND,

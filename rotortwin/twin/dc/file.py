@@ -7,7 +7,7 @@ from pydantic import Field
 
 from rotortwin.errors import InputError
 from rotortwin.files.document import Document, Section
-from rotortwin.files.units import Count, Share, in_unit
+from rotortwin.files.units import Count, Henries, Inertia, Ohms, Share, in_unit
 from rotortwin.twin.dc.motor import SENSORS, DcMotor
 from rotortwin.twin.dc.parameters import Armature, DcImperfections, DcNameplate
 from rotortwin.twin.sections import stated_keys, up_to
@@ -21,10 +21,10 @@ class _VoltageRange(Section):
 
 class _File(MotorFile):
     nameplate: DcNameplate
-    resistance: Annotated[float, in_unit("ohm")] | None = Field(None, gt=0)
+    resistance: Ohms | None = Field(None, gt=0)
     brush_drop: Annotated[float, in_unit("V")] | None = Field(None, ge=0)
-    inductance: Annotated[float, in_unit("H")] | None = Field(None, gt=0)
-    inertia: Annotated[float, in_unit("kg m^2")] | None = Field(None, gt=0)
+    inductance: Henries | None = Field(None, gt=0)
+    inertia: Inertia | None = Field(None, gt=0)
     segments: Count = Field(12, ge=3, le=200)
     voltage_range: _VoltageRange = _VoltageRange()
     imperfections: DcImperfections = DcImperfections()

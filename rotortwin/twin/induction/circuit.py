@@ -7,14 +7,11 @@ from typing import Annotated
 import numpy as np
 
 from rotortwin.errors import InputError
-from rotortwin.files.units import in_unit
+from rotortwin.files.units import Henries, Ohms, in_unit
 from rotortwin.twin.induction.nameplate import Nameplate
 from rotortwin.twin.induction.state import SATURATION_POWER
 from rotortwin.twin.motors import LoadLaw
 from rotortwin.twin.sections import FromFile
-
-Ohms = Annotated[float, in_unit("ohm")]
-Henries = Annotated[float, in_unit("H")]
 
 # What a nameplate cannot tell, set to what is usual for a general-purpose motor.
 _LEAKAGE_REACTANCE = 0.08  # per unit, on each side: about six times rated current at standstill

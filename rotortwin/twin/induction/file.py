@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from rotortwin.files.document import Document, Section
-from rotortwin.files.units import Count, Share, in_unit
+from rotortwin.files.units import Count, Inertia, Share
 from rotortwin.twin.drive.drive import Drive
 from rotortwin.twin.induction.circuit import USUAL_SATURATION, Circuit
 from rotortwin.twin.induction.faults import Imperfections
@@ -15,8 +15,6 @@ from rotortwin.twin.induction.nameplate_section import NameplateSection
 from rotortwin.twin.motors import MOTOR_SENSORS, LoadLaw
 from rotortwin.twin.sections import stated_keys, up_to
 from rotortwin.twin.vibration.mechanics import MotorFile
-
-Inertia = Annotated[float, in_unit("kg m^2")]
 
 
 class OtherFit(Section):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rotortwin.errors import InputError
+from rotortwin.files.units import RPM
 
 Connection = Literal["star", "delta"]
 
-RPM = 60 / math.tau
 MAX_POLES = 12
 SMALL_POWER = 550.0
 """Up to here a motor may slip more, and lose more."""

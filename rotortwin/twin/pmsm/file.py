@@ -8,7 +8,18 @@ from pydantic import BeforeValidator, Field
 
 from rotortwin.errors import InputError
 from rotortwin.files.document import Document, Section
-from rotortwin.files.units import CELSIUS, Count, Ratio, in_unit, parse, show, within
+from rotortwin.files.units import (
+    CELSIUS,
+    Count,
+    Henries,
+    Inertia,
+    Ohms,
+    Ratio,
+    in_unit,
+    parse,
+    show,
+    within,
+)
 from rotortwin.twin.drive.drive import Drive
 from rotortwin.twin.motors import MOTOR_SENSORS, LoadLaw
 from rotortwin.twin.pmsm.motor import Pmsm
@@ -23,8 +34,6 @@ from rotortwin.twin.sections import stated_keys
 from rotortwin.twin.three_phase.motor import check_inertia
 from rotortwin.twin.vibration.mechanics import MotorFile
 
-_Ohms = Annotated[float, in_unit("ohm")]
-_Henries = Annotated[float, in_unit("H")]
 _ROUNDING = 0.1
 """Two figures of a data sheet that say the same may differ by this share."""
 
@@ -52,12 +61,12 @@ class _Nameplate(Section):
 
 
 class _Winding(Section):
-    line_resistance: _Ohms | None = None
-    phase_resistance: _Ohms | None = None
-    line_inductance: _Henries | None = None
-    phase_inductance: _Henries | None = None
-    d_inductance: _Henries | None = None
-    q_inductance: _Henries | None = None
+    line_resistance: Ohms | None = None
+    phase_resistance: Ohms | None = None
+    line_inductance: Henries | None = None
+    phase_inductance: Henries | None = None
+    d_inductance: Henries | None = None
+    q_inductance: Henries | None = None
     back_emf: Annotated[float, in_unit("V s/rad")] | None = None
     torque_constant: Annotated[float, in_unit("N m/A")] | None = None
     magnet_flux: Annotated[float, in_unit("Wb")] | None = None
@@ -118,7 +127,7 @@ class _File(MotorFile):
     nameplate: _Nameplate
     winding: _Winding
     drive: Drive = Drive()
-    inertia: Annotated[float, in_unit("kg m^2")] | None = None
+    inertia: Inertia | None = None
     friction: Annotated[float, in_unit("N m s")] | None = Field(None, ge=0)
     load_law: LoadLaw = "constant"
     imperfections: PmsmImperfections = PmsmImperfections()

@@ -42,7 +42,6 @@ class Pmsm(MagnetMotor):
         load_law: LoadLaw = "constant",
         imperfections: PmsmImperfections = PmsmImperfections(),  # noqa: B008
         sensors: Mapping[str, SensorFlaws] = MOTOR_SENSORS,
-        substeps: int = 1,
         stated: Collection[str] = (),
         fittings: Fittings = Fittings(),  # noqa: B008
     ) -> None:
@@ -52,7 +51,7 @@ class Pmsm(MagnetMotor):
         plate, warm = self.nameplate, self.circuit = nameplate, circuit.at(REFERENCE_TEMPERATURE)
         self.inertia = typical_inertia(plate) if inertia is None else inertia
         self.friction = usual_friction(plate) if friction is None else friction
-        self.load_law, self.sensors, self.substeps = load_law, dict(sensors), substeps
+        self.load_law, self.sensors = load_law, dict(sensors)
         self.imperfections = imperfections
         self.stated = frozenset(stated) | changed_fields(imperfections)
         slots = _SLOTS_PER_POLE_PAIR * plate.pole_pairs

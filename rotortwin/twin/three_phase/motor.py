@@ -70,7 +70,7 @@ class ThreePhaseMotor(HeatedMotor):
 
     rate: int = 10_000
     """A whole number of samples in each step."""
-    substeps: int
+    substeps: int = 1
     """Divides the integration step, to test convergence."""
     nameplate: Rating
     mains: Mains
