@@ -26,7 +26,6 @@ from rotortwin.recordings.columns import (
 from rotortwin.recordings.table import csv_rows, find_delimiter, find_table, is_value
 from rotortwin.recordings.times import TimeOfDay
 
-"""The table must begin within this many lines."""
 MAX_LINE = 20_000
 _LINES_THAT_SHOW_A_FORMAT = 100
 _SERIAL_MONITOR = re.compile(r"^(\d\d:\d\d:\d\d\.\d+) -> ?")

@@ -96,6 +96,7 @@ class Times:
         self._first = self._last = 0.0
         self._usual: float | None = None
         self._uneven: InputError | None = None
+        self._has_two_rows = False
         self._ticks = 0
 
     def add(self, columns: Floats, lines: Sequence[int]) -> None:
@@ -114,7 +115,7 @@ class Times:
         # Times are rounded when they are written, so half a period is the only sure sign of a gap.
         odd = np.flatnonzero((steps <= 0.5 * max(usual, 0)) | (steps > 1.5 * usual))
         if len(odd) and not self._uneven:
-            is_a_gap = _has_gaps(steps, usual)
+            is_a_gap, self._has_two_rows = _has_gaps(steps, usual), _has_two_rows(steps)
             cause = self._why_uneven(times, odd, usual, is_a_gap) + self._advice
             self._uneven = self._header.error(cause, lines[odd[0] - len(steps)])
             if is_a_gap or not self._given:
@@ -126,8 +127,7 @@ class Times:
     def _why_uneven(
         self, times: Floats, odd: NDArray[np.intp], usual: float, is_a_gap: bool
     ) -> str:
-        stands = np.diff(times) == 0
-        if len(stands) > 3 and (stands[1:] != stands[:-1]).all():
+        if self._has_two_rows:
             return _TWO_ROWS
         before, after = times[odd[0] : odd[0] + 2]
         cause = f"the time goes from {before:.12g} to {after:.12g}"
@@ -194,7 +194,7 @@ class Times:
         slack = 0.5 + scatter**2 / rows + 2 * scatter / math.sqrt(rows)
         slope = float(np.median(np.diff(lateness) / np.diff(starts)))
         if abs(slope) > _RATE_TOLERANCE + min(slack / starts[-1], 0.2):
-            if _TWO_ROWS in str(uneven) or slope <= -1:
+            if self._has_two_rows or slope <= -1:
                 raise uneven
             raise self._header.error(
                 f"its times give {show(rate / (1 + slope), 'Hz', 6)} on average, but the rate says "
@@ -210,6 +210,12 @@ class Times:
                 f"near time {time:.12g} the times jump by more than they scatter, so samples were "
                 "lost. Cut the file there, or write 'time: none' to take the rows as evenly spaced."
             )
+
+
+def _has_two_rows(steps: Floats) -> bool:
+    """Return whether the time stands still at every other step."""
+    stands = steps == 0
+    return len(stands) > 3 and bool((stands[1:] != stands[:-1]).all())
 
 
 def _has_gaps(steps: Floats, usual: float) -> bool:

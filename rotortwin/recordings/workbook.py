@@ -19,7 +19,8 @@ def open_workbook(path: Path, sheet: str | None) -> Iterator[ColumnSource]:
         names = [
             name for name in book.sheet_names if sheet is None or name.lower() == sheet.lower()
         ]
-        filled = [each for each in map(book.get_sheet_by_name, names) if each.height]
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        filled = [each for each in sheets if each.height]
         if len(filled) != 1:
             cause = "name the 'sheet' that has the samples" if filled or sheet else "it is empty"
             raise LocatedError(f"{path}: {cause}. Its sheets are: {', '.join(book.sheet_names)}.")

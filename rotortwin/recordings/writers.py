@@ -41,13 +41,17 @@ def as_text_cell(text: str) -> str:
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
 
+def csv_rows(time: Floats, values: Floats, texts: Sequence[str] = ()) -> str:
+    """Return a line for each time, with its row of values and then the texts."""
+    cells = (as_text_cell(text).replace("%", "%%") for text in texts)
+    row = ",".join(["%.12g", *["%.7g"] * values.shape[1], *cells]) + "\n"
+    return row * len(time) % tuple(np.column_stack([time, values]).flat)
+
+
 @contextmanager
 def _csv(path: Path, channels: Sequence[Channel], labels: Sequence[str]) -> Iterator[Write]:
-    numbers = "%.12g" + ",%.7g" * len(channels)
-
     def write(time: Floats, values: Floats, texts: Sequence[str]) -> None:
-        row = ",".join([numbers, *(as_text_cell(text).replace("%", "%%") for text in texts)]) + "\n"
-        file.write(row * len(time) % tuple(np.column_stack([time, values]).flat))
+        file.write(csv_rows(time, values, texts))
 
     with path.open("w", encoding="utf-8", newline="") as file:
         names = [*(channel.name for channel in channels), *labels]

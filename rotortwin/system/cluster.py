@@ -12,6 +12,9 @@ from rotortwin import __version__
 from rotortwin.errors import BenchError, InputError
 
 _POLL = 0.5
+_CONNECT_TIMEOUT = 10
+_WORKER_TIMEOUT = 60
+_client: ContextVar[Any] = ContextVar("client", default=None)
 
 
 @contextmanager
@@ -42,11 +45,6 @@ def watching(client: Any, executor: Executor, timeout: float) -> Iterator[None]:
         ) from None
     finally:
         done.set()
-
-
-_CONNECT_TIMEOUT = 10
-_WORKER_TIMEOUT = 60
-_client: ContextVar[Any] = ContextVar("client", default=None)
 
 
 def is_on_a_cluster() -> bool:
