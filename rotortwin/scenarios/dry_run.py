@@ -105,7 +105,7 @@ def _check_ranges(scenario: Scenario) -> None:
 
 
 def dry_run(scenario: Scenario) -> list[Truth]:
-    """Return the truths of the most awkward draws. Raises InputError if one cannot be."""
+    """Return the truths of the most extreme draws. Raises InputError if one cannot be."""
     passed: set[str] = set()
     _check_ranges(scenario)
     draws = [(scenario, corner) for corner in _corners(scenario)]

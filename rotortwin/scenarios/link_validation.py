@@ -14,7 +14,7 @@ Stretch = tuple[float, float, float]
 
 
 def check_link(scenario: Scenario, truth: Truth, seed: int | None) -> None:
-    """Raise InputError for this seed's link faults or, given none, for the most awkward ones."""
+    """Raise InputError for this seed's link faults or, given none, for the most extreme ones."""
     _check_latency(scenario)
     cuts = [entry for entry in scenario.link if entry.reach.cuts]
     _check_resets(cuts)

@@ -25,11 +25,11 @@ def check_passable(scenario: Scenario, seed: int | None = None, latches: bool = 
     Return cautions on what a pass would not show. `latches` is said of the board.
     """
     settle = scenario.expect.settle
-    tightest, healthy, awkward = scenario.duration, True, dry_run(scenario)
+    tightest, healthy, extremes = scenario.duration, True, dry_run(scenario)
     shortest = math.inf
-    draws: list[tuple[Truth, int | None]] = [(truth, None) for truth in awkward]
+    draws: list[tuple[Truth, int | None]] = [(truth, None) for truth in extremes]
     if seed is not None:  # with no range, every seed has the one truth
-        draws.append((awkward[0] if len(awkward) == 1 else truth_of_seed(scenario, seed), seed))
+        draws.append((extremes[0] if len(extremes) == 1 else truth_of_seed(scenario, seed), seed))
     for truth, drawn_by in draws:
         judgeable = truth.judgeable(settle, scenario.duration)
         if not (judgeable or scenario.times_trips):
@@ -58,7 +58,7 @@ def check_passable(scenario: Scenario, seed: int | None = None, latches: bool = 
         return [unchecked, _NO_CONTROL["script"], *scenario.own_site.cautions]
     cautions = list(scenario.own_site.cautions)
     if not control_of(scenario):
-        if any(not episode.decoy for episode in awkward[0].episodes):
+        if any(not episode.decoy for episode in extremes[0].episodes):
             cautions.extend(_timer_cautions(scenario))
         if not healthy:
             cautions.append("No healthy time is judged, so a board that always alarms could pass.")

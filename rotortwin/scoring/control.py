@@ -41,10 +41,12 @@ def alarms_of(changes: Iterable[tuple[float, str]]) -> tuple[tuple[float, float]
     return tuple(alarms)
 
 
-def for_a_control_run(reasons: Iterable[Reason], is_mute_in_health: bool) -> tuple[Reason, ...]:
+def for_a_control_run(
+    reasons: Iterable[Reason], is_silent_when_healthy: bool
+) -> tuple[Reason, ...]:
     """Leave out the rules that only a run with faults can fairly apply."""
     lifted = {Code.ACCURACY}
-    if is_mute_in_health:
+    if is_silent_when_healthy:
         lifted |= {Code.NO_ANSWER, Code.STOPPED_ANSWERING}
     return tuple(reason for reason in reasons if reason.code not in lifted)
 
@@ -69,7 +71,7 @@ def _alarms_without_fault(score: Score, control: Control) -> list[Reason]:
     return [
         Reason(
             Code.ALARM_WITHOUT_FAULT,
-            f"The alarm that identified {episode.title} also stood in the control run, "
+            f"The alarm that identified {episode.title} was also on in the control run, "
             "with no fault.",
         )
         for episode in score.required

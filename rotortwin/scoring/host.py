@@ -40,7 +40,7 @@ def excuse_for(
     # A board with no right verdict at all may have made the host late itself, by a flood.
     upset = timing.stalls or not link.acknowledged or link.frames_lost > link.frames_destroyed
     missed = windows.correct and scorer.after_stalls.no_answer and upset
-    if scored and missed and not failures_if(pardon_stalls=True):
+    if scored and missed and not failures_if(excuse_stalls=True):
         cause = "the board missed verdicts just after the host had stalled, and may otherwise have"
         return others, Reason(Code.HOST_LATE, f"{cause} met the scenario. {_ADVICE}")
     # A plain verdict cannot show that it waited for a late host.

@@ -10,7 +10,7 @@ from rotortwin.scoring.rules import failures
 from rotortwin.scoring.score import Score
 from rotortwin.scoring.scorer import Scorer
 from rotortwin.scoring.trip_rules import burnt_by_reclosing
-from rotortwin.scoring.untested import spoilt_commissioning, untested
+from rotortwin.scoring.untested import touchdown_in_commissioning, untested
 
 Outcome = Literal["pass", "fail", "error"]
 
@@ -42,8 +42,8 @@ def decide(
     if finished:
         scorer.finish(total)
         error = error or untested(scorer, total) or untested_recovery(scorer, disruptions)
-    if spoilt := spoilt_commissioning(scorer):
-        return (*progress.violations, spoilt)
+    if touchdown := touchdown_in_commissioning(scorer):
+        return (*progress.violations, touchdown)
     stopped = _stopped(scorer, progress, finished)
     resets = _resets(scorer, progress, disruptions)
     found = [*stopped, *progress.violations, *resets, *failures(scorer, total, finished)]
@@ -63,8 +63,8 @@ def certain_so_far(
 
     The run will not pass if there is one, though `decide` may yet blame the host for it.
     """
-    if spoilt := spoilt_commissioning(scorer):
-        return (*progress.violations, spoilt)
+    if touchdown := touchdown_in_commissioning(scorer):
+        return (*progress.violations, touchdown)
     found = failures(scorer, progress.total_samples, finished=False, score=score)
     errors = [progress.error] if progress.error else []
     return (*progress.violations, *_resets(scorer, progress, disruptions), *found, *errors)

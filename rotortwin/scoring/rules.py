@@ -14,18 +14,18 @@ def failures(
     scorer: Scorer,
     total_samples: int,
     finished: bool,
-    pardon_stalls: bool = False,
+    excuse_stalls: bool = False,
     extra_time: float = 0.0,
     score: Score | None = None,
 ) -> list[Reason]:
     """Return the reasons to fail. For a run cut short, only those that its rest could not mend.
 
-    `pardon_stalls` supposes the best of each verdict that was missing after a stall of the host.
+    `excuse_stalls` supposes the best of each verdict that was missing after a stall of the host.
     `extra_time` is added to `within` and `trip_within`.
     `score` may leave out episodes that are over, and their reasons are then left out too.
     """
     score = score or scorer.score()
-    if pardon_stalls:
+    if excuse_stalls:
         score.windows.no_answer -= scorer.after_stalls.no_answer
         score.windows.correct += scorer.after_stalls.judged
     # The best that could still have come: every remaining window due, judged and right.
@@ -36,7 +36,7 @@ def failures(
         *trip_failures(scorer, extra_time),
         *_false_alarms(scorer, score),
         *_decoys(scorer, score),
-        *_episodes(scorer, score, pardon_stalls, extra_time),
+        *_episodes(scorer, score, excuse_stalls, extra_time),
         *_recovery(scorer, finished),
         *_accuracy(scorer, score, to_come),
         *(_not_judged(scorer, score, total_samples) if finished else ()),
@@ -101,7 +101,7 @@ def _decoys(scorer: Scorer, score: Score) -> Iterator[Reason]:
 
 
 def _episodes(
-    scorer: Scorer, score: Score, pardon_stalls: bool, extra_time: float
+    scorer: Scorer, score: Score, excuse_stalls: bool, extra_time: float
 ) -> Iterator[Reason]:
     lost = [
         tracker.score(False, scorer.truth.zero)
@@ -114,7 +114,7 @@ def _episodes(
     tested = (e for e in score.required if e.judged_windows or e.is_decided_by_a_trip)
     required = [*(e for e in tested if not e.trip), *lost]
     for name, episode in [*((e.title, e) for e in required), *_unmasked(scorer)]:
-        if pardon_stalls and episode.missed_after_a_stall:
+        if excuse_stalls and episode.missed_after_a_stall:
             continue
         if not episode.detected:
             yield Reason(Code.NOT_DETECTED, f"within: {name} was not detected.")

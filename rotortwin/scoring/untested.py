@@ -48,8 +48,8 @@ def untested(scorer: Scorer, total_samples: int) -> Reason | None:
     return untested_trips(scorer) or untested_for_link_faults(scorer)
 
 
-def spoilt_commissioning(scorer: Scorer) -> Reason | None:
-    """A board that was denied its commissioning is blameless, unless its own trip did that."""
+def touchdown_in_commissioning(scorer: Scorer) -> Reason | None:
+    """A board that was denied its commissioning is not to blame, unless it tripped the rotor."""
     truth = scorer.truth
     nuisances = (trip.time for trip in scorer.trips.scores if trip.finding == "nuisance")
     first_nuisance = next(nuisances, math.inf) + truth.zero

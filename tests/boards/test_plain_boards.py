@@ -25,7 +25,7 @@ from tests.boards.sketches import Simulink, Sketch
 from tests.cli.command import result_in
 from tests.hil.page_board import listening
 from tests.hil.runs import broken_rules, write
-from tests.scoring.paper_run import score_board, truth_of
+from tests.scoring.given_verdicts import score_board, truth_of
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plain_board"
 

@@ -22,7 +22,7 @@ from tests.hil.runs import run_against
 from tests.opcua.parts import run_info
 from tests.protection.relays import WINDOW, ByTheClock, on_the_test_set
 from tests.scoring.generated import Oracle, scenario_of
-from tests.scoring.paper_run import TENTHS, fault, saying, truth_of
+from tests.scoring.given_verdicts import TENTHS, fault, saying, truth_of
 
 
 def watch(truth, say, seconds, expect, grid=TENTHS, resets=0, **facts):

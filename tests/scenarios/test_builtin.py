@@ -7,7 +7,7 @@ from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.scenarios.validation import check_passable
 from rotortwin.scoring.rules import failures
 from tests.hil.page_board import Honest, listening
-from tests.scoring.paper_run import score_board
+from tests.scoring.given_verdicts import score_board
 from tests.shipped import FOR_A_DETECTOR
 
 

@@ -16,7 +16,7 @@ from rotortwin.scenarios.validation import check_passable
 from rotortwin.scoring.reasons import Code
 from rotortwin.scoring.rules import failures
 from tests.hil.runs import write
-from tests.scoring.paper_run import saying, score_board
+from tests.scoring.given_verdicts import saying, score_board
 
 MOTORS = ["induction-1.1kw", "dc-motor", "drive-2.2kw", "pmsm-2.2kw"]
 

@@ -14,7 +14,7 @@ from rotortwin.scoring.truth import Episode, TripTimes
 from tests.hil.page_board import Honest, listening
 from tests.hil.runs import run_against, write
 from tests.protection.relays import TRIP
-from tests.scoring.paper_run import fault, saying, score_board, truth_of
+from tests.scoring.given_verdicts import fault, saying, score_board, truth_of
 from tests.twin.amb.rigs import RIG
 
 CLEARANCE = 100e-6

@@ -1,4 +1,4 @@
-"""Generated scenarios, and boards that answer them on paper, control run included."""
+"""Generated scenarios, and boards that answer them with no twin, control run included."""
 
 import random
 import tempfile
@@ -17,7 +17,7 @@ from rotortwin.scoring.control import Control, alarms_of
 from rotortwin.scoring.progress import LinkCounts, RunProgress
 from rotortwin.scoring.timing import Timing
 from rotortwin.scoring.windows import Grid
-from tests.scoring.paper_run import score_board
+from tests.scoring.given_verdicts import score_board
 
 FAULTS = ("overload, severity: 180 %", "open_phase/a..c", "winding_short/a..c, severity: 5 %")
 QUARTERS = Grid(rate=100, window=25, period=25)
@@ -127,8 +127,8 @@ def _result(scenario, board, truth, **facts):
         return label
 
     scorer = score_board(truth, noted, scenario.duration, expect, grid, board.latency, finish=False)
-    paper = Board("paper", "paper", "")
-    info = RunInfo("", None, 0, scenario.duration, 0, "lockstep", expect, paper)
+    stand_in = Board("generated", "generated", "")
+    info = RunInfo("", None, 0, scenario.duration, 0, "lockstep", expect, stand_in)
     total = round(scenario.duration * grid.rate)
     progress = RunProgress(total, total, scenario.duration, Timing(), LinkCounts(), error=None)
     return conclude(replace(info, **facts), scorer, progress), alarms_of(changes)

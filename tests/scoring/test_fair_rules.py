@@ -1,4 +1,4 @@
-"""Decoys, several faults, abstaining and stalls, on paper."""
+"""Decoys, several faults, abstaining and stalls, with no twin."""
 
 import pytest
 
@@ -8,7 +8,7 @@ from rotortwin.scoring.progress import LinkCounts, RunProgress
 from rotortwin.scoring.timing import Timing
 from rotortwin.scoring.truth import Episode
 from rotortwin.scoring.windows import Grid
-from tests.scoring.paper_run import TENTHS, fault, saying, score_board, truth_of
+from tests.scoring.given_verdicts import TENTHS, fault, saying, score_board, truth_of
 
 
 def codes(truth, board, seconds=20, grid=TENTHS, **expect):

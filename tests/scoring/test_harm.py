@@ -1,4 +1,4 @@
-"""What a link fault excuses, on paper: windows of 0.1 s, and a fault from 5 s to 8 s."""
+"""What a link fault excuses, with no twin: windows of 0.1 s, and a fault from 5 s to 8 s."""
 
 import pytest
 
@@ -9,7 +9,7 @@ from rotortwin.scoring.outcome import untested_recovery
 from rotortwin.scoring.rules import failures
 from rotortwin.scoring.untested import untested_for_link_faults
 from rotortwin.scoring.windows import Grid
-from tests.scoring.paper_run import fault, saying, score_board, truth_of
+from tests.scoring.given_verdicts import fault, saying, score_board, truth_of
 
 RIGHT = ((0, "healthy"), (5, "bar"), (8, "healthy"))
 

@@ -7,7 +7,7 @@ from rotortwin.scoring.impairment import ImpairedSamples
 from rotortwin.scoring.outcome import decide, outcome_of
 from rotortwin.scoring.progress import LinkCounts, RunProgress
 from rotortwin.scoring.timing import Timing
-from tests.scoring.paper_run import fault, saying, score_board, truth_of
+from tests.scoring.given_verdicts import fault, saying, score_board, truth_of
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from rotortwin.scoring.labels import names
 from rotortwin.scoring.rules import failures
 from rotortwin.scoring.scorer import Scorer
 from rotortwin.scoring.windows import Grid, Verdict
-from tests.scoring.paper_run import TENTHS, fault, saying, score_board, truth_of
+from tests.scoring.given_verdicts import TENTHS, fault, saying, score_board, truth_of
 
 H = "healthy"
 
