@@ -10,6 +10,7 @@ from rotortwin.identify.measured_start import BLOCKS_PER_CYCLE
 from rotortwin.identify.misfit import Misfit
 from rotortwin.identify.search import Optimum
 from rotortwin.identify.unknowns import Candidate
+from rotortwin.twin.induction.circuit import derive_circuit
 from rotortwin.twin.motors import REFERENCE_TEMPERATURE
 
 _GOOD_START_ERROR = 0.007
@@ -63,13 +64,18 @@ def doubts(optimum: Optimum, best: Candidate, off: float) -> tuple[int, list[str
             f"The verdicts are lowered: the search ended at its bound for {', '.join(words)}, so "
             "the other values make up for that. Check the nameplate and the sensors' scale."
         )
-    rated = optimum.misfit.at_rated_load(best)
-    if not (0.8 < rated["current"] < 1.25 and 0.6 < rated["slip"] < 1.6):
+    rated, plate = optimum.misfit.at_rated_load(best), optimum.misfit.plate
+    # A cold rotor can hide a wrong scale from the slip, but not from the magnetizing current.
+    magnetizing = derive_circuit(plate).magnetizing_inductance / best.circuit.magnetizing_inductance
+    if not (
+        0.8 < rated["current"] < 1.25 and 0.6 < rated["slip"] < 1.6 and 0.67 < magnetizing < 1.6
+    ):
         steps += 2  # an error of scale is in no interval, and may have any size
         notes.append(
             f"Do not trust these values: at rated load this motor has {rated['current']:.0%} of "
-            f"the nameplate's current and {rated['slip']:.0%} of its slip. Check the sensors' "
-            "scale and the nameplate's row."
+            f"the nameplate's current, {rated['slip']:.0%} of its slip and {magnetizing:.0%} of "
+            "the magnetizing current that it implies. Check the sensors' scale and the "
+            "nameplate's row."
         )
     return steps, notes
 

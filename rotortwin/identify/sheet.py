@@ -20,6 +20,7 @@ _HOW_TO_READ = (
     "1.25. A value that is 'not pinned down' is largely a guess. Resistances are those at "
     f"{REFERENCE_TEMPERATURE:g} °C."
 )
+_LOWERED = "The warnings have lowered every verdict, so even a narrow interval may be wrong."
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ def fit_sheet(request: Request, fit: Fit, comparison: Comparison) -> Sheet:
         for name, each in fit.estimates.items()
     ]
     values = TextTable("", ("parameter", "value", "95 % within", "verdict"), rows)
+    is_doubted = any(each.doubt for each in fit.estimates.values())
+    remarks = [_HOW_TO_READ, _LOWERED] if is_doubted else [_HOW_TO_READ]
     agreement = []
     if fit.measured:
         caveat = "The fit was made to agree, so this does not check the sensors' scale."
@@ -50,10 +53,10 @@ def fit_sheet(request: Request, fit: Fit, comparison: Comparison) -> Sheet:
         list(_facts(request)),
         fit.warnings,
         [
-            Section("Values", [_HOW_TO_READ], [values]),
+            Section("Values", remarks, [values]),
             Section("The recording", [*fit.notes, *agreement]),
         ],
-        tone="error" if any(each.doubt for each in fit.estimates.values()) else "",
+        tone="error" if is_doubted else "",
     )
 
 

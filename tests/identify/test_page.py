@@ -43,10 +43,20 @@ def test_the_intervals_allow_for_a_nameplate_whose_slip_is_wrong():
         assert low < getattr(c, name) < high and fit.estimates[name].verdict != "pinned down"
 
 
+@pytest.mark.parametrize("scale, temperature, rotor", [(0.5, 20.0, 0.85), (2.0, 95.0, 1.15)])
+def test_an_unknown_temperature_does_not_hide_a_wrong_scale(scale, temperature, rotor):
+    """The scale, the temperature and the nameplate's error leave a plausible slip."""
+    guess = load_machine("induction-7.5kw")
+    c = replace(guess.circuit, rotor_resistance=rotor * guess.circuit.rotor_resistance)
+    start = start_at(temperature, InductionMotor(guess.nameplate, c))
+    fit = identify(guess, replace(start, samples=start.samples * np.repeat([scale, 1], 3)))
+    assert fit.warnings[0].startswith("Do not trust these values")
+    assert {each.verdict for each in fit.estimates.values()} == {"not pinned down"}
+
+
 def test_a_temperature_may_be_on_any_scale():
-    assert [_celsius(text) for text in ("20 °C", "68 °F", "293.15 K", "-40 degF")] == [20] * 3 + [
-        -40
-    ]
+    for text, celsius in {"20 °C": 20, "68 °F": 20, "293.15 K": 20, "-40 degF": -40}.items():
+        assert _celsius(text) == celsius
     for wrong in ("20", "20 K", "20 V", "cold"):
         with pytest.raises(InputError, match="--temperature"):
             _celsius(wrong)
@@ -75,6 +85,7 @@ def test_currents_at_half_scale_are_warned_of_first_and_the_values_follow(tmp_pa
     assert "1100 W, 400 V, 2.5 A, 1445 rpm" in head and "half.csv: ia, ib, ic, va" in head
     _, *rows = rows_of(browser, "#values").items()
     assert {verdict for _, (*_, verdict) in rows} == {"not pinned down"}
+    assert "even a narrow interval may be wrong" in browser.text("#values")
     henries = float(dict(rows)["magnetizing_inductance"][0].removesuffix(" H"))
     assert henries == approx(2 * MOTOR.circuit.magnetizing_inductance, rel=0.05)
     assert len(browser.texts("figcaption")) == len(browser.texts("figure .keys")) == 4
