@@ -1,4 +1,4 @@
-"""Plays test runs of the dictionary through the serial link.
+"""Sends test runs of the dictionary through the serial link.
 
     python -m benchmarks.amb_link [--model amb] [--board builtin] [--runs 500] [--varied]
                                   [--site lab]
@@ -30,7 +30,7 @@ SLOT, WINDOW_START = 1250, 250
 
 
 def scenario_of(machine, run, first_day, site):
-    """Return a specimen's commissioning and then its run, with one judged window."""
+    """Return a machine's commissioning and then its run, with one judged window."""
     days = [dictionary.sensed(machine, SLOT, *each.state, site)[0] for each in (first_day, run)]
     joined = np.concatenate(days)[:, :CHANNELS]
     names = tuple(channel.name for channel in machine.channels[:CHANNELS])
@@ -69,7 +69,7 @@ def main():
             assert result.outcome != "error" and result.score.windows.judged == 1, result.reasons
             right += result.score.windows.correct
             alarms += result.score.false_alarms.count
-            show("Playing test runs", (index + 1) / len(runs))
+            show("Sending test runs", (index + 1) / len(runs))
     print(
         f"{options.model} in the {site.name}: {right} of {len(runs)} simulated test runs are right "
         f"through the link to a virtual board ({options.board}). "

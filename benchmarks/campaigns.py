@@ -8,6 +8,7 @@ from rotortwin.campaign.campaign_file import read_campaign
 from rotortwin.campaign.folder import run_campaign
 from rotortwin.campaign.sheet import campaign_sheet
 from rotortwin.campaign.tables import tables
+from rotortwin.models.card import markdown_table
 from rotortwin.system.progress import progress_bars
 
 MOTORS = {path.stem: str(path) for path in (Path(__file__).parent / "motors").glob("*.yaml")}
@@ -32,8 +33,7 @@ def report(name, keys, model, options):
         )
     print(f"\n## {name}")
     for table in tables(summary):
-        lines = [table.header, ["---"] * len(table.header), *table.rows]
-        print(f"\n{table.title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines))
+        print(f"\n{table.title}\n\n{markdown_table(table.header, table.rows)}")
     sheet = campaign_sheet(summary)
     sentences = (sentence for section in sheet.sections for sentence in section.sentences)
     print("", *sentences, *sheet.warnings, *sheet.reasons, sep="\n", flush=True)

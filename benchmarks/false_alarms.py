@@ -2,7 +2,7 @@
 
     python -m benchmarks.false_alarms [--seed N] [--minutes N] [--out DIR] [MODEL...]
 
-Each minute is another specimen. It is commissioned at one load, and then the load steps four times.
+Each minute has another machine. It is commissioned at one load, and then the load steps four times.
 """
 
 import argparse

@@ -3,13 +3,15 @@
 python -m benchmarks.firmware_boards [sizes] [realtime] [scenarios]
 
 `sizes` is the same on any computer with the same compiler. `realtime` runs each model's tour on
-the native: and qemu: boards, for about six minutes, and wants a quiet machine.
+the native: and qemu: boards, for about six minutes, and needs an idle computer.
 `scenarios` runs every built-in scenario on native: and qemu:, in lockstep.
 """
 
+import argparse
 import os
-import sys
 
+from benchmarks.options import add_parts
+from benchmarks.tables import heading, row
 from rotortwin.boards.attach import plan_board
 from rotortwin.firmware.c_model import translate
 from rotortwin.firmware.esp32 import CHIPS
@@ -22,19 +24,9 @@ from tests.firmware.sizes import image_size, library_size
 from tests.shipped import FOR_A_MODEL, TOURS, model_for
 
 
-def play(scenario: str, kind: str, clock: str):
+def run_on(scenario: str, kind: str, clock: str):
     with plan_board(f"{kind}:{model_for(scenario)}").attach() as board:
         return run(load_scenario(scenario), board, RunOptions(clock, seed=1))
-
-
-def row(*cells) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(*cells) -> None:
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def thousands(instructions: float, places: int = 0) -> str:
@@ -54,7 +46,7 @@ def sizes() -> None:
         size, spec, link = (
             image_size(name),
             load_model(name).spec,
-            play(tour, "qemu", "lockstep").link,
+            run_on(tour, "qemu", "lockstep").link,
         )
         judging, receiving = link.most_instructions, link.most_link_instructions
         verdict, second = thousands(judging), (judging + receiving) * spec.rate / spec.period
@@ -82,7 +74,7 @@ def realtime() -> None:
         for kind in ("native", "qemu"):
             plan_board(f"{kind}:{name}")  # so that no compiler is counted
             before = children_seconds()
-            result = play(tour, kind, "realtime")
+            result = run_on(tour, kind, "realtime")
             windows, link, timing = result.score.windows, result.link, result.timing
             row(
                 f"`{name}`",
@@ -98,11 +90,17 @@ def realtime() -> None:
 def scenarios() -> None:
     heading("scenario", "native:", "qemu:")
     for scenario in FOR_A_MODEL:
-        results = [play(scenario, kind, "lockstep") for kind in ("native", "qemu")]
+        results = [run_on(scenario, kind, "lockstep") for kind in ("native", "qemu")]
         row(scenario, *(" ".join([each.outcome, *each.reasons]) for each in results))
 
 
-if __name__ == "__main__":
+def main() -> None:
     parts = {part.__name__: part for part in (sizes, realtime, scenarios)}
-    for part in sys.argv[1:] or ["sizes", "realtime"]:
-        parts[part]()
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    add_parts(parser, parts, default=["sizes", "realtime"])
+    for name in parser.parse_args().parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()

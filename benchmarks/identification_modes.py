@@ -24,7 +24,8 @@ from rotortwin.models.catalogue import load_model
 from rotortwin.models.places import PLACES, choose, same_kind
 from rotortwin.models.spectral.detector import SpectralDetector
 from rotortwin.models.spectral.training import SpectralOptions, sampling_at, train_on_motors
-from rotortwin.models.windows import Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import play
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.site import LAB
 from rotortwin.scoring.labels import HEALTHY, kind_of
@@ -90,7 +91,7 @@ def main_fit(motor):
 
 
 def labelled_windows(hidden, seed):
-    """Return one specimen's commissioning windows at full load, and its windows of each class."""
+    """Return one motor's commissioning windows at full load, and its windows of each class."""
     random, sampling = np.random.default_rng(seed), sampling_at()
     faults = [Fault(kind, random.choice(PLACES[kind]), size) for kind, size in SEVERITIES.items()]
     length = SETTLE + WINDOWS * sampling.window / sampling.rate
@@ -120,7 +121,7 @@ def trial(seed, runs, networks, tests, workers):
     for mode, motor in fitted(hidden, seed).items():
         subjects |= {f"{mode}, main fit": main_fit(motor), f"{mode}, all fits": motor}
     subjects[TRUE] = hidden
-    # A training's seeds lie above 2**31, so it has seen none of these specimens.
+    # A training's seeds lie above 2**31, so it has seen none of these motors.
     held_out = [labelled_windows(hidden, 10_000 * seed + index) for index in range(tests)]
     options, shares = SpectralOptions(networks=networks, seed=seed, site=LAB), {}
     for name, motor in subjects.items():

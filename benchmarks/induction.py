@@ -40,7 +40,7 @@ SETTLED = (
 
 
 def speed(motor, faults, block):
-    """As a run plays it: in the plant, and through the sensors."""
+    """As a run simulates it: in the plant, and through the sensors."""
     best = 0.0
     for _ in range(3):
         player = Player(Scenario("speed", motor, SECONDS), 1)

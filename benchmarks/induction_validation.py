@@ -5,12 +5,14 @@ python -m benchmarks.induction_validation
 The tests of tests/twin/induction hold the same comparisons to their limits.
 """
 
+import argparse
 import cmath
 import math
 from dataclasses import replace
 
 import numpy as np
 
+from benchmarks.tables import heading, row
 from rotortwin.twin.induction import (
     PERFECT,
     InductionMotor,
@@ -35,9 +37,10 @@ from tests.twin.induction.references import (
 
 
 def print_table(title, header, rows):
-    print(f"\n{title}\n")
-    for cells in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, cells)), "|")
+    print(f"\n{title}")
+    heading(*header)
+    for cells in rows:
+        row(*cells)
 
 
 def print_numerics():
@@ -106,6 +109,7 @@ def print_shorts():
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__.splitlines()[0]).parse_args()
     print_numerics()
     print_sidebands()
     print_shorts()

@@ -1,8 +1,8 @@
-"""The shipped inverter model: its delay by speed, its quiet, and the measured recordings.
+"""The shipped inverter model: its delay by speed, its false alarms, and the measured recordings.
 
-    python -m benchmarks.inverter [delays] [quiet] [measured] [--runs N] [--board BOARD]
+    python -m benchmarks.inverter [delays] [healthy] [measured] [--runs N] [--board BOARD]
 
-`delays` and `quiet` are simulated in the plant, and call the detector directly. `measured` goes
+`delays` and `healthy` are simulated in the plant, and call the detector directly. `measured` goes
 through the link.
 """
 
@@ -12,6 +12,8 @@ from collections import Counter
 
 import numpy as np
 
+from benchmarks.options import add_parts
+from benchmarks.tables import heading, row
 from rotortwin.boards.attach import plan_board
 from rotortwin.models.inverter.detector import SAMPLING
 from rotortwin.models.inverter.plans import Planner, Stretch, rated_frequency
@@ -25,16 +27,6 @@ LOADS = (0.2, 1.0)
 SHOWS = 0.1
 """A fault shows once it has moved a current by this share of the healthy peak."""
 CYCLES = 8
-
-
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def heading(*cells):
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def trial(motor, speed, count, seed):
@@ -71,7 +63,7 @@ def delays(options):
     print(f"\nA cell: the median cycles; of {options.runs} runs, those within two; those named.")
 
 
-def quiet(options):
+def healthy(options):
     heading("drive", "runs", "minutes", "runs with an alarm")
     for motor in MOTORS:
         samples, alarmed = 0, 0
@@ -102,15 +94,13 @@ def measured(options):
 
 
 def main():
-    parts = {part.__name__: part for part in (delays, quiet, measured)}
+    parts = {part.__name__: part for part in (delays, healthy, measured)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", help=", ".join(parts))
+    add_parts(parser, parts)
     parser.add_argument("--runs", type=int, default=30, help="for each drive and speed")
     parser.add_argument("--board", default="builtin:inverter", help="for the recordings")
     options = parser.parse_args()
-    if unknown := set(options.parts) - set(parts):
-        parser.error(f"no such part: {', '.join(unknown)}")
-    for name in options.parts or parts:
+    for name in options.parts:
         parts[name](options)
 
 

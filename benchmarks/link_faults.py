@@ -1,7 +1,7 @@
 """Seeded runs with link faults, each checked against a tap at the board's end of the cable.
 
 In half of them the scenario injects the faults. In the rest the cable has them, unknown to the
-bench. Figures: docs/reference/link-faults.md.
+bench. Figures: docs/evidence/link-faults.md.
 """
 
 import argparse

@@ -1,5 +1,5 @@
 """A plant of 20 motors in one `rotortwin serve`, one of them with a virtual board, under five
-subscribers. Four of the motors play a scenario of faults over and over.
+subscribers. Four of the motors run a scenario of faults over and over.
 
     python -m benchmarks.plant timing    # processor time, memory and late steps over 120 s
     python -m benchmarks.plant memory    # growth in the second half of 20 minutes
@@ -32,7 +32,7 @@ from benchmarks.serve_clients import FAULTS, scrape
 
 WARM_UP = 35
 """Until the blocks that can be fetched again have filled their room."""
-PLAYING = 4
+WITH_FAULTS = 4
 MOTORS = 20
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
@@ -42,7 +42,7 @@ def served_plant(names, password):
     """The first machine has the board."""
     command = [sys.executable, "-m", "rotortwin", "serve", "--board", f"{names[0]}=builtin:som"]
     command += [f"--machine={name}=induction-1.1kw" for name in names]
-    command += [f"--scenario={name}=som-tour" for name in names[-PLAYING:]]
+    command += [f"--scenario={name}=som-tour" for name in names[-WITH_FAULTS:]]
     command += ["--loop", "--seed", "1", "--opcua-port", "0", "--http-port", "0"]
     env, log = {**os.environ, "ROTORTWIN_PASSWORD": password}, []
     with (
@@ -158,7 +158,7 @@ def main():
     with (
         served_plant(names, password) as (pid, opcua_url, http_url),
         subscribers(opcua_url, names),
-        operator(opcua_url, names[:-PLAYING], password) if password else nullcontext(),
+        operator(opcua_url, names[:-WITH_FAULTS], password) if password else nullcontext(),
     ):
         time.sleep(WARM_UP)
         if options.what == "timing":

@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.campaigns import MOTORS, add_options, report
+from benchmarks.options import add_parts
 from rotortwin.boards.attach import plan_board
 from rotortwin.hil.run import RunOptions, run
 from rotortwin.scenarios.machines import find_machine
@@ -73,7 +74,7 @@ def report_healthy(machine, model, seeds, folder):
 
 def options_of(description, minutes):
     parser = argparse.ArgumentParser(description=description.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=["faults", "healthy"])
+    add_parts(parser, ["faults", "healthy"])
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--minutes", type=int, default=minutes, help="for each machine")
     add_options(parser)

@@ -30,14 +30,14 @@ OTHER_CLASSES = {"10a": 7, "20": 14, "30": 21}
 def run_suite(title: str, board: str, scenarios: list[api.Scenario], folder: Path) -> None:
     """Keep each run's folder, as the command does."""
     print(f"{title}:")
-    began, played = time.perf_counter(), 0.0
+    began, simulated = time.perf_counter(), 0.0
     for scenario in scenarios:
         result = api.run(scenario, board, clock="lockstep", seed=1, out=folder / scenario.name)
-        played += result.timing.steps / 1000 + (scenario.duration if control_of(scenario) else 0)
+        simulated += result.timing.steps / 1000 + (scenario.duration if control_of(scenario) else 0)
         trips = ", ".join(f"{trip.seconds or 0:.4g} s" for trip in result.score.trips) or "never"
         codes = " ".join(reason.code for reason in result.reasons)
         print(f"  {scenario.name}: {result.outcome} {codes}; tripped after {trips}", flush=True)
-    print(f"  {played / 3600:.2f} h of machine time in {time.perf_counter() - began:.0f} s")
+    print(f"  {simulated / 3600:.2f} h of machine time in {time.perf_counter() - began:.0f} s")
 
 
 def on_the_host(title: str, scenarios: list[api.Scenario], settings: str = "") -> None:
@@ -49,7 +49,7 @@ def on_the_host(title: str, scenarios: list[api.Scenario], settings: str = "") -
 def speed() -> None:
     on_the_host("class 10", load_scenarios("relay-class-10"))
     whole = replace(api.load_scenario("relay-ultimate"), ends_at_a_trip=False)
-    on_the_host("the ultimate current, played to its end", [whole])
+    on_the_host("the ultimate current, run to its end", [whole])
 
 
 def variants() -> None:

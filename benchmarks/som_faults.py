@@ -2,7 +2,7 @@
 
     python -m benchmarks.som_faults --runs 20
 
-Every run is another simulated specimen, with imperfections and sensor flaws.
+Every run has another simulated machine, with imperfections and sensor flaws.
 """
 
 import argparse

@@ -6,11 +6,13 @@
 is then replayed to the built-in board, through the link and the scorer.
 """
 
+import argparse
 import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.tables import heading, row
 from rotortwin.boards.attach import plan_board
 from rotortwin.hil.run import RunOptions, run
 from rotortwin.scenarios.scenario_file import load_scenario
@@ -23,7 +25,7 @@ def train(healthy, output):
     subprocess.run([*command, *reading, *(file.path for file in healthy)], check=True)
 
 
-def row(title, results):
+def print_results(title, results):
     scores = [result.score for result in results]
     episodes = [episode for score in scores for episode in score.episodes]
     cells = [cell for score in scores for cell in score.windows.confusion.items()]
@@ -36,17 +38,17 @@ def row(title, results):
     ]
     alarms = sum(score.false_alarms.count for score in scores)
     seconds = sum(score.false_alarms.healthy_time for score in scores)
-    columns = [
+    row(
         title,
         f"{sum(episode.identified for episode in episodes)} of {len(episodes)}",
         *alarmed,
         f"{alarms} in {seconds:.1f} s",
         f"{sum(result.outcome == 'pass' for result in results)} of {len(results)}",
-    ]
-    return f"| {' | '.join(columns)} |"
+    )
 
 
 def main():
+    argparse.ArgumentParser(description=__doc__.splitlines()[0]).parse_args()
     files = itsc.read_index()
     faulty = [file for file in files if not file.healthy]
     results = {}
@@ -58,13 +60,12 @@ def main():
                 path = itsc.write_scenario(file, Path(folder), identify="fault", settle="0 s")
                 results[file] = run(load_scenario(path), board, RunOptions("lockstep", 0))
 
-    print(
-        "\n| shorted | caught | faulty windows alarmed | healthy windows alarmed | false alarms "
-        "| runs passed |\n|---|---|---|---|---|---|"
-    )
+    alarmed = "faulty windows alarmed", "healthy windows alarmed"
+    heading("shorted", "caught", *alarmed, "false alarms", "runs passed")
     for percent in sorted({file.percent for file in faulty}):
-        print(row(f"{percent} %", [results[file] for file in faulty if file.percent == percent]))
-    print(row("all", list(results.values())), end="\n\n")
+        print_results(f"{percent} %", [results[file] for file in faulty if file.percent == percent])
+    print_results("all", list(results.values()))
+    print()
     for file, result in results.items():
         if result.outcome != "pass":
             note = " (doubtful)" if file.doubtful else ""

@@ -1,8 +1,8 @@
 """Tests a spectral model in the lab, as its paper does, on a motor that it was not trained on.
 
-python -m benchmarks.spectral [--model FILE] [--machine induction-1.1kw] [--specimens 50]
+python -m benchmarks.spectral [--model FILE] [--machine induction-1.1kw] [--seeds 50]
 
-Each specimen is commissioned at 60, 80, 100 and 120 % load, as one board would be. Each condition
+Each motor is commissioned at 60, 80, 100 and 120 % load, as one board would be. Each condition
 then gives two windows that do not overlap, at each load, and each is judged alone, with no vote.
 """
 
@@ -21,7 +21,8 @@ from rotortwin.models.places import PLACES, choose, same_kind
 from rotortwin.models.spectral.detector import SpectralDetector
 from rotortwin.models.spectral.features import features
 from rotortwin.models.spectral.spectrum import analyse
-from rotortwin.models.windows import Sampling, Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import Sampling, play
 from rotortwin.scenarios.machines import load_machine
 from rotortwin.scenarios.site import LAB
 from rotortwin.scoring.labels import kind_of
@@ -47,7 +48,7 @@ PAPER = tuple(k for k in ALL if k not in ("phase_short", "high_resistance") and 
 SETTLE = 0.4
 
 
-def specimen(model, machine, seed):
+def rows_of(model, machine, seed):
     """Return the load, the label and the network's inputs of each window."""
     detector, sampling = SpectralDetector(model), Sampling.of(model.spec)
     random = np.random.default_rng(seed)
@@ -98,15 +99,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model", help="by default, `train spectral --site lab` makes one")
     parser.add_argument("--machine", default="induction-1.1kw")
-    parser.add_argument("--specimens", type=int, default=50)
+    parser.add_argument("--seeds", type=int, default=50)
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
 
     with TemporaryDirectory() as folder:
         model = load_model(options.model or trained_in_the_lab("spectral", Path(folder)))
-    job = partial(specimen, model, load_machine(options.machine))
+    job = partial(rows_of, model, load_machine(options.machine))
     with progress_bars() as progress:
-        runs = parallel_map(job, range(options.specimens), "Simulating", progress, options.workers)
+        runs = parallel_map(job, range(options.seeds), "Simulating", progress, options.workers)
     loads, actual, inputs = map(np.array, zip(*(row for run in runs for row in run), strict=True))
     labels = np.array(model.spec.labels)
     probabilities = softmax(SpectralDetector(model).network.logits(inputs))

@@ -12,7 +12,8 @@ from collections import defaultdict
 import numpy as np
 
 from rotortwin.models.catalogue import load_model, make_detector
-from rotortwin.models.windows import Sampling, Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import Sampling, play
 from rotortwin.scenarios.machines import builtin_machines, load_machine
 from rotortwin.system.progress import progress_bars
 from rotortwin.twin.machine import Fault
@@ -62,14 +63,14 @@ def verdicts(model, motor, references, load, faults, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", nargs="?", default="stator")
-    parser.add_argument("--seeds", type=int, default=3, help="specimens of each motor")
+    parser.add_argument("--seeds", type=int, default=3, help="for each motor")
     options = parser.parse_args()
     model = load_model(options.model)
     motors = [load_machine(name) for name in builtin_machines() if name.startswith("induction")]
-    specimens = list(enumerate(motor for motor in motors for _ in range(options.seeds)))
+    seeded = list(enumerate(motor for motor in motors for _ in range(options.seeds)))
     right, alarmed, estimates = defaultdict(list), defaultdict(list), defaultdict(list)
     with progress_bars() as progress:
-        for seed, motor in specimens:
+        for seed, motor in seeded:
             shorts = [Fault("winding_short", "abc"[(seed + i) % 3], t) for i, t in enumerate(TURNS)]
             for case in CASES:
                 for label, turns, said, estimate in verdicts(model, motor, *case, shorts, seed):
@@ -82,7 +83,7 @@ def main():
                 for label, _, said, _ in verdicts(model, motor, (1.0,), 1.0, [fault], seed):
                     if label != "healthy":
                         alarmed[fault.label, fault.severity].append(said != "healthy")
-            progress("Simulating", (seed + 1) / len(specimens))
+            progress("Simulating", (seed + 1) / len(seeded))
 
     print("Per cent of windows right (and alarmed, if more), by the share of turns shorted")
     print(f"{'':34}{'healthy':>14}", *(f"{turns:>9.0%}" for turns in TURNS), " windows each")

@@ -6,6 +6,7 @@ Speeds are simulated seconds per CPU second, with the imports done. Each is the 
 rounds, and each round times the kernel again. All are of induction-1.1kw in the plant.
 """
 
+import argparse
 import shutil
 import statistics
 import tempfile
@@ -73,6 +74,7 @@ JOBS = {
 
 
 def main():
+    argparse.ArgumentParser(description=__doc__.splitlines()[0]).parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         print("| job | times real time | of the bare kernel |\n|---|---|---|")

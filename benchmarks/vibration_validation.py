@@ -13,11 +13,13 @@ from functools import partial
 import numpy as np
 from scipy.stats import kurtosis
 
+from benchmarks.options import add_parts
 from rotortwin import api
 from rotortwin.boards.attach import plan_board
 from rotortwin.models.card import markdown_table
 from rotortwin.models.envelope.detector import SAMPLING
-from rotortwin.models.windows import Stage, play, staged
+from rotortwin.models.stages import Stage, staged
+from rotortwin.models.windows import play
 from rotortwin.report.signals import envelope_spectrum
 from rotortwin.scenarios.site import LAB
 from rotortwin.system.progress import quiet
@@ -28,7 +30,7 @@ from rotortwin.twin.vibration.mechanics import Fittings
 from tests import bearing_rigs, plain_envelope
 
 RACE_RADII = {"bearing/outer": 23.49e-3, "bearing/inner": 15.55e-3}
-SPECIMENS = 30
+SEEDS = 30
 """For each recording, and ten times as many for each of the few healthy ones."""
 
 
@@ -91,7 +93,7 @@ def measures(windows, label):
 
 def both_for(files, index):
     file = files[index]
-    seeds = 1000 * index + np.arange(SPECIMENS if file.size else 10 * SPECIMENS)
+    seeds = 1000 * index + np.arange(SEEDS if file.size else 10 * SEEDS)
     twins = [measures(twin_like(file, int(seed)), file.label) for seed in seeds]
     return [measures(windows_of(file), file.label)], twins
 
@@ -112,7 +114,7 @@ def twin_beside_the_rigs():
 
 
 def draw(path):
-    """The first specimen for each recording, and not the most alike."""
+    """The first seed for each recording, and not the most alike."""
     from matplotlib.figure import Figure
 
     files = {file.path.stem: file for file in bearing_rigs.files()}
@@ -146,7 +148,7 @@ def draw(path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=["model", "twin"])
+    add_parts(parser, ["model", "twin"])
     parser.add_argument("--board", default="builtin:envelope")
     parser.add_argument("--figure")
     options = parser.parse_args()
