@@ -64,7 +64,7 @@ def _recall(campaign: Campaign, summary: Json) -> Iterator[Demand]:
         if row["recall_at_least"] < least
     ]
     lowest = percent(min((row["recall_at_least"] for row in rows), default=None))
-    required = f"at least {percent(least)} of each fault are caught"
+    required = f"at least {percent(least)} are caught of each fault under 'Recall'"
     yield Demand("recall", required, f"the lowest bound is {lowest}", reasons)
 
 

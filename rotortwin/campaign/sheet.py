@@ -175,7 +175,10 @@ def _remarks(summary: Json) -> Iterator[str]:
     if summary["samples"] or recorded:
         yield "'Proves' is the lower bound of the recall: the share of such faults that are caught."
     if summary["limits"]:
-        yield "At a detection limit, at least 90 % of the faults are caught."
+        yield (
+            "At a detection limit, at least 90 % of the faults are caught. Only a demand for a "
+            "detection_limit can fail such a search."
+        )
     if summary["immunity"]:
         yield (
             "'Tolerates' is the largest disturbance at which at least 90 % of short runs have no "
@@ -193,6 +196,10 @@ def trust(summary: Json) -> Iterator[str]:
     yield f"The figures come from {sources}.{bounds}"
     if simulated or points:
         yield "The machine is a model, and a real machine may differ from it."
+    yield from _limits_of_the_bench(summary)
+
+
+def _limits_of_the_bench(summary: Json) -> Iterator[str]:
     if summary["board"]["virtual"] or summary["board"]["kind"] == "opcua":
         yield "No real hardware was tested."
     if summary["clock"] == "lockstep":
@@ -226,12 +233,17 @@ def comparison_sheet(found: Comparison, folders: Sequence[Path]) -> Sheet:
         sides.append((which, text))
         outcomes += [f"The {which} campaign: {summary['outcome'].upper()}", *summary["reasons"]]
         warnings += (each for each in summary.get("cautions", ()) if each not in warnings)
+    limits = dict.fromkeys(line for each in found.summaries for line in _limits_of_the_bench(each))
     date = "compared", f"{date_text(now())}, rotortwin {__version__}"
     return Sheet(
         f"({folders[1].name} against {folders[0].name})",
         [*sides, *_subjects(found.summaries[1]), date],
         warnings,
-        [Section("Differences", sentences, shown), Section("Each campaign alone", outcomes)],
+        [
+            Section("Differences", sentences, shown),
+            Section("Each campaign alone", outcomes),
+            Section("How far to trust it", list(limits)),
+        ],
         "worse" if reasons else "not shown to be worse",
         "fail" if reasons else "",
         reasons,

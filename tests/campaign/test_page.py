@@ -108,6 +108,7 @@ def test_a_folder_with_no_dates_goes_on_and_is_compared_on_a_page(passed, browse
     done = command("compare", old, passed[0], "-o", old / "compared.html")
     open_whole(browser, old / "compared.html")
     assert (done.exit_code, browser.text("#outcome")) == (0, "not shown to be worse")
+    assert "No real hardware was tested." in browser.text("#how-far-to-trust-it")
     assert browser.texts("header dt")[:3] == ["old", "new", "machine"]
     assert browser.texts("header #notes li") == done.stdout.rpartition("\n\n")[2].splitlines()[:-2]
     assert rows_of(browser, "#differences")["missed, overload"] == ["5", "0", "0", "0", "0", "1"]
