@@ -54,10 +54,9 @@ class Access(UserManager):
 
     def __init__(self, profile: Profile, host: str = USUAL_HOST, port: int = USUAL_PORT) -> None:
         self.profile = profile
-        needs_certificate = profile.secure or profile.passwords
-        self.pki = (
-            Identity(profile.folder, profile.names, host, port) if needs_certificate else None
-        )
+        self.pki: Identity | None = None
+        if profile.needs_certificate:
+            self.pki = Identity(profile.folder, profile.names, host, port, profile.own)
         self.uri = self.pki.uri if self.pki else application_uri(host, port)
         self.refusals = Refusals(self.uri)
         self._passwords = {user: Password(right) for user, right in profile.passwords.items()}

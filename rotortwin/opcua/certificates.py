@@ -48,8 +48,9 @@ class Identity:
         names: Sequence[str] = (),
         host: str = USUAL_HOST,
         port: int = USUAL_PORT,
+        own: Path | None = None,
     ) -> None:
-        own = folder / ("own" if port == USUAL_PORT else f"own-{port}")
+        own = own or folder / ("own" if port == USUAL_PORT else f"own-{port}")
         uri = application_uri(host, port)
         self._certificate_file, self._key_file = own / "certificate.der", own / "private_key.pem"
         try:

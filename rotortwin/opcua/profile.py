@@ -27,6 +27,8 @@ class Profile:
     """Host names and addresses that the server's certificate must hold."""
     detector_password: str | None = field(default=None, repr=False)
     """With none, no client can be the board."""
+    own: Path | None = None
+    """The folder of the server's own certificate. None is its port's, within `pki`."""
 
     def __post_init__(self) -> None:
         if self.password and self.password == self.detector_password:
@@ -40,6 +42,10 @@ class Profile:
         """Return the password of each user who can log in."""
         users = {OPERATOR: self.password, DETECTOR: self.detector_password}
         return {user: password for user, password in users.items() if password}
+
+    @property
+    def needs_certificate(self) -> bool:
+        return self.secure or bool(self.passwords)
 
     @property
     def folder(self) -> Path:

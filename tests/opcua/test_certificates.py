@@ -1,6 +1,7 @@
 import os
 import socket
 import stat
+import tempfile
 
 import pytest
 from cryptography import x509
@@ -8,6 +9,9 @@ from cryptography.hazmat.primitives.serialization import Encoding
 
 from rotortwin.errors import InputError
 from rotortwin.opcua.certificates import Identity, application_uri, self_signed, uris_of
+from rotortwin.opcua.profile import Profile
+from rotortwin.service.launch import services
+from rotortwin.service.messages import ServiceOptions
 
 
 def test_the_certificate_holds_every_configured_name(tmp_path):
@@ -72,3 +76,11 @@ def test_the_identity_outlasts_a_restart_and_a_new_name_of_the_computer(tmp_path
     monkeypatch.setattr(socket, "gethostname", lambda: "renamed")
     after = Identity(tmp_path, port=4841)
     assert (after.uri, after.certificate) == (before.uri, before.certificate)
+
+
+def test_a_server_on_any_free_port_leaves_no_certificate_behind(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    profile = Profile(password="a password", pki=tmp_path / "pki")
+    with services(ServiceOptions(opcua_port=0, http_port=0, profile=profile)):
+        assert len(list(tmp_path.rglob("private_key.pem"))) == 1
+    assert {path.name for path in tmp_path.rglob("*")} == {"pki", "trusted", "rejected"}
