@@ -9,6 +9,7 @@ from rotortwin.hil.journal import MAX_BOARD_BYTES, Journal
 from rotortwin.hil.observe import Block, Event, Observer, Result, Snapshot, Update
 from rotortwin.scenarios.player import Player
 from rotortwin.scoring.progress import LinkCounts
+from rotortwin.scoring.reasons import Reason
 from rotortwin.scoring.score import EpisodeScore, Score
 from rotortwin.scoring.timing import Timing
 from rotortwin.scoring.windows import Verdict
@@ -95,6 +96,7 @@ class RunPublisher:
         timing: Timing,
         link: LinkCounts,
         latest: Verdict | None = None,
+        cannot_pass: tuple[Reason, ...] = (),
     ) -> Snapshot:
         span, since = player.truth.spans[-1], player.step - self._last_snapshot
         self._last_snapshot = player.step
@@ -116,6 +118,7 @@ class RunPublisher:
             temperatures=player.temperatures,
             pins=dict(player.timeline.pins),
             tripped=player.timeline.contactor.is_tripped,
+            cannot_pass=cannot_pass,
         )
 
     def wants_snapshot(self) -> bool:
