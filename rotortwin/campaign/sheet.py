@@ -114,7 +114,7 @@ def _warnings(summary: Json) -> Iterator[str]:
 def weaknesses(summary: Json) -> Iterator[str]:
     """Yield what a user of the board must know, though no demand may cover it."""
     never = [row for row in summary["samples"] if row["runs"] and not row["caught"]]
-    unproved = []
+    unproved: list[Json] = []
     for row in summary["limits"]:
         if row["limit"] is None and not row["unconfirmed"]:
             searched = show_range(row["searched"][0], row["searched"][1], row["unit"])

@@ -57,7 +57,9 @@ def _intervals(fit: Fit) -> Chart:
         plot.scatter(across, shown, color=_MEASURED, size=4)
     plot.vspan([-100 * PINNED_DOWN, 100 * PINNED_DOWN], color=_MEASURED, line_dash="dashed")
     verdicts = {each.verdict for each in fit.estimates.values()}
-    keys = [(text, colour, "bar") for text, colour in _VERDICT_COLOURS.items() if text in verdicts]
+    keys: list[tuple[str, str, str]] = [
+        (text, colour, "bar") for text, colour in _VERDICT_COLOURS.items() if text in verdicts
+    ]
     keys += [("before the fit", _BEFORE, "bar"), ("other fits", _MEASURED, "dot")]
     keys.append((f"within {100 * PINNED_DOWN:g} %", _MEASURED, "dashed"))
     return Chart("The 95 % intervals", plot, keys)

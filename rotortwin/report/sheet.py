@@ -13,7 +13,7 @@ _NAMEPLATE = ("power", "voltage", "current", "set_current", "speed", "frequency"
 class TextTable(NamedTuple):
     title: str
     header: tuple[str, ...]
-    rows: list[tuple[str, ...]]
+    rows: Sequence[tuple[str, ...]]
 
 
 class Chart(NamedTuple):
