@@ -7,6 +7,7 @@ from rotortwin.hil.link.board import NO_BOARD
 from rotortwin.report.past_runs import FAILURES
 from rotortwin.report.state import RunState
 from rotortwin.service.page.results import bars_to_a_pass, flags, status_of
+from rotortwin.service.page.view import machine_of
 from rotortwin.system.text import percent, printable
 
 PAUSED_AFTER = 3.0
@@ -40,7 +41,7 @@ def row(name: str, state: RunState, now: float) -> dict[str, Any]:
 
 
 def _note(state: RunState) -> str:
-    return _text(f"{state.info.machine.kind}, {state.info.scenario}") if state.info else ""
+    return _text(f"{machine_of(state.info)}, {state.info.scenario}") if state.info else ""
 
 
 def _failures(state: RunState) -> Iterator[str]:

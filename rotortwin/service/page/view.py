@@ -72,10 +72,14 @@ def shortened(text: str) -> str:
     return printable(text.strip(), _LONGEST_TEXT)
 
 
+def machine_of(info: RunInfo) -> str:
+    return info.about.machine_name or info.machine.kind
+
+
 def _about(state: RunState, info: RunInfo) -> list[tuple[str, str]]:
     board = info.board
     where = "" if board == NO_BOARD else " (virtual)" if board.virtual else " (on a port)"
-    about = [("machine", info.about.machine_name or info.machine.kind), ("board", board.name + where)]
+    about = [("machine", machine_of(info)), ("board", board.name + where)]
     if (past := state.past).planned and past.planned > 1:
         number = past.ended + (info.is_control or not state.result)
         about.insert(0, ("run", f"{number} of {past.planned}"))
