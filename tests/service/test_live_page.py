@@ -10,6 +10,7 @@ import pytest
 from rotortwin.hil.link.board import NO_BOARD, Board
 from rotortwin.hil.link.messages import Identity
 from rotortwin.hil.observe import Event
+from rotortwin.report.past_runs import Filed, PastRuns
 from rotortwin.scoring.progress import LinkCounts
 from rotortwin.scoring.reasons import Code, Reason
 from rotortwin.service.launch import services
@@ -120,7 +121,7 @@ def test_it_follows_a_real_run_to_its_outcome_though_the_service_ends_with_it(br
 def test_each_machine_has_its_plots_drawn_and_they_fit_a_phone(browser, tmp_path, machine, titles):
     with showing(browser, played(tmp_path, f"machine: {machine}\nduration: 1 s"), width=380):
         assert browser.texts("#plots > :not(.trend) h2 > span") == titles
-        assert min(painted(browser, "#plots canvas")) > 100
+        assert min(painted(browser, "#plots > :not(.trend) canvas")) > 100
         assert browser.evaluate("document.documentElement.scrollWidth") == 380
 
 
@@ -160,6 +161,20 @@ def test_it_says_when_the_server_has_gone_and_resumes_when_it_is_back(browser):
     with serving([run_info(), snapshot(7.0)], again):
         browser.wait_for_text("#tiles", "7.0 s")
         assert browser.evaluate("document.querySelector('#trouble').hidden")
+
+
+def test_after_the_normal_end_it_keeps_the_outcome_and_the_reports_path(browser, tmp_path):
+    with serving([PastRuns(planned=1), run_info(), snapshot(1.0)]) as (live, url):
+        browser.open(url)
+        browser.wait_for_text("#tiles", "1.0 s")
+        live(result())
+        live(Filed.of(result(), tmp_path))
+    # By its second request in vain, the page has shown what it makes of the first.
+    browser.evaluate("performance.clearResourceTimings()")
+    browser.wait_for("performance.getEntriesByName(`${origin}/state.json`).length >= 2")
+    assert browser.text("#status") == "pass"
+    assert browser.text("#message code") == str(tmp_path / "report.html")
+    assert browser.evaluate("document.querySelector('#trouble').hidden")
 
 
 def test_a_run_that_stands_still_is_not_shown_as_running(browser):

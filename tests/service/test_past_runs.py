@@ -59,8 +59,8 @@ def test_a_report_is_sandboxed_and_is_refused_to_a_foreign_name_and_for_a_hidden
     (tmp_path / "report.html").write_text("<p>why")
     listener = socket.create_server(("127.0.0.1", 0))
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    with serving_http(listener, ["Fan", "Exam"], ["Exam"], PASSWORD) as app:
-        for name in ("Fan", "Exam"):
+    with serving_http(listener, ["Fan", "Pump"], ["Pump"], PASSWORD) as app:
+        for name in ("Fan", "Pump"):
             app.show(state_after([FAILED, Filed.of(FAILED, tmp_path), FAILED]), name)
         with urlopen(f"{url}/report?machine=Fan&run=1") as answer:
             policy = answer.headers["Content-Security-Policy"]
@@ -69,7 +69,8 @@ def test_a_report_is_sandboxed_and_is_refused_to_a_foreign_name_and_for_a_hidden
         assert request(url, "/report?machine=Fan&run=1", Host="site.test")[0] == 403
         unknown = request(url, "/report?machine=Fan&run=9")
         assert unknown[0] == 404
-        for query in ("machine=Exam&run=1", "run=2", "run=report.html", ""):
+        for query in ("machine=Pump&run=1", "run=2", "run=report.html", ""):
+            assert request(url, f"/report?{query}") == unknown
             assert request(url, f"/report?{query}", **login()) == unknown
         (tmp_path / "report.html").unlink()
         assert request(url, "/report?machine=Fan&run=1") == unknown

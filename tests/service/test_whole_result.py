@@ -1,15 +1,16 @@
 """The page of a real command, in Chromium: it tells every outcome, and where its report is."""
 
-import asyncio
 import os
 import re
 import signal
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
+from rotortwin.hil.publisher import SNAPSHOT_INTERVAL
 from tests.browser import chromium
 from tests.hil.page_board import listening
 from tests.hil.runs import write
@@ -37,15 +38,19 @@ def browser():
 
 
 class Gated(BlindToOverload):
-    """In lockstep, the run waits at its second verdict until the test lets it go on."""
+    """In lockstep, the run waits at 1.8 s until the test lets it go on."""
 
     def answer(self, first, label):
-        if first:
+        if first == 1700:
+            time.sleep(SNAPSHOT_INTERVAL)  # so that the page gets this moment
+        elif first > 1700:
             self.gate.wait(120)
         super().answer(first, label)
 
 
-async def test_a_run_of_several_ends_on_its_failure_and_its_reports_though_held(browser, tmp_path):
+async def test_a_failure_among_several_runs_shows_early_and_at_the_end_though_held(
+    browser, tmp_path
+):
     files = write(tmp_path, MISSED, "first.yaml"), write(tmp_path, FOUND, "second.yaml")
     out, board = tmp_path / "runs", Gated(gate=threading.Event())
     with listening(board) as port:
@@ -53,13 +58,14 @@ async def test_a_run_of_several_ends_on_its_failure_and_its_reports_though_held(
         process = await start("run", *files, "--board", port, *options, "--serve", *FREE_PORTS)
         try:
             browser.open(re.search(r"http://\S+", (await process.stdout.readline()).decode())[0])
-            browser.wait_for_text("#tiles", "0.1 s")
+            browser.wait_for_text("#tiles", "Time1.8 s")
+            assert browser.texts("#flags span") == ["cannot pass"]
+            assert WHY in browser.text("#message")
             browser.evaluate("document.querySelector('#hold').click()")
         finally:
             board.gate.set()
-            await asyncio.to_thread(browser.wait_for_text, "#overall", "All 2 runs have ended")
             await process.communicate()
-    browser.wait_for("!document.querySelector('.report a')")  # the server has gone
+    browser.wait_for_text("#overall", "All 2 runs have ended")
 
     assert (process.returncode, browser.text("#status")) == (1, "fail")
     assert browser.evaluate("document.title") == "1 run failed · fail · 2 runs · rotortwin"
@@ -69,7 +75,7 @@ async def test_a_run_of_several_ends_on_its_failure_and_its_reports_though_held(
     reports = [Path(text) for text in browser.texts("#runs code")]
     assert reports == [out / "second/report.html", out / "first/report.html"]
     assert all(report.exists() for report in reports)
-    assert browser.texts("#tiles strong")[0] == "0.1 s"
+    assert browser.texts("#tiles strong")[0] == "1.8 s"
     browser.evaluate("document.querySelector('#hold').click()")
     assert browser.texts("#tiles strong")[0] == "3.0 s"
 
