@@ -99,6 +99,12 @@ def test_a_touchdown_lies_at_the_clearance_and_both_orbits_have_its_scale(tmp_pa
         assert first["radius"] == approx(300, rel=0.2) if is_down else first["rated"] < 15
 
 
+def test_the_short_record_after_a_stall_is_not_compared_with_a_long_one(tmp_path):
+    updates = run_with(tmp_path, "amb-compressor", "inject: sensor_bias/1, severity: 4 µm", 1)
+    assert "before" in drawn(updates)["Spectrum of x1"]
+    assert "before" not in drawn([*updates[:-3], updates[-1]])["Spectrum of x1"]
+
+
 def test_a_lasting_fault_is_still_compared_with_the_time_before_it():
     def at(time, truth, gain):
         return snapshot(time, truth=truth, signals=gain * snapshot(time).signals)

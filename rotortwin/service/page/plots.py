@@ -213,6 +213,7 @@ class _Signals:
             "kind": "spectrum",
             "title": printable(title),
             "note": f"{resolution:.3g} Hz bins",
+            "resolution": resolution,
             "unit": "dB",
             "x": [0, resolution * (len(levels) - 1)],
             "xUnit": "Hz",

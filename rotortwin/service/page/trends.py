@@ -119,6 +119,8 @@ def _beside(plot: Plot, earlier: Plot | None) -> Plot:
         return plot
     if plot["kind"] == "orbit":
         return plot | {"before": {"series": earlier["series"][2:]}}
+    if plot["resolution"] > 2 * earlier["resolution"]:
+        return plot  # after a stall: wider bins hold more noise, which would look like a rise
     return plot | {"before": {"x": earlier["x"], "series": earlier["series"]}}
 
 
