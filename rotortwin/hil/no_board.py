@@ -8,7 +8,7 @@ from time import perf_counter
 from rotortwin.errors import BenchError
 from rotortwin.hil.blocks import BLOCK_STEPS
 from rotortwin.hil.link.board import NO_BOARD
-from rotortwin.hil.observe import Result, Snapshot
+from rotortwin.hil.observe import About, Result, Snapshot
 from rotortwin.hil.pacing import LONG_STALL, STEP, Pacer, run_on_fine_loop
 from rotortwin.hil.publisher import RunPublisher
 from rotortwin.hil.run import RunOptions, describe
@@ -34,6 +34,7 @@ def run_with_no_board(
     share. No step then has a deadline, so its timing is as in lockstep.
     """
     info = describe(scenario, NO_BOARD, "realtime", scenario.choose_seed(options.seed))
+    info = replace(info, about=About(machine_name=scenario.machine_name))
     publisher = RunPublisher(options.observers, scenario.zero, blocks=options.blocks)
     publisher.publish(info)
     reason = Reason(Code.NO_BOARD, "no board was attached, so nothing was scored.")

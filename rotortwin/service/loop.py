@@ -163,7 +163,8 @@ class ServeLoop:
         return replace(free, expect=(config.scenario or free).expect, site=config.site, heat=heat)
 
     def _play(self, steered: Steerable, observers: Sequence[Observer], tell: Tell) -> Result:
-        plan, scenario = self._config.board, steered.scenario
+        plan = self._config.board
+        scenario = replace(steered.scenario, machine_name=self._config.machine_name)
         options = RunOptions(
             seed=steered.seed,
             observers=[partial(_show, scenario.machine, observers)],
@@ -186,7 +187,6 @@ class ServeLoop:
                 observer(result.info)
                 observer(result)
             return result
-        scenario = replace(scenario, machine_name=self._config.machine_name)
         # A client on this computer could read the folder's name.
         name = "sealed" if self._config.is_sealed else scenario.name
         out = self._config.out or self._scratch_for(scenario)
