@@ -15,9 +15,12 @@ import pytest
 from asyncua import ua
 from asyncua.sync import Client
 
+from rotortwin.service.page.panel import panel
 from tests.browser import chromium
 from tests.cli.command import started
+from tests.opcua.parts import result, run_info, snapshot
 from tests.service.by_hand import HEADER, Page, until
+from tests.service.page_parts import played, serving, state_after
 from tests.service.serving import FREE_PORTS, children
 
 FAN, SEALED = "?machine=Fan", "?machine=Sealed"
@@ -101,17 +104,18 @@ def test_a_phone_steers_and_breaks_one_machine_of_a_plant_by_touch_and_keys(page
     assert browser.evaluate("location.href") == f"{page.url}/"
     browser.evaluate("document.querySelectorAll('#machines a')[1].click()")
     browser.wait_for("document.querySelector('#control form')?.checkVisibility()")
+    assert "drive-2.2kw" in browser.text("#about")
     browser.evaluate("document.querySelectorAll('#control details').forEach(d => d.open = true)")
     assert browser.evaluate("document.documentElement.scrollWidth") == 390
     browser.evaluate("document.querySelectorAll('#control details').forEach(d => d.open = false)")
 
     type_into(browser, "speed", "60")
-    browser.wait_for_text("#control", "The speed is set to 60 %.")
+    browser.wait_for_text("#control", "Set the speed to 60 %.")
     press(browser, "Tab")
     for _ in range(3):
         press(browser, "ArrowLeft")
     until(lambda: fan(page)["values"]["speed"] == 57)
-    browser.wait_for_text("#control", "The speed is set to 57 %.")
+    browser.wait_for_text("#control", "Set the speed to 57 %.")
 
     type_into(browser, "severity", "4")
     browser.wait_for_text("#control ul", "winding_short/a, 4 %")
@@ -202,6 +206,17 @@ def test_a_page_on_another_port_has_no_control_even_with_the_secret(page, browse
     assert commands(page) == before and fan(page)["values"]["running"] == 1
 
 
+def test_the_page_keeps_its_place_between_two_runs(browser):
+    with serving([run_info(), snapshot(1.0)]) as (take, url):
+        browser.open(url, width=390)
+        browser.wait_for_text("#status", "running")
+        browser.evaluate("scrollTo(0, 400)")
+        take(result())
+        take(run_info())
+        browser.wait_for_text("#status", "waiting")
+        assert browser.evaluate("scrollY") > 300 and browser.texts("main.stale")
+
+
 def test_a_link_of_an_earlier_start_says_so_and_the_present_one_takes_over(page, browser):
     browser.open(f"{page.url}/{FAN}#secret=earlier")
     browser.wait_for_text("#control", "Open the latest link.")
@@ -228,9 +243,14 @@ def test_a_bad_order_is_refused_with_its_cause(page, body, cause):
     assert status == 422 and cause in text
 
 
+def test_a_setting_that_the_site_moves_too_has_one_control(tmp_path):
+    form = panel(state_after(played(tmp_path, "machine: dc-motor\nduration: 1 s")))["form"]
+    assert [each["name"] for each in form["settings"] + form["site"]].count("voltage") == 1
+
+
 def test_a_detector_can_neither_steer_nor_see_what_the_secret_opens(page):
-    assert page.read(f"/state.json{SEALED}", {})["status"] == "sealed"
-    assert page.read(f"/state.json{SEALED}")["status"] != "sealed"
+    assert page.read(f"/state.json{SEALED}", {})["status"] == "hidden"
+    assert page.read(f"/state.json{SEALED}")["status"] != "hidden"
     assert page.order(STOP, SEALED, {HEADER: "the detector's"})[0] == 403
     client = Client(page.opcua_url, timeout=60)
     client.set_user("detector")

@@ -24,7 +24,9 @@ def panel(state: RunState) -> dict[str, Any]:
         "form": {
             "switch": RUNNING.name if any(s.name == RUNNING.name for s in machine.settings) else "",
             "settings": [_field(each) for each in machine.settings if each.name != RUNNING.name],
-            "site": [_field(each) for each in machine.site_settings],
+            "site": [
+                _field(each) for each in machine.site_settings if each not in machine.settings
+            ],
             "faults": [_fault(kind) for kind in machine.faults],
         },
         "values": {

@@ -83,7 +83,7 @@ function setting(field) {
     isEdited = false;
     if (target.value === "") return;
     const value = withUnit(target.value, field);
-    send(name, { entry: { [name]: value } }, answer, `The ${words(name)} is set to ${value}.`);
+    send(name, { entry: { [name]: value } }, answer, `Set the ${words(name)} to ${value}.`);
   };
   for (const each of [input, slider]) {
     each.onchange = set;

@@ -83,7 +83,8 @@ function showMap() {
 function showPicture() {
   $("#scenario").textContent = [machine, view.scenario].filter(Boolean).join(": ");
   fill($("#about"), (view.about ?? []).map(figure));
-  $("main").hidden = !view.tiles;
+  // Between two runs the last picture stays, so that the reader keeps the scroll and the focus.
+  if (view.tiles || view.status !== "waiting") $("main").hidden = !view.tiles;
   if (!view.tiles) return;
 
   // A monitor has no score, and a run has no saved alarms.
@@ -112,7 +113,7 @@ function showStatus(status, trouble = "") {
   }
   $("#trouble").hidden = !trouble;
   $("#login").hidden = status !== "hidden";
-  $("main").classList.toggle("stale", ["disconnected", "paused"].includes(status));
+  $("main").classList.toggle("stale", ["disconnected", "paused"].includes(status) || !view.tiles);
   const flags = (latest.flags ?? []).map(([text]) => text);
   document.title = [...flags, status, machine, latest.scenario, "rotortwin"].filter(Boolean).join(" · ");
 }
