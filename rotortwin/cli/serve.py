@@ -34,7 +34,7 @@ _SECRET_BYTES = 24
 
 def serve(
     scenario: Annotated[
-        str | None, typer.Argument(metavar="[SCENARIO]", help="Played first: a file or a name.")
+        str | None, typer.Argument(metavar="[SCENARIO]", help="Run first: a file or a name.")
     ] = None,
     machine: Annotated[
         list[str] | None,
@@ -46,7 +46,7 @@ def serve(
     ] = None,
     scenarios: Annotated[
         list[str] | None,
-        typer.Option("--scenario", metavar="NAME=SCENARIO", help="What that machine plays first."),
+        typer.Option("--scenario", metavar="NAME=SCENARIO", help="What that machine runs first."),
     ] = None,
     board: Annotated[
         list[str] | None,
@@ -62,7 +62,7 @@ def serve(
             "Default: the scenario's seed, or else a fresh one.",
         ),
     ] = None,
-    loop: Annotated[bool, typer.Option("--loop", help="Play the scenario over and over.")] = False,
+    loop: Annotated[bool, typer.Option("--loop", help="Run the scenario over and over.")] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep a folder here for each run.")
     ] = None,
@@ -76,7 +76,7 @@ def serve(
     pki: Pki = None,
     name: CertificateNames = None,
 ) -> None:
-    """Run machines that you can watch and break, on a page or over OPC UA."""
+    """Run machines to watch and break, on a page or over OPC UA."""
     with stop_on_signal() as stop:
         from rotortwin.opcua.profile import DETECTOR_VARIABLE, read_password
         from rotortwin.service import serve as serving
@@ -95,7 +95,8 @@ def serve(
         else:
             options = settings.for_watching()
         options = options.with_operator(password, http_host)
-        options = replace(options, secret=secrets.token_urlsafe(_SECRET_BYTES))
+        if any(config.can_be_changed for config in configs.values()):
+            options = replace(options, secret=secrets.token_urlsafe(_SECRET_BYTES))
         serving.serve(configs, options, stop, lambda served: _announce(served, options, configs))
 
 
@@ -105,8 +106,9 @@ def _announce(served: "Services", options: "ServiceOptions", names: Collection[s
 
     profile = options.profile
     say(f"OPC UA at {served.opcua_url}, page and /metrics at {served.http_url}")
-    say(f"To break it by hand, open {served.http_url}/#secret={options.secret}")
-    if options.page_host not in LOOPBACK:
+    if options.secret:
+        say(f"To break it by hand, open {served.http_url}/#secret={options.secret}")
+    if options.secret and options.page_host not in LOOPBACK:
         say("The page is not encrypted, so whoever can watch the network can learn that secret.")
     if profile.secure:
         say(f"A client gets in once `rotortwin trust` has put its certificate in {profile.folder}")
@@ -116,9 +118,9 @@ def _announce(served: "Services", options: "ServiceOptions", names: Collection[s
         control = f"{next(iter(names))}.Control" if len(names) == 1 else "each machine's Control"
         say(f"The user '{OPERATOR}' may call the methods of {control}.")
     else:
-        say(f"Clients can only read. To let them steer, set {VARIABLE} or give --password-file.")
+        say(f"OPC UA clients can only read, unless you set {VARIABLE} or give --password-file.")
     for name in served.board_urls:
-        say(f"{name} is sealed, and waits for a client that logs in as '{DETECTOR}'.")
+        say(f"{name} is hidden, and waits for a client that logs in as '{DETECTOR}'.")
 
 
 def nodeset(
