@@ -16,6 +16,7 @@ import pytest
 from rotortwin.boards.attach import BoardPlan
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.observe import Event, Result, RunInfo, Snapshot
+from rotortwin.hil.realtime import _MOST_AHEAD
 from rotortwin.opcua.commands import NotNow
 from rotortwin.scenarios.compatible import compatible_scenarios, on_machine
 from rotortwin.scenarios.machines import builtin_machines, load_machine
@@ -249,7 +250,8 @@ async def test_a_kept_free_run_is_short_and_a_board_that_cannot_start_is_told_of
     ) as twin:
         await until(lambda: len(twin.all(Result)) == 2)
     renewed, unstarted = twin.all(Result)[:2]
-    assert (renewed.ending, renewed.timing.steps) == ("stopped", 51)
+    # It ends with the steps that were simulated ahead of the clock.
+    assert renewed.ending == "stopped" and 0 < renewed.timing.steps - 50 <= _MOST_AHEAD
     assert unstarted.reasons == ("no compiler.",)
 
 
