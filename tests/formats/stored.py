@@ -1,8 +1,10 @@
-"""The stored files of format 1, and all that the product understands of one."""
+"""Where the stored files are, and all that the product understands of one of release 0.1.0."""
 
 import shutil
 from dataclasses import replace
 from pathlib import Path
+
+from pytest import approx
 
 from rotortwin.boards.attach import plan_board
 from rotortwin.campaign.campaign_file import read_campaign
@@ -12,7 +14,19 @@ from rotortwin.scenarios.ranges import read_range
 from rotortwin.scenarios.scenario_file import load_scenario
 
 STORED = Path(__file__).parent / "1"
+OF_0_2_0 = STORED.with_name("0.2.0")
 YAML_FILES = sorted(path.name for path in STORED.glob("*.yaml"))
+
+
+def holds(part, **expected):
+    assert {key: getattr(part, key) for key in expected} == approx(expected)
+
+
+def leaves(value, keys=()):
+    if not (value and isinstance(value, dict | list)):
+        return {keys: value}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {at: leaf for key, item in items for at, leaf in leaves(item, (*keys, key)).items()}
 
 
 def copy_with(folder, name, content):

@@ -18,14 +18,10 @@ from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.scenario_file import load_scenario
 from rotortwin.scenarios.site import LAB
 from rotortwin.twin.machine import Fault, SensorFlaws
-from tests.formats.stored import STORED, YAML_FILES, copy_with, meaning, text_of
+from tests.formats.stored import STORED, YAML_FILES, copy_with, holds, meaning, text_of
 from tests.twin.amb.compressor import varied
 
 RPM = math.tau / 60
-
-
-def holds(part, **expected):
-    assert {key: getattr(part, key) for key in expected} == approx(expected)
 
 
 def test_an_induction_motor():

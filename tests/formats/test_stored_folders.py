@@ -21,7 +21,7 @@ from rotortwin.cli.app import app
 from rotortwin.errors import InputError
 from rotortwin.scenarios.recording_file import read_recording
 from rotortwin.store.stored_run import StoredRun
-from tests.formats.stored import STORED
+from tests.formats.stored import STORED, leaves
 
 RUN, CAMPAIGN = STORED / "made" / "run", STORED / "made" / "campaign"
 
@@ -29,13 +29,6 @@ RUN, CAMPAIGN = STORED / "made" / "run", STORED / "made" / "campaign"
 def command(*words):
     done = CliRunner().invoke(app, list(map(str, words)))
     assert done.exit_code == 0, (done.output, done.exception)
-
-
-def leaves(value, keys=()):
-    if not (value and isinstance(value, dict | list)):
-        return {keys: value}
-    items = value.items() if isinstance(value, dict) else enumerate(value)
-    return {at: leaf for key, item in items for at, leaf in leaves(item, (*keys, key)).items()}
 
 
 def test_a_run_scores_again_to_every_figure_that_it_had(tmp_path):

@@ -1,0 +1,3 @@
+kind: test_set
+set_current: 2.5 A
+frequency: 50 Hz
