@@ -13,6 +13,7 @@ import numpy as np
 from rotortwin.boards.captures import read_capture
 from rotortwin.files.units import to_si
 from rotortwin.hil.link.messages import WRAP, Capture, Source, unwrap
+from rotortwin.recordings.writers import csv_rows
 from rotortwin.twin.conventions import unit_of
 
 _CLOCK_SLACK = 5.0
@@ -58,7 +59,7 @@ class CaptureFile:
         self.names = column_names(name for name, *_ in source.channels)
         self._file = file
         self._source = source
-        self._row = "%.12g" + ",%.7g" * len(self.names) + (f",{label}" if label else "") + "\n"
+        self._labels = [label] if label else []
         self._position = 0
         self._next_index: int | None = None
         self._last_arrival = 0.0
@@ -81,8 +82,8 @@ class CaptureFile:
         if gap:
             self._mark(gap)
         wanted = times < most - 1e-9
-        rows = np.column_stack([times, values])[wanted]
-        self._file.write(self._row * len(rows) % tuple(rows.flat))
+        rows = values[wanted]
+        self._file.write(csv_rows(times[wanted], rows, self._labels))
         self.clipped += int(is_clipped[wanted].sum())
         self.samples += len(rows)
         self._position += len(rows)
@@ -91,9 +92,8 @@ class CaptureFile:
 
     def _gap_before(self, first: int, arrival: float) -> Gap | None:
         """Move on in time to the sample with that index."""
-        if self._next_index in (None, first):
+        if self._next_index is None or self._next_index == first:
             return None
-        assert self._next_index is not None
         jump = unwrap(first, self._next_index) - self._next_index
         elapsed, rate = arrival - self._last_arrival, self._source.rate
         counted = 0 < jump <= (elapsed + _CLOCK_SLACK) * rate
@@ -103,7 +103,8 @@ class CaptureFile:
 
     def _mark(self, gap: Gap) -> None:
         self.gaps.append(gap)
-        self._file.write(f"# gap: {gap}\n{gap.time:.12g}{',' * self._row.count(',')}\n")
+        empty_cells = "," * (len(self.names) + len(self._labels))
+        self._file.write(f"# gap: {gap}\n{gap.time:.12g}{empty_cells}\n")
         self._lines = self._stretch_start = self._lines + 2
 
 

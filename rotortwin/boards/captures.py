@@ -1,5 +1,6 @@
 """A board's own ADC: asking what it is, and reading its frames."""
 
+import asyncio
 import math
 
 import numpy as np
@@ -8,9 +9,17 @@ from numpy.typing import NDArray
 from rotortwin.errors import BenchError
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.link import Link
-from rotortwin.hil.link.messages import Capture, Hello, Identity, Record, Source
+from rotortwin.hil.link.messages import Capture, Hello, Identity, Message, Record, Source, Stop
 from rotortwin.hil.link.protocol import FramedProtocol
 from rotortwin.twin.machine import Floats
+
+REPEAT = 0.25
+"""Seconds between requests for samples, so that a board that has reset starts again."""
+_DRAIN = 0.05
+
+
+def answers_a_hello(message: Message) -> bool:
+    return isinstance(message, Identity | Source)
 
 
 async def ask_for_source(
@@ -18,13 +27,18 @@ async def ask_for_source(
 ) -> Source:
     # The hello ends a recording that an earlier host left running.
     for_hello = board.time_for_hello(timeout)
-    if not await link.ask(Hello(), lambda m: isinstance(m, Identity | Source), for_hello):
+    if not await link.ask(Hello(), answers_a_hello, for_hello):
         raise protocol.no_hello(link.connection, for_hello)
     source = await link.ask(Record(), lambda m: isinstance(m, Source), timeout)
     if not isinstance(source, Source):
         raise BenchError(f"{board.name} answers, but its firmware offers no samples to record.")
     check_source(source)
     return source
+
+
+async def stop_samples(link: Link) -> None:
+    link.send(Stop())
+    await asyncio.sleep(_DRAIN)
 
 
 def check_source(source: Source) -> None:

@@ -8,6 +8,7 @@ from time import perf_counter
 
 import numpy as np
 
+from rotortwin.boards.captures import answers_a_hello
 from rotortwin.errors import BenchError
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.connection import open_connection
@@ -43,17 +44,13 @@ _HELD_BACK = 0.014
 _PLAIN_SILENCE = "Check the port and the baud rate, and give a slow starter a longer 'boot'."
 
 
-def _is_a_hello(message: Message) -> bool:
-    return isinstance(message, Identity | Source)
-
-
 async def _answers_at(link: Link, baud: int) -> bool:
     try:
         if baud != link.connection.port.baudrate:
             link.connection.port.baudrate = baud
     except (OSError, ValueError):  # a rate that this bridge cannot make
         return False
-    return await link.ask(Hello(), _is_a_hello, _BAUD_TIMEOUT) is not None
+    return await link.ask(Hello(), answers_a_hello, _BAUD_TIMEOUT) is not None
 
 
 def _test_signal(identity: Identity, first: int, end: int) -> bytes:
@@ -78,7 +75,7 @@ class Doctor:
     _resets: int = 0
     _alive: bool = False
 
-    async def examine(self) -> None:
+    async def test_link(self) -> None:
         board, began = self.board, perf_counter()
         timeout = board.time_for_hello(self.timeout)
         with open_connection(board, self.timeout) as connection, realtime_scheduling():
@@ -89,7 +86,7 @@ class Doctor:
                 self.show("port", product.title)
             if board.plain:
                 return await self._plain(link, board.plain, timeout)
-            hello = await link.ask(Hello(), _is_a_hello, timeout)
+            hello = await link.ask(Hello(), answers_a_hello, timeout)
             if isinstance(hello, Source):
                 return self._recorder(hello)
             if isinstance(hello, Identity):

@@ -1,6 +1,5 @@
 """Asks a board for its own ADC's samples, and saves them as they come."""
 
-import asyncio
 import math
 import threading
 import time
@@ -10,16 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rotortwin.boards.capture_file import CaptureFile
-from rotortwin.boards.captures import ask_for_source
+from rotortwin.boards.captures import REPEAT, ask_for_source, stop_samples
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.connection import open_connection
 from rotortwin.hil.link.link import Link
-from rotortwin.hil.link.messages import Capture, Log, Message, Record, Source, Stop
+from rotortwin.hil.link.messages import Capture, Log, Message, Record, Source
 from rotortwin.hil.link.protocol import FramedProtocol
-
-_REPEAT = 0.25
-_DRAIN = 0.05
 
 
 @dataclass
@@ -50,8 +46,7 @@ class Recorder:
             except OSError as error:
                 raise BenchError(f"cannot write {self.path}: {error.strerror}.") from None
             finally:
-                link.send(Stop())
-                await asyncio.sleep(_DRAIN)
+                await stop_samples(link)
 
     def _check_stop(self) -> None:
         if self.stop.is_set() and not self.saved:
@@ -81,7 +76,7 @@ class Recorder:
 
             done = False
             while not done and not self.stop.is_set():
-                done = await link.ask(Record(), is_the_last, _REPEAT) is not None
+                done = await link.ask(Record(), is_the_last, REPEAT) is not None
                 self.on_progress(self.saved.duration if self.saved else 0.0)
                 if time.perf_counter() - last_samples > self.timeout:
                     raise BenchError(f"the board sent no samples for {self.timeout:g} s.")

@@ -77,7 +77,7 @@ def doctor(
             server.reach(plan, None).attach() as attached,
         ):
             visit = Doctor(attached, show, seconds, timeout)
-            run_on_fine_loop(visit.examine())
+            run_on_fine_loop(visit.test_link())
     except PortMissing as error:
         if "://" in plan.board.url:
             raise
@@ -146,7 +146,7 @@ def record(
 def _keep_the_longest(saved: "CaptureFile", output: Path, unbroken: Path) -> Iterator[str]:
     from rotortwin.boards.capture_file import copy_lines
 
-    yield f"{output} cannot be played whole, for the gaps marked in it ({len(saved.gaps)}):"
+    yield f"{output} cannot be played back whole, as it has marked gaps ({len(saved.gaps)}):"
     yield from (f"  at {gap.time:.4f} s {gap}" for gap in saved.gaps[:_GAPS_LISTED])
     try:
         copy_lines(output, saved.longest, unbroken)
@@ -164,8 +164,6 @@ def board(
 ) -> None:
     """Act as a board: serve a model on a port, until Ctrl-C."""
     with stop_on_signal() as stop:
-        import asyncio
-
         from rotortwin.boards.serving import serve_model
         from rotortwin.models.catalogue import load_model
 

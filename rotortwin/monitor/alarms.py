@@ -1,4 +1,4 @@
-"""Tells when an alarm begins, and which seconds round it are to be saved."""
+"""Tells when an alarm begins, and which seconds around it are to be saved."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,10 +17,10 @@ class Margins:
     """In seconds."""
 
     settle: float = 1.0
-    """After a gap, the filter and a detector with a memory take up again. None of it is judged."""
+    """The unjudged time after a gap, in which the filter and the detector's memory fill again."""
     before: float = 5.0
     after: float = 5.0
-    """Of an alarm, to be saved."""
+    """The time that is saved before and after an alarm begins."""
 
 
 @dataclass
@@ -44,7 +44,7 @@ class AlarmRecorder:
         self._margins = margins
         self._new_folder, self._save = new_folder, save
         self._said = ""
-        """It outlasts a gap, which ends no alarm."""
+        """The latest label. It is kept across a gap, so that an alarm is not saved twice."""
         self._open: dict[str, _Clip] = {}
 
     def take(self, stretch: Stretch, verdict: Verdict) -> Path | None:

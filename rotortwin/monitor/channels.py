@@ -11,6 +11,7 @@ from rotortwin.boards.captures import count_range
 from rotortwin.errors import InputError
 from rotortwin.files.units import parse
 from rotortwin.hil.link.messages import Identity, Source
+from rotortwin.hil.link.negotiation import adc_format
 from rotortwin.hil.observe import MachineInfo
 from rotortwin.recordings.machine import MOST_STRETCH
 from rotortwin.twin.adc import Adc, Counts
@@ -91,16 +92,11 @@ class Inputs:
     def format_for(self, detector: Identity) -> AdcFormat:
         """A detector that leaves its range to the host gets that of the board's ADC."""
         columns = columns_for(detector, self.names, self.source.rate, "the board")
-        full_scales = tuple(
-            float(np.float32(asked or self.channels[column].full_scale))
-            for (_, asked), column in zip(detector.channels, columns, strict=True)
-        )
-        counts = detector.bits, detector.signed, detector.anti_alias
-        return AdcFormat(detector.rate, full_scales, *counts)
+        return adc_format(detector, [self.channels[column] for column in columns])
 
 
 def names_of(detector: Identity) -> list[str]:
-    """Every name here is as a recording can hold it."""
+    """Return its channels' names as a recording's columns."""
     return column_names(name for name, _ in detector.channels)
 
 

@@ -25,7 +25,7 @@ _TIME_TO_BEGIN = 10.0
 
 @dataclass
 class Commissioning:
-    """It takes one unbroken stretch: to a detector, the joint of two would be part of health."""
+    """It takes one unbroken stretch, or the detector would learn the joint as healthy."""
 
     seconds: float
     attempt: int = 1

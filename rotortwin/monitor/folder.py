@@ -10,12 +10,12 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-import numpy as np
 from filelock import FileLock, Timeout
 
 from rotortwin.errors import BenchError, InputError
 from rotortwin.monitor.reference import Reference
 from rotortwin.recordings.machine import Recording
+from rotortwin.recordings.writers import csv_rows
 from rotortwin.system.outputs import written_aside
 from rotortwin.system.text import printable
 
@@ -33,12 +33,12 @@ def _stamp(wall_time: float) -> str:
 
 
 def write_recording(path: Path, recording: Recording, *remarks: str) -> None:
-    row = "%.12g" + ",%.7g" * len(recording.names) + "\n"
-    table = np.column_stack([recording.t, recording.samples])
+    time = recording.t
     with written_aside(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         print(*remarks, ",".join(["t (s)", *recording.names]), sep="\n", file=file)
-        for rows in np.split(table, range(_ROWS_AT_ONCE, len(table), _ROWS_AT_ONCE)):
-            file.write(row * len(rows) % tuple(rows.flat))
+        for first in range(0, len(time), _ROWS_AT_ONCE):
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            file.write(csv_rows(time[rows], recording.samples[rows]))
 
 
 class MonitorFolder:
@@ -48,7 +48,7 @@ class MonitorFolder:
         self.log = path / "monitor.log"
         self.request = path / "commission.request"
         self.attempted = path / "commission.attempted"
-        """`--commission` has had its turn."""
+        """It exists once `--commission` has been tried in this folder."""
         self._lock = FileLock(path / "monitor.lock", blocking=False)
 
     @contextmanager
@@ -62,7 +62,7 @@ class MonitorFolder:
         except OSError as error:
             raise InputError(f"cannot use {self.path} as a folder: {error.strerror}.") from None
         try:
-            self.request.unlink(missing_ok=True)  # nobody knows how the machine is by now
+            self.request.unlink(missing_ok=True)  # the machine may no longer be healthy
             yield
         finally:
             self._lock.release()

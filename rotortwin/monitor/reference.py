@@ -19,7 +19,7 @@ _SCALES = "# the board's scales: "
 _SAME_SCALE = 0.01
 _LINE_CURRENTS = ("ia", "ib", "ic")
 _STRONGEST = 0.05
-"""So many of a spectrum's lines have a fifth of white noise's power, and most of a motor's."""
+"""This share of a spectrum's lines holds a fifth of white noise's power, but most of a motor's."""
 
 
 @dataclass(frozen=True, eq=False)

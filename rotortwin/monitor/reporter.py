@@ -44,7 +44,7 @@ class Reporter:
     ) -> None:
         self.counts = MonitorCounts()
         self.latest: Verdict | None = None
-        """None while there is no verdict on the present."""
+        """None while no verdict is current."""
         self._folder, self._board, self._detector = folder, board, detector
         self._observe, self._print = observe, print_line
         self._began = time.monotonic()
@@ -69,7 +69,7 @@ class Reporter:
             self._observe(Event(self.now, "monitor", text, topic))
 
     def verdict(self, verdict: Verdict | None) -> None:
-        """None withdraws the last, which must not seem to stand."""
+        """None withdraws the last verdict, so that it is not shown as current."""
         before, self.latest = self.latest, verdict
         if verdict:
             self.counts.verdicts[verdict.label] += 1

@@ -7,17 +7,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rotortwin.boards.attach import BoardPlan
-from rotortwin.boards.captures import ask_for_source, check_source, read_capture
+from rotortwin.boards.captures import (
+    REPEAT,
+    ask_for_source,
+    check_source,
+    read_capture,
+    stop_samples,
+)
 from rotortwin.errors import BenchError, InputError
 from rotortwin.hil.link.board import Board
 from rotortwin.hil.link.connection import open_connection
 from rotortwin.hil.link.link import Link
-from rotortwin.hil.link.messages import WRAP, Capture, Log, Message, Record, Source, Stop, unwrap
+from rotortwin.hil.link.messages import WRAP, Capture, Log, Message, Record, Source, unwrap
 from rotortwin.hil.link.protocol import FramedProtocol
 from rotortwin.twin.machine import Floats
 
-_REPEAT = 0.25
-_DRAIN = 0.05
 _RETRY_PAUSE = 1.0
 
 
@@ -81,12 +85,11 @@ class Sampler:
             link.on_message = self._take
             try:
                 self._take(await ask_for_source(link, protocol, board, self._timeout))
-                connection.expects_reset = False  # a port that goes is told of at once
+                connection.expects_reset = False  # so that a lost port is reported at once
                 while time.monotonic() - self._last_samples < self._timeout:
-                    await link.ask(Record(), lambda _: False, _REPEAT)
+                    await link.ask(Record(), lambda _: False, REPEAT)
             finally:
-                link.send(Stop())
-                await asyncio.sleep(_DRAIN)
+                await stop_samples(link)
         raise BenchError(f"the board sent no samples for {self._timeout:g} s.")
 
     def _take(self, message: Message) -> None:

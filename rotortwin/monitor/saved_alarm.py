@@ -1,4 +1,4 @@
-"""Writes the seconds round an alarm as a recording, with a scenario that plays it on the bench."""
+"""Writes the seconds around an alarm as a recording, with a scenario that plays it back."""
 
 import json
 import math
@@ -16,7 +16,7 @@ from rotortwin.system.outputs import written_aside
 from rotortwin.twin.machine import STEPS_PER_SECOND
 
 LEAST_FREE = 500 << 20
-"""Bytes. A restless detector must not fill the disk of the computer that it runs on."""
+"""Bytes. A detector with many alarms must not fill the disk of the computer that it runs on."""
 _REMARK = """\
 # Saved by 'rotortwin monitor'. Nobody knew the truth, so 'truth' is what the detector said.
 # A pass shows only that a board says the same. Correct the labels once you know the truth.

@@ -35,17 +35,17 @@ class Wary:
         return ("weak/b", 0.75, 1 - share) if share < 0.8 else "healthy"
 
 
-RESTLESS = ["healthy", "unknown", "overload", "no", "open_phase/a"]
+FLICKERS = ["healthy", "unknown", "overload", "no", "open_phase/a"]
 
 
 def _restless(window):
     """Its label follows the signal's level, and its confidence the last bit of every sample."""
-    return RESTLESS[int(abs(window[-1, 0])) % 5], float(abs(window.sum()) * 1e3 % 1)
+    return FLICKERS[int(abs(window[-1, 0])) % 5], float(abs(window.sum()) * 1e3 % 1)
 
 
 # A recording would take the end of this name for volts.
 @api.detector(
-    channels=["Probe_V"], rate="1024 Hz", window="0.1 s", period="0.03 s", labels=RESTLESS
+    channels=["Probe_V"], rate="1024 Hz", window="0.1 s", period="0.03 s", labels=FLICKERS
 )
 def odd(window):
     return _restless(window)
@@ -56,7 +56,7 @@ def odd(window):
     rate="300 Hz",
     window="0.05 s",
     period="0.2 s",
-    labels=RESTLESS,
+    labels=FLICKERS,
     bits=9,
 )
 def sparse(window):
@@ -64,7 +64,7 @@ def sparse(window):
 
 
 @api.detector(
-    channels=["accel_v"], rate="2500 Hz", window="1.5 s", period="0.25 s", labels=RESTLESS
+    channels=["accel_v"], rate="2500 Hz", window="1.5 s", period="0.25 s", labels=FLICKERS
 )
 def long(window):
     return _restless(window)

@@ -34,8 +34,6 @@ class ResetControl:
 
 @dataclass(frozen=True)
 class Board:
-    """A board as the bench reaches it."""
-
     name: str
     """As the user gave it."""
     kind: str

@@ -1,6 +1,7 @@
 """Checks what a board asks for against the machine and the line, and settles how it is sent."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,14 +47,17 @@ def negotiate(identity: Identity, machine: Machine, board: Board) -> StreamConfi
             f"{machine.rate_of(names):g} Hz."
         )
     channels = tuple(offered[name.lower()] for name in names)
+    return StreamConfig(channels, adc_format(identity, channels), *budget(identity, board))
+
+
+def adc_format(identity: Identity, channels: Sequence[Channel]) -> AdcFormat:
+    """A range that the board leaves open is its channel's. Each is rounded as on the wire."""
     full_scales = tuple(
         float(np.float32(asked or channel.full_scale))
         for (_, asked), channel in zip(identity.channels, channels, strict=True)
     )
-    return StreamConfig(
-        channels,
-        AdcFormat(identity.rate, full_scales, identity.bits, identity.signed, identity.anti_alias),
-        *budget(identity, board),
+    return AdcFormat(
+        identity.rate, full_scales, identity.bits, identity.signed, identity.anti_alias
     )
 
 
