@@ -53,14 +53,14 @@ class Branch:
     def __init__(
         self,
         name: str,
-        sealed: bool,
+        operator_only: bool,
         parts: Sequence[Part],
         space: AddressSpace,
         history: History,
         emit: Callable[[Event], None],
     ) -> None:
         self.name = name
-        self.sealed = sealed
+        self.operator_only = operator_only
         """A client is its board, so all but the public nodes are the operator's alone."""
         self.view = View()
         self.machine: MachineInfo | None = None
@@ -139,7 +139,7 @@ class Branch:
             self.values[path].advance(moment)
 
     def event(self, fields: Mapping[str, ua.Variant]) -> Event:
-        return Event(fields, (SERVER, MACHINES, self.id("")), self.sealed)
+        return Event(fields, (SERVER, MACHINES, self.id("")), self.operator_only)
 
     def emit(self, fields: Mapping[str, ua.Variant]) -> Event:
         self._emit(event := self.event(fields))

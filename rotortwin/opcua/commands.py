@@ -26,7 +26,7 @@ class Refusal(InputError):
 
 
 class NotNow(Refusal):
-    """The values are sound, but the twin is in no state to take them."""
+    """The values are valid, but the twin is in no state to take them."""
 
     def __init__(self, cause: str) -> None:
         super().__init__(Codes.BadInvalidState, cause)

@@ -38,7 +38,7 @@ class Companion(Part):
             browse_name=DI.name("Identification"),
             reference=ua.NodeId(Ids.HasAddIn),
         )
-        # Not from the seed: that is secret on a sealed machine, and these must outlast a run.
+        # Not from the seed: that is secret on a hidden machine, and these must outlast a run.
         own = uuid.uuid5(uuid.NAMESPACE_URL, f"{self._application_uri}/{self.branch.name}")
         serial_number = f"{self.branch.name}-{own.hex[:8].upper()}"
         for name, meaning, type, value in (

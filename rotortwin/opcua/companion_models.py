@@ -6,7 +6,7 @@ from typing import Any
 
 from asyncua import Server, ua
 
-from rotortwin.opcua.nodes import NAMESPACE_INDEX, Type
+from rotortwin.opcua.nodes import NAMESPACE_INDEX, Type, as_id
 
 Ids = ua.ObjectIds
 
@@ -114,10 +114,6 @@ def _add_identification(space: "_Declarer") -> None:
     space.variable(machine, MACHINERY.id(6030), default, Ids.QualifiedName, value=ua.Variant(value))
 
 
-def _id(given: int | ua.NodeId) -> ua.NodeId:
-    return ua.NodeId(given) if isinstance(given, int) else given
-
-
 class _Declarer:
     _CLASSES = (
         (ua.ObjectAttributes, ua.NodeClass.Object),
@@ -141,7 +137,7 @@ class _Declarer:
         attributes.DisplayName = ua.LocalizedText(name.Name)
         its_class = dict(self._CLASSES)[type(attributes)]
         item = ua.AddNodesItem(
-            _id(parent), _id(reference), id, name, its_class, attributes, _id(definition)
+            as_id(parent), as_id(reference), id, name, its_class, attributes, as_id(definition)
         )
         self._service.add_nodes([item])[0].StatusCode.check()
 
@@ -163,7 +159,7 @@ class _Declarer:
         is_array = bool(value and value.is_array)
         attributes = ua.VariableAttributes(
             Value=value or ua.Variant(),
-            DataType=_id(data_type),
+            DataType=as_id(data_type),
             ValueRank=1 if is_array else -1,
             ArrayDimensions=[0] if is_array else None,
             AccessLevel=_READ,
@@ -174,5 +170,7 @@ class _Declarer:
         else:
             self.add(parent, Ids.HasComponent, id, name, attributes, Ids.BaseDataVariableType)
         if rule:
-            item = ua.AddReferencesItem(id, _id(Ids.HasModellingRule), True, TargetNodeId=_id(rule))
+            item = ua.AddReferencesItem(
+                id, as_id(Ids.HasModellingRule), True, TargetNodeId=as_id(rule)
+            )
             self._service.add_references([item])[0].check()

@@ -76,11 +76,11 @@ _METHODS: dict[str, tuple[str, *tuple[Argument, ...]]] = {
         _seconds("Duration", "Seconds."),
     ),
     "play_entry": (
-        "Play one entry of a scenario's timeline now, with any option of a fault.",
+        "Run one entry of a scenario's timeline now, with any option of a fault.",
         Argument("Entry", Type.String, "Such as 'inject: broken_bar, severity: 2, for: 4 s'."),
     ),
     "start_scenario": (
-        "End this run, and play a built-in scenario on the machine.",
+        "End this run, and run a built-in scenario on the machine.",
         Argument("Name", Type.String, "One of Control.Scenarios."),
     ),
     "stop_scenario": ("End this run, and go on with a fresh, healthy machine.",),

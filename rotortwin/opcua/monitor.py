@@ -5,8 +5,6 @@ from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any, get_args
 
-from asyncua import ua
-
 from rotortwin.errors import InputError
 from rotortwin.files.units import SHARE
 from rotortwin.hil.monitor_status import COMMISSIONING_SECONDS, Activity, MonitorStatus
@@ -16,19 +14,17 @@ from rotortwin.opcua.commands import NotNow
 from rotortwin.opcua.control import CONTROL
 from rotortwin.opcua.events import INFO, WARNING
 from rotortwin.opcua.machine_nodes import MACHINE, channel_nodes, health_nodes, health_of
-from rotortwin.opcua.model import SERVER, Caller
+from rotortwin.opcua.model import Caller
 from rotortwin.opcua.nodes import (
     Argument,
     Folder,
-    Link,
     Method,
     Node,
     Type,
     Variable,
     analog,
-    node_id,
 )
-from rotortwin.opcua.publisher import Notice, announce
+from rotortwin.opcua.publisher import Notice, announce, root_folder
 from rotortwin.opcua.view import NO_VALUE, STALE, Reading, View
 from rotortwin.scoring.labels import NO_ANSWER, UNKNOWN, is_alarm
 from rotortwin.system.text import printable
@@ -51,7 +47,7 @@ def _status(read: Callable[[MonitorStatus], Any]) -> Reading:
 
 
 def _said(read: Callable[[Any], Any]) -> Reading:
-    """With no verdict on the present, the last must not seem to stand."""
+    """While no verdict is current, the last one must not be shown as if it were."""
 
     def reading(view: View) -> Any:
         if (verdict := view.run.verdict) in (None, NO_ANSWER) or view.stale:
@@ -75,12 +71,8 @@ class MonitorNodes(Part):
         self._commission = commission
 
     def nodes(self, machine: MachineInfo | None) -> Iterator[Node]:
-        generates = ua.NodeId(ua.ObjectIds.GeneratesEvent)
-        links = (
-            Link(ua.NodeId(ua.ObjectIds.HasNotifier), SERVER, forward=False),
-            *(Link(generates, node_id(f"{name}EventType")) for name in ("Verdict", "Bench")),
-        )
-        yield Folder("", "A real machine, and its detector.", notifies=True, links=links)
+        events = "VerdictEventType", "BenchEventType"
+        yield root_folder("A real machine, and its detector.", events)
         yield Folder(MACHINE, "The machine, as the board measures it.")
         yield from health_nodes("from the verdict", _health)
         yield from channel_nodes(machine) if machine else ()

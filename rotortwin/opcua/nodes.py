@@ -57,6 +57,11 @@ def node_id(identifier: str) -> ua.NodeId:
     return ua.NodeId(identifier, NAMESPACE_INDEX)
 
 
+def as_id(given: int | ua.NodeId) -> ua.NodeId:
+    """A number is that of a standard node."""
+    return ua.NodeId(given) if isinstance(given, int) else given
+
+
 def camel_case(name: str) -> str:
     return "".join(word.capitalize() for word in re.findall(r"[^\W_]+", name))
 
@@ -81,7 +86,7 @@ class _Node:
     """From the parent, if it is not HasComponent or HasProperty."""
     links: tuple[Link, ...] = ()
     public: bool = False
-    """It tells nothing of the truth, so it is not sealed with its machine."""
+    """It tells nothing of the truth, so anybody may read it, even on a hidden machine."""
     hidden: bool = False
     """It is left out of the address space, as a condition and its methods may be."""
 

@@ -37,7 +37,7 @@ class ServedMachine:
     """Those that the operator may start."""
     operator: Operator | None = None
     detector: Part | None = None
-    """The nodes of a client that is its board. They seal the machine."""
+    """The nodes of a client that is its board. They hide the machine from all but the operator."""
     monitor: Part | None = None
     """The nodes of a real machine, in place of those of a twin and its runs."""
 
@@ -96,9 +96,9 @@ class Plant:
 
     def may_read(self, node: ua.NodeId, role: Role) -> bool:
         branch, path = self._locate(node)
-        if role == "operator" or not (branch and branch.sealed):
+        if role == "operator" or not (branch and branch.operator_only):
             return True
-        # What has gone or is yet to come is sealed too: a watcher would see it come back.
+        # What has gone or is yet to come is withheld too: a watcher would see it come back.
         found = branch.nodes.get(path)
         return isinstance(found, Folder) or bool(found and found.public)
 

@@ -1,7 +1,7 @@
 """Shows a machine's runs: its tree of values, and an event for each thing that happens."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from asyncua import ua
@@ -28,6 +28,16 @@ class Notice(NamedTuple):
     severity: int
 
 
+def root_folder(meaning: str, event_types: Iterable[str]) -> Folder:
+    """Return a machine's own node, which is the notifier of its events."""
+    generates = ua.NodeId(ua.ObjectIds.GeneratesEvent)
+    links = (
+        Link(ua.NodeId(ua.ObjectIds.HasNotifier), SERVER, forward=False),
+        *(Link(generates, node_id(name)) for name in event_types),
+    )
+    return Folder("", meaning, notifies=True, links=links)
+
+
 def announce(branch: Branch, notice: Notice, cause: Event | None = None) -> None:
     latest = cause or branch.view.run.snapshot
     source, when = branch.id(notice.source), stamp(cause.wall_time if cause else None)
@@ -44,13 +54,8 @@ class Publisher(Part):
         self._quiet_until = 0.0
 
     def nodes(self, machine: MachineInfo | None) -> list[Node]:
-        generates = ua.NodeId(ua.ObjectIds.GeneratesEvent)
-        links = (
-            Link(ua.NodeId(ua.ObjectIds.HasNotifier), SERVER, forward=False),
-            *(Link(generates, node_id(name)) for name in EVENT_TYPES),
-        )
         meaning = "A simulated machine, the board that watches it, and the board's score."
-        return [Folder("", meaning, notifies=True, links=links), *tree(machine)]
+        return [root_folder(meaning, EVENT_TYPES), *tree(machine)]
 
     def take(self, update: Update | None, before: View) -> None:
         branch = self.branch

@@ -5,7 +5,7 @@ from typing import Any
 
 from asyncua import Server, ua
 
-from rotortwin.opcua.nodes import NAMESPACE_INDEX, Folder, Link, Method, Node, Variable
+from rotortwin.opcua.nodes import NAMESPACE_INDEX, Folder, Link, Method, Node, Variable, as_id
 
 Ids = ua.ObjectIds
 Locate = Callable[[str], ua.NodeId]
@@ -42,14 +42,14 @@ class AddressSpace:
         }
         item = ua.AddNodesItem(*_place(node, locate), id, name)
         if isinstance(node, Folder):
-            item.NodeClass, item.TypeDefinition = ua.NodeClass.Object, _id(node.definition)
+            item.NodeClass, item.TypeDefinition = ua.NodeClass.Object, as_id(node.definition)
             notifier = _NOTIFIES if node.notifies else 0
             item.NodeAttributes = ua.ObjectAttributes(**texts, EventNotifier=notifier)
         elif isinstance(node, Method):
             item.NodeClass = ua.NodeClass.Method
             item.NodeAttributes = ua.MethodAttributes(**texts, Executable=True, UserExecutable=True)
         else:
-            item.NodeClass, item.TypeDefinition = ua.NodeClass.Variable, _id(node.definition)
+            item.NodeClass, item.TypeDefinition = ua.NodeClass.Variable, as_id(node.definition)
             item.NodeAttributes = _variable_attributes(node, texts)
         self._service.add_nodes([item])[0].StatusCode.check()
         if isinstance(node, Variable):
@@ -84,10 +84,6 @@ class AddressSpace:
                 attributes[key] = self._shared.setdefault((key, repr(held.value.Value.Value)), held)
 
 
-def _id(given: int | ua.NodeId) -> ua.NodeId:
-    return ua.NodeId(given) if isinstance(given, int) else given
-
-
 def _target(link: Link, locate: Locate) -> ua.NodeId:
     return locate(link.target) if isinstance(link.target, str) else link.target
 
@@ -105,7 +101,7 @@ def _variable_attributes(variable: Variable, texts: dict[str, Any]) -> ua.Variab
     access = _READ | (_HISTORY if variable.history else 0) | (_WRITE if variable.write else 0)
     return ua.VariableAttributes(
         **texts,
-        DataType=_id(variable.data_type or variable.type.value),
+        DataType=as_id(variable.data_type or variable.type.value),
         ValueRank=_ONE_DIMENSION if variable.array else _SCALAR,
         ArrayDimensions=[0] if variable.array else None,
         AccessLevel=access,

@@ -60,7 +60,7 @@ class Value:
         """A number's history has one entry a second, so it waits for a slow moment."""
         self._moment, variable = moment, self.variable
         is_kept = variable.history and (is_slow or variable.type != Type.Double)
-        # A late reading's timestamp would tell a sealed machine's client of the run's moments.
+        # A late reading's timestamp would tell a hidden machine's client of the run's moments.
         if self.watchers or is_kept or variable.public:
             self.read()
 

@@ -106,8 +106,8 @@ async def plant_of(machines, pki):
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def _plant(tmp_path_factory):
-    sealed = ServedMachine("Sealed", machine_info(), detector=Part())
-    machines = [ServedMachine("Twin", machine_info()), sealed]
+    hidden = ServedMachine("Hidden", machine_info(), detector=Part())
+    machines = [ServedMachine("Twin", machine_info()), hidden]
     async with plant_of(machines, tmp_path_factory.mktemp("pki")) as running:
         yield running
 
@@ -306,16 +306,16 @@ async def refreshed(viewer, notifier=Ids.Server):
     return [event.Label for event in heard.events[1:-1]]
 
 
-@pytest.mark.parametrize("bench", ["Sealed"], indirect=True)
-async def test_a_sealed_machines_alarms_are_the_operators_alone(bench):
+@pytest.mark.parametrize("bench", ["Hidden"], indirect=True)
+async def test_a_hidden_machines_alarms_are_the_operators_alone(bench):
     bench.truth("broken_bar")
-    for notifier in (Ids.Server, ua.NodeId(1001, 4), node_id("Sealed")):
+    for notifier in (Ids.Server, ua.NodeId(1001, 4), node_id("Hidden")):
         assert await refreshed(bench.operator, notifier) == ["broken_bar"]
     assert await refreshed(bench.operator, node_id("Twin")) == []
     async with client(bench.url) as anonymous:
         assert await refreshed(anonymous) == []
         for name in ("ActiveState.Id", "Message", "Time", "EventId"):
-            assert await status(anonymous, f"Sealed.Alarms.{BAR}.{name}") == "BadUserAccessDenied"
+            assert await status(anonymous, f"Hidden.Alarms.{BAR}.{name}") == "BadUserAccessDenied"
 
 
 async def test_a_subscriber_of_a_state_hears_it_change(bench):

@@ -55,8 +55,8 @@ class Browser:
 async def browser():
     listener = socket.create_server(("127.0.0.1", 0))
     url = f"opc.tcp://127.0.0.1:{listener.getsockname()[1]}"
-    sealed = ServedMachine("Sealed", machine_info("amb-compressor"), detector=Part())
-    machines = [ServedMachine("Twin", machine_info()), sealed]
+    hidden = ServedMachine("Hidden", machine_info("amb-compressor"), detector=Part())
+    machines = [ServedMachine("Twin", machine_info()), hidden]
     async with serving(listener, url, Profile(), machines) as plant, client(url) as anonymous:
         yield Browser(plant, anonymous, await anonymous.get_namespace_array())
 
@@ -165,7 +165,7 @@ async def check_child(browser, child, expected):
 @needs_node
 async def test_every_machine_is_found_and_identified_as_machinery_says(browser):
     machines = await browser.children(browser.node(MACHINERY, 1001))
-    assert [name for _, name in machines] == ["Twin", "Sealed"]
+    assert [name for _, name in machines] == ["Twin", "Hidden"]
     for machine in machines.values():
         served = browser.client.get_node(machine.NodeId)
         assert ((UA, Ids.Organizes), False, (MACHINERY, 1001)) in await browser.references(served)
@@ -185,7 +185,7 @@ async def test_the_health_is_that_of_dis_interface(browser):
     value = await browser.client.get_node(health.NodeId).read_value()
     assert published()[DI, 6450].value[value] == "OFF_SPEC"
     assert await node(browser.client, "Twin.Machine.DeviceHealth").read_value() == value
-    assert await status(browser.client, "Sealed.DeviceHealth") == "BadUserAccessDenied"
+    assert await status(browser.client, "Hidden.DeviceHealth") == "BadUserAccessDenied"
 
 
 @needs_node
@@ -200,7 +200,7 @@ async def test_a_condition_has_what_its_type_demands(browser, folder, name):
 async def test_each_machine_has_its_own_identity_whatever_the_seed(browser):
     paths = [
         f"{machine}.{IDENTIFICATION}.{name}"
-        for machine in ("Twin", "Sealed")
+        for machine in ("Twin", "Hidden")
         for name in ("SerialNumber", "ProductInstanceUri")
     ]
     nodes = [node(browser.client, path) for path in paths]

@@ -330,7 +330,7 @@ async def test_an_argument_to_a_method_that_takes_none_is_one_too_many(server):
 
 
 async def test_a_busy_host_gives_one_slight_event_and_hides_no_fault(server, viewer):
-    """Nor does a restless board."""
+    """Nor does a board whose verdict flickers."""
     start = datetime.now(UTC)
     await server.take(Event(1.0, "truth", "broken_bar"))
     for n in range(EVENTS_KEPT + 1):

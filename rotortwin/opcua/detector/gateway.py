@@ -119,12 +119,12 @@ class Gateway(Part):
                     await self._beat(writer)
                 elif data:
                     async with self._one_run_at_a_time:
-                        await self._play(reader, writer, data)
+                        await self._relay_run(reader, writer, data)
         finally:
             self._connections.discard(writer)
             writer.close()
 
-    async def _play(
+    async def _relay_run(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, data: bytes
     ) -> None:
         def send(message: Message) -> None:

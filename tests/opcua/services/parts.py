@@ -45,7 +45,7 @@ class Probe(Part):
         yield Variable("Probe.Plain", "It has no range.", Type.Double, always(0.0), **told)
         yield Variable("Probe.Text", "A text.", Type.String, always(""), history=True, **told)
         yield Variable("Probe.Array", "Numbers.", Type.Double, always([]), array=True, **told)
-        yield Variable("Probe.Secret", "Sealed.", Type.Double, always(0.0), "told", history=True)
+        yield Variable("Probe.Secret", "Hidden.", Type.Double, always(0.0), "told", history=True)
         yield Variable("Probe.Setpoint", "Slow.", Type.Double, always(0.0), write=self._write)
         outputs, roles = (Argument("Role", Type.String, "The caller's."),), ("detector", "operator")
         yield from Method("Probe.Who", "Tell.", (), self._who, outputs, roles, public=True).nodes()

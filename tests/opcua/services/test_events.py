@@ -200,11 +200,11 @@ async def test_lost_events_are_marked_by_one_that_no_filter_stops(
         assert messages(heard) == list(kept)
 
 
-@pytest.mark.parametrize(("user", "seen"), [(None, ["high"]), ("operator", ["high", "sealed"])])
+@pytest.mark.parametrize(("user", "seen"), [(None, ["high"]), ("operator", ["high", "hidden"])])
 async def test_a_refresh_sends_the_retained_conditions_between_two_marks(
     lab, connect, monkeypatch, user, seen
 ):
-    retained = [event("low"), event("high", 900), event("sealed", 900, operator_only=True)]
+    retained = [event("low"), event("high", 900), event("hidden", 900, operator_only=True)]
     monkeypatch.setattr(lab.plant, "retained", lambda: iter(retained))
     raw, refresh = await connect(user), Ids.ConditionType_ConditionRefresh
     on_data = await raw.monitor(NUMBER, ua.MonitoringMode.Disabled)

@@ -30,7 +30,7 @@ def setting(value):
 
 
 @pytest.mark.parametrize("user", [None, "detector"])
-async def test_a_sealed_value_tells_nothing_not_even_when_it_changes(lab, connect, user):
+async def test_a_hidden_value_tells_nothing_not_even_when_it_changes(lab, connect, user):
     raw, operator = await connect(user), await connect("operator")
     await operator.monitor(SECRET)
     stamped = ua.DataChangeFilter(ua.DataChangeTrigger.StatusValueTimestamp)
