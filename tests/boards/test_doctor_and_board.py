@@ -82,7 +82,7 @@ def test_a_board_that_reports_on_change_must_be_understood_and_not_reset(
     sketch = Sketch(say=lambda _: sketch.write(words))
     with listening(sketch) as url:
         done = doctor(board_file(tmp_path, url, **ON_CHANGE | changes))
-    assert (finding in done.output, done.exit_code) == (True, "sound" not in finding), done.output
+    assert (finding in done.output, done.exit_code) == (True, "healthy" not in finding), done.output
 
 
 @pytest.mark.parametrize(
