@@ -1,7 +1,7 @@
 """A detector that passes in the lab and fails in the plant.
 
 A short adds a negative-sequence current, and so does the supply's unbalance.
-docs/reference/datasheet.md shows what the bench makes of it.
+docs/evidence/campaigns.md shows what the bench makes of it.
 """
 
 import numpy as np

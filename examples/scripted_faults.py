@@ -18,7 +18,7 @@ def one_fault_after_another(rig: Rig):
         yield rig.wait("1..4 s")
         label = rig.inject(fault, severity)
         said = yield rig.verdict(label, timeout="1 s")
-        assert said, f"the board did not name {label}"
+        assert said, f"the board did not identify {label}"
         yield rig.wait("1..2 s")
         rig.clear()
         yield rig.verdict("healthy", timeout="1 s")

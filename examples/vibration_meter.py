@@ -1,4 +1,4 @@
-"""A board that names a motor's mechanical faults by what has grown since the commissioning.
+"""A board that identifies a motor's mechanical faults by what has grown since the commissioning.
 
 rotortwin run vibration-tour --board python:examples/vibration_meter.py::Meter
 """

@@ -4,4 +4,4 @@ duration: 45 s
 timeline:
   - {at: 0 s, running: 0}
   - {at: 1 s, running: 1}
-  - {at: 5..10 s, inject: locked_rotor, trip_within: 30 s}  # the cold motor bears 45 s
+  - {at: 5..10 s, inject: locked_rotor, trip_within: 30 s}  # the cold motor tolerates 45 s

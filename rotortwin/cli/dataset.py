@@ -30,7 +30,7 @@ def dataset(
             "--out",
             "-o",
             metavar="DIR",
-            help="One begun there goes on.",
+            help="An unfinished data set there is continued.",
             show_default="CAMPAIGN-data",
         ),
     ] = None,
@@ -47,7 +47,7 @@ def dataset(
     bits: Annotated[int | None, typer.Option(min=2, max=16, show_default="16")] = None,
     kinds: Annotated[
         list[FormatName] | None,
-        typer.Option("--format", help="It may be repeated.", show_default="numpy"),
+        typer.Option("--format", help="The file format. Repeatable.", show_default="numpy"),
     ] = None,
     split: Annotated[
         str, typer.Option(help="Percent of the runs to train, validate and test on.")
@@ -147,8 +147,8 @@ def _show(manifest: dict[str, Any]) -> None:
         for label in manifest["labels"]
     ]
     rows += [
-        (f"({key})", *(f"{s[key]:,}" for s in splits.values()))
-        for key in ("references", "specimens")
+        (title, *(f"{s[key]:,}" for s in splits.values()))
+        for title, key in (("(references)", "references"), ("(runs)", "specimens"))
     ]
     print_table(("windows", *splits), rows)
     present = [x for x in manifest["labels"] if any(s["windows"][x] for s in splits.values())]

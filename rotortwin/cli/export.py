@@ -37,12 +37,12 @@ def export(
     ] = None,
     chip: Annotated[
         str | None,
-        typer.Option(help="Of an ESP32: esp32, esp32s3 or esp32c3.", show_default="esp32"),
+        typer.Option(help="For an ESP32: esp32, esp32s3 or esp32c3.", show_default="esp32"),
     ] = None,
     line: Annotated[
         str | None,
         typer.Option(
-            help="Of an ESP32: uart, through the board's bridge, or usb, the chip's own.",
+            help="For an ESP32: uart, through the board's bridge, or usb, the chip's own.",
             show_default="usb, if the chip has it",
         ),
     ] = None,
@@ -50,20 +50,20 @@ def export(
         Path | None,
         typer.Option("--output", "-o", help="The project's folder.", show_default="MODEL-TARGET"),
     ] = None,
-    baud: Annotated[int, typer.Option(min=1, help="Of an ESP32 or a C2000.")] = 921_600,
+    baud: Annotated[int, typer.Option(min=1, help="For an ESP32 or a C2000.")] = 921_600,
     detector: Annotated[
         str | None,
         typer.Option(
-            help="Of the sampler: the model, FILE.py::NAME or board file "
+            help="For the sampler: the model, FILE.py::NAME or board file "
             "whose channels and rate it takes.",
             show_default=_SAMPLED_FOR,
         ),
     ] = None,
     channels: Annotated[
-        str | None, typer.Option(help="Of the sampler, such as 'ia,ib'.", show_default=False)
+        str | None, typer.Option(help="For the sampler, such as 'ia,ib'.", show_default=False)
     ] = None,
     rate: Annotated[
-        str | None, typer.Option(help="Of the sampler, such as '2 kHz'.", show_default=False)
+        str | None, typer.Option(help="For the sampler, such as '2 kHz'.", show_default=False)
     ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Replace the files of an earlier export.")

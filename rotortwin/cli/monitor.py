@@ -21,7 +21,7 @@ from rotortwin.cli.terminal import say, stop_on_signal
 
 Folder = Annotated[
     Path,
-    typer.Argument(metavar="FOLDER", help="This machine's own: its reference, log and alarms."),
+    typer.Argument(metavar="FOLDER", help="A folder for this machine's reference, log and alarms."),
 ]
 _MARGINS = (0.0, 60.0)
 
@@ -44,9 +44,11 @@ def monitor(
         str | None,
         typer.Option(metavar="DURATION", help="Take the folder's first reference at once."),
     ] = None,
-    settle: Annotated[str, typer.Option(help="Not judged after a start or a gap.")] = "1 s",
-    before: Annotated[str, typer.Option(help="Saved before each alarm.")] = "5 s",
-    after: Annotated[str, typer.Option(help="Saved after each alarm's start.")] = "5 s",
+    settle: Annotated[
+        str, typer.Option(help="The time not judged after a start or a gap.")
+    ] = "1 s",
+    before: Annotated[str, typer.Option(help="The time saved before an alarm.")] = "5 s",
+    after: Annotated[str, typer.Option(help="The time saved after an alarm begins.")] = "5 s",
     baud: Baud = None,
     timeout: Annotated[
         float, typer.Option(min=0.5, help="Seconds of silence after which the port is reopened.")
@@ -89,7 +91,9 @@ def monitor(
 
 def commission(
     folder: Folder,
-    duration: Annotated[str, typer.Option(help="Run through the usual loads in it.")] = "10 s",
+    duration: Annotated[
+        str, typer.Option(help="Run the machine through its usual loads in this time.")
+    ] = "10 s",
 ) -> None:
     """Have a running monitor take a healthy reference."""
     from rotortwin.monitor import commissioning

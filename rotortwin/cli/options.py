@@ -10,6 +10,7 @@ from rotortwin.errors import InputError
 
 if TYPE_CHECKING:
     from rotortwin.twin.induction import InductionMotor
+    from rotortwin.twin.machine import Machine
 
 
 class ClockName(StrEnum):
@@ -24,7 +25,8 @@ Seed = Annotated[
 Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
 Baud = Annotated[int | None, typer.Option(min=1, help="Default: the board file's, or else 921600.")]
 Workers = Annotated[
-    int | None, typer.Option(min=1, help="Simulating processes.", show_default="one per core")
+    int | None,
+    typer.Option(min=1, help="The number of processes that simulate.", show_default="one per core"),
 ]
 
 
@@ -40,7 +42,7 @@ Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Simulate on this Dask scheduler.", callback=_connect),
 ]
-"""The command's work goes to the cluster for as long as it runs, without its doing anything."""
+"""Its callback sends the command's work to the cluster, so the command need not read it."""
 
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML here too.")]
 
@@ -54,7 +56,7 @@ def clear_junit(path: Path | None) -> None:
 
 
 Host = Annotated[
-    str, typer.Option(metavar="ADDRESS", help="Where the services listen. 0.0.0.0 is everywhere.")
+    str, typer.Option(metavar="ADDRESS", help="The address to listen on. 0.0.0.0 means all.")
 ]
 OpcuaPort = Annotated[
     int, typer.Option(min=0, max=65535, metavar="PORT", help="For OPC UA. 0 picks a free one.")
@@ -73,7 +75,7 @@ Secure = Annotated[
 ]
 Pki = Annotated[
     Path | None,
-    typer.Option(metavar="DIR", help="The certificates. Default: among the user's own data."),
+    typer.Option(metavar="DIR", help="The folder of certificates. Default: in your data folder."),
 ]
 CertificateNames = Annotated[
     list[str] | None,
@@ -88,9 +90,6 @@ DetectorPasswordFile = Annotated[
     typer.Option(metavar="FILE", help="For --board opcua. Or set ROTORTWIN_DETECTOR_PASSWORD."),
 ]
 
-
-if TYPE_CHECKING:
-    from rotortwin.twin.machine import Machine
 
 Kind = TypeVar("Kind", bound="Machine")
 
@@ -150,5 +149,5 @@ TrainingSite = Annotated[
 ]
 ScenarioSite = Annotated[
     SiteName | None,
-    typer.Option(help="Play it at this site.", show_default="the scenario's, or plant"),
+    typer.Option(help="Run it at this site.", show_default="the scenario's, or plant"),
 ]

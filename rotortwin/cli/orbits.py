@@ -21,7 +21,7 @@ def orbits(
     severity: Annotated[str | None, typer.Option(help="Such as '-20 %' or '3 um'.")] = None,
     machine: AmbName = "amb-compressor",
     speed: Annotated[str | None, typer.Option(help="Such as '7000 rpm'.")] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Draws the tolerances and the noise.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The seed of the tolerances and the noise.")] = 0,
     model: Annotated[
         str, typer.Option(help="The amb-cnn model whose input image is drawn.")
     ] = "amb-cnn",
@@ -58,7 +58,7 @@ def orbits(
     seen = seen_images(cnn, bearing, settings, {"healthy": [], state: faults}, seed)
     notes = [] if seen[0].verdict else ["For its verdicts: pip install 'rotortwin[train]'."]
     if faults and faults[0].label not in cnn.spec.labels:
-        notes.append(f"It has no label for {faults[0].kind}, so it cannot name this fault.")
+        notes.append(f"It has no label for {faults[0].kind}, so it cannot identify this fault.")
     if (scope := scope_of(cnn)) and (departure := scope.departure(bearing)):
         notes.append(f"Its training was on {departure}. Train one for it, and give --model.")
     elif settings["speed"] != bearing.design.speed:

@@ -20,7 +20,7 @@ def planes(
             show_default="the built-in one that the model was trained on",
         ),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**31, help="Draws the tolerances.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=2**31, help="The seed of the tolerances.")] = 0,
     output: Annotated[Path, typer.Option("--output", "-o")] = Path("planes.html"),
     force: Force = False,
 ) -> None:

@@ -28,7 +28,7 @@ Recordings = Annotated[
     ),
 ]
 RecordingRate = Annotated[
-    str | None, typer.Option(help="Of CSV files with no time column, such as '1 kHz'.")
+    str | None, typer.Option(help="For CSV files with no time column, such as '1 kHz'.")
 ]
 Channels = Annotated[
     str | None,
@@ -40,7 +40,9 @@ Labels = Annotated[
 ]
 Epochs = Annotated[int, typer.Option(min=1, help="Passes over the training data.")]
 _Output = Annotated[Path, typer.Option("--output", "-o", help="The card is written beside it.")]
-_Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed, the same model.")]
+_Seed = Annotated[
+    int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same model.")
+]
 
 
 @dataclass(frozen=True)

@@ -44,8 +44,12 @@ def spectral(
     band: Annotated[
         str, typer.Option(help="The top of the spectrum on a 50 Hz supply: 250 to 2000 Hz.")
     ] = "1000 Hz",
-    networks: Annotated[int, typer.Option(min=1, help="In the ensemble.")] = 10,
-    epochs: Annotated[int, typer.Option(min=1, help="At most: a network stops by itself.")] = 250,
+    networks: Annotated[
+        int, typer.Option(min=1, help="The number of networks in the ensemble.")
+    ] = 10,
+    epochs: Annotated[
+        int, typer.Option(min=1, help="The most passes. Training may stop earlier.")
+    ] = 250,
     site: TrainingSite = None,
     supply: Annotated[
         str | None,

@@ -40,10 +40,11 @@ def stator(
         typer.Option(help="A built-in induction motor or a file.", show_default="varied motors"),
     ] = None,
     connection: Annotated[
-        StarOrDelta | None, typer.Option(help="Of the varied motors.", show_default="both")
+        StarOrDelta | None,
+        typer.Option(help="The connection of the varied motors.", show_default="both"),
     ] = None,
     load: Annotated[
-        str, typer.Option(help="During commissioning. The severity is measured against it.")
+        str, typer.Option(help="The load at commissioning. The severity is measured against it.")
     ] = "100 %",
     severity: Annotated[
         list[str] | None,

@@ -27,7 +27,7 @@ static BaseType_t xQueueSendFromISR(QueueHandle_t queue, const void *item, BaseT
     return pdTRUE;
 }
 
-/* A host that was busy for long is not paid back in a rush. */
+/* A host that was busy for long does not catch up in a burst. */
 static void keep_pace(void)
 {
     static double lead_us;
