@@ -54,6 +54,7 @@ def test_a_run_still_says_what_was_tested():
     page = report_html(api.rescore(RUN), RUN)
     for part in ("A decoy, a trip with a reclose", "induction-1.1kw", "60 %, 80 % from 1 s"):
         assert part in page
+    assert "A decoy is a fault that" in page and "is a nuisance trip" in page
     assert "2027-01-03" in page and 'id="timeline-plot"' in page
 
 

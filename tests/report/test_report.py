@@ -82,6 +82,7 @@ def test_the_page_says_why_a_board_failed_and_draws_its_mistakes(browser, run):
     # With line a open, the current's vector has no part along a.
     assert np.abs(column(browser, "model('orbit0 fault')", "x")).max() < 0.1
     assert np.abs(column(browser, "model('orbit0 healthy')", "x")).max() > 2
+    assert np.mean(column(browser, "model('line healthy')", "x")) == approx(50, abs=1)
     browser.evaluate("document.querySelector('#episodes tbody tr:last-child button').click()")
     assert browser.text("#fault-key").startswith("overload, ")
     assert column(browser, "model('chosen')", "x") == [5.5, 7]

@@ -82,6 +82,7 @@ def test_a_bearings_orbits_share_a_scale_and_show_the_clearance(browser, tmp_pat
         assert radii("clearance clearance") == approx(300)  # the machine's file gives 0.3 mm
         assert (np.nanmax(radii("clearance fault")) > 200) == is_down
     assert radii("orbit1 clearance") == approx(300)
+    assert radii("clearance dots").max() > 250  # the fallen rotor hardly moves
     browser.print_whole()
 
 

@@ -143,6 +143,10 @@ function portraitChart(name, colours, side) {
   if (isOrbit) line("clearance", { color: colours.wrong, line_dash: "dashed" });
   line("healthy", { color: colours.healthy, alpha: 0.85 });
   line("fault", { color: colours.fault, alpha: 0.85, line_width: 1.2 });
+  if (isOrbit) {
+    const source = table({ x: [], y: [] }, `${name} dots`);
+    plot.scatter(field("x"), field("y"), { source, color: colours.fault, size: 7 });
+  }
   for (const axis of isOrbit ? plot.axes : []) axis.ticker.desired_num_ticks = 4;
   return plot;
 }

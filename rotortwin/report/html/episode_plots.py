@@ -146,7 +146,9 @@ class EpisodePlots:
             for key, spectrum in spectra.items()
         }
         lines = {key: line[: int(_TOP_FREQUENCY / spacing) + 1] for key, line in whole.items()}
-        peak, reach = int(np.argmax(lines["fault"])), max(round(_SIDEBANDS / spacing), 8)
+        # Of either, since a fault may take the strongest line away.
+        peak = int(np.max(list(lines.values()), axis=0).argmax())
+        reach = max(round(_SIDEBANDS / spacing), 8)
         return {
             "channel": printable(self._channels[column].name),
             "unit": plain(unit),

@@ -51,11 +51,15 @@ function circle(radius) {
 }
 
 function drawOrbits(name, orbits, { title, axes, centre }, edge) {
-  for (const key of ["healthy", "fault"]) {
-    const path = (orbit) =>
-      (orbit[key] ?? [[], []]).map((steps, axis) => steps.map((n) => orbit.centre[axis] + n * orbit.step));
-    model(`${name} ${key}`).data = withGaps(orbits.map(path));
-  }
+  const paths = (key) =>
+    orbits.map((orbit) =>
+      (orbit[key] ?? [[], []]).map((steps, axis) => steps.map((n) => orbit.centre[axis] + n * orbit.step)),
+    );
+  for (const key of ["healthy", "fault"]) model(`${name} ${key}`).data = withGaps(paths(key));
+  // A rotor that lies in its backup bearing hardly moves, so its line would be too short to see.
+  const isSmall = (path) => path.every((values) => Math.max(...values) - Math.min(...values) < edge / 12);
+  const small = paths("fault").filter(isSmall);
+  model(`${name} dots`).data = { x: small.map(([x]) => x[0]), y: small.map(([, y]) => y[0]) };
   const radii = new Set(orbits.map((orbit) => orbit.clearance).filter(Boolean));
   model(`${name} clearance`).data = withGaps([...radii].map(circle));
   label(name, title, ...axes);
