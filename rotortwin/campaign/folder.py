@@ -144,7 +144,8 @@ def compare_folders(old: Path, new: Path) -> Comparison:
     only_curves = curves.rows and not old_runs.keys() & new_runs.keys()
     differences = [] if only_curves else compare(old_runs, new_runs)
     left_out = unpaired(old_runs, new_runs) + curves.left_out
-    left_out += ["resets, which release 0.1.0 did not count"] * (not are_alike)
+    if not are_alike:
+        left_out.append("resets, which release 0.1.0 did not count")
     misconduct = new_misconduct(*sides)
     return Comparison(summaries, differences, misconduct, left_out, not are_alike, curves)
 

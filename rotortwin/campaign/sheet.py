@@ -194,6 +194,9 @@ def trust(summary: Json) -> Iterator[str]:
     sources = " and ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     bounds = " Bounds are at 95 % confidence." if simulated or recordings else ""
     yield f"The figures come from {sources}.{bounds}"
+    healthy = summary["healthy"]
+    if healthy and healthy["false_alarms"] > healthy["runs_with_false_alarms"]:
+        yield "Some runs had several false alarms, so the bound of their rate may be too low."
     if simulated or points:
         yield "The machine is a model, and a real machine may differ from it."
     yield from _limits_of_the_bench(summary)

@@ -211,10 +211,21 @@ def _recorded(results: Sequence[TrialResult]) -> Json:
 
 def _not_reached(answers: Sequence[StudyResult]) -> list[str]:
     groups: dict[str, list[str]] = {}
+    minutes, unexplained = 0.0, 0
     for answer in (each for each in answers if each.is_cut_short):
-        what, of = _unfinished(answer)
-        groups.setdefault(what, []).append(of)
-    return [f"{what} {', '.join(dict.fromkeys(names))}" for what, names in groups.items()]
+        if isinstance(study := answer.study, Soak):
+            minutes += (study.runs - len(answer.results)) * study.seconds / 60
+            if study.explained:
+                unexplained += sum(run.false_alarms for run in answer.results) - len(answer.causes)
+        else:
+            what, of = _unfinished(answer)
+            groups.setdefault(what, []).append(of)
+    parts = [f"{what} {', '.join(dict.fromkeys(names))}" for what, names in groups.items()]
+    if minutes:
+        parts.append(f"the last {minutes:.0f} min of healthy time")
+    if unexplained > 0:
+        parts.append(f"the causes of {unexplained} of the false alarms")
+    return parts
 
 
 def _unfinished(answer: StudyResult) -> tuple[str, str]:
@@ -228,13 +239,8 @@ def _unfinished(answer: StudyResult) -> tuple[str, str]:
         return "all the runs of", study.subject.kind
     if isinstance(study, Recorded):
         return "all the", "recordings"
-    if isinstance(study, TripCurve):
-        return "the whole trip curve of", study.machine_name
-    minutes = (study.runs - len(answer.results)) * study.seconds / 60
-    unexplained = sum(result.false_alarms for result in answer.results) - len(answer.causes)
-    parts = [f"{minutes:.0f} min of healthy time"] * bool(minutes)
-    parts += [f"the causes of {unexplained} false alarms"] * (study.explained and unexplained > 0)
-    return "the last", " and ".join(parts)
+    assert isinstance(study, TripCurve)
+    return "the whole trip curve of", study.machine_name
 
 
 def _false_alarms(results: Sequence[TrialResult]) -> Json:

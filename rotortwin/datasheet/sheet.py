@@ -76,7 +76,7 @@ def false_alarms(figures: Json) -> Iterator[str]:
     )
     yield f"The longest run had {healthy['longest_run_s']:.0f} s of healthy time."
     if count := figures["false_alarms_before_faults"]:
-        yield f"{count} more came in the seconds before a fault."
+        yield f"False alarms in the healthy time before a fault: {count} more."
 
 
 def cause_table(figures: Json) -> TextTable:

@@ -73,7 +73,7 @@ def test_it_tests_the_boards_own_labels_and_says_what_the_budget_did_not_reach(s
         "open_phase",
     ]
     assert figures["labels_left_out"] == ["rust"] and len(figures["immunity"]) == 9
-    assert any("healthy time" in each for each in figures["not_reached"])
+    assert " ".join(figures["not_reached"]).count("healthy time") == 1
     # No size is claimed that was not proved.
     assert all(row["bears"] is None and row["unconfirmed"] for row in figures["immunity"])
     assert figures["timing"]["longest_compute_s"] == pytest.approx(40e-6)
