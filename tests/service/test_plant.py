@@ -129,15 +129,15 @@ async def test_a_sealed_machine_stays_sealed_and_finds_its_gateway_after_a_resta
     async def declare():
         async with client(twin.opcua_url, "detector", "its own") as detector:
             wanted = "mute", "1", ["speed"], 100, 0.1, 0.1, ["healthy", "overload"]
-            await node(detector, "Exam.Detector").call_method("2:Declare", *wanted)
-            await until_value(detector, "Exam.Detector.State", "running")
+            await node(detector, "Pump.Detector").call_method("2:Declare", *wanted)
+            await until_value(detector, "Pump.Detector.State", "running")
 
     def page(**headers):
-        return request(twin.http_url, "/state.json?machine=Exam", **headers)[1]
+        return request(twin.http_url, "/state.json?machine=Pump", **headers)[1]
 
     monkeypatch.setenv("ROTORTWIN_DETECTOR_PASSWORD", "its own")
-    machines = "--machine=Exam=dc-motor", "--machine=Fan=dc-motor"
-    async with serve(tmp_path, *machines, "--board=Exam=opcua", "--seed=Exam=424242") as twin:
+    machines = "--machine=Pump=dc-motor", "--machine=Fan=dc-motor"
+    async with serve(tmp_path, *machines, "--board=Pump=opcua", "--seed=Pump=424242") as twin:
         for restart in (True, False):
             operator = await reconnect(twin.opcua_url)
             await goes_on(operator, "Fan")
@@ -145,7 +145,7 @@ async def test_a_sealed_machine_stays_sealed_and_finds_its_gateway_after_a_resta
             await declare()
             await until(lambda: b"424242" in page(**login()))
             assert json.loads(page())["status"] == "hidden"
-            own = [s.name for s in samples(twin.http_url) if s.labels.get("machine") == "Exam"]
+            own = [s.name for s in samples(twin.http_url) if s.labels.get("machine") == "Pump"]
             assert own == ["rotortwin_sealed"]
             if restart:
                 (service,) = running(twin.process.pid, "service.process")

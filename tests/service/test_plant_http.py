@@ -20,7 +20,7 @@ from tests.service.page_parts import state_after
 from tests.service.test_page_data import request
 
 LONG = "Cooling-water-pump-of-the-second-hall_17"
-PATHS = ("/", "/?machine=Exam", "/metrics", "/plant.json", "/state.json?machine=Exam", "/login")
+PATHS = ("/", "/?machine=Pump", "/metrics", "/plant.json", "/state.json?machine=Pump", "/login")
 
 
 def running(truth, seed=7, time=1.0, **info):
@@ -30,7 +30,7 @@ def running(truth, seed=7, time=1.0, **info):
 
 
 @contextmanager
-def plant(names=("Exam", "Fan", LONG), password=PASSWORD):
+def plant(names=("Pump", "Fan", LONG), password=PASSWORD):
     unplugged = result(code="port", text="cannot open <b>COM7</b>: it is not there.")
     states = [
         running("broken_bar", 424242),
@@ -60,16 +60,16 @@ def test_every_series_but_the_builds_names_its_machine():
     assert [s.name for s in found if "machine" not in s.labels] == ["rotortwin_build_info"]
     true = [s.labels for s in found if s.name == "rotortwin_truth" and s.value]
     assert true == [
-        {"machine": "Exam", "label": "broken_bar"},
+        {"machine": "Pump", "label": "broken_bar"},
         {"machine": "Fan", "label": "overload"},
     ]
     runs = [s.labels for s in found if s.name == "rotortwin_run_info"]
     assert [(run["machine"], run["kind"]) for run in runs][-1] == (LONG, "induction")
 
 
-@pytest.mark.parametrize("names", [("Exam", "Twin"), ("Twin",)])
+@pytest.mark.parametrize("names", [("Pump", "Twin"), ("Twin",)])
 def test_no_answer_to_a_stranger_depends_on_the_sealed_machines_state(names):
-    paths = [path.replace("Exam", names[0]) for path in (*PATHS, "/state.json")]
+    paths = [path.replace("Pump", names[0]) for path in (*PATHS, "/state.json")]
     with plant(names) as (app, url):
         before = [request(url, path) for path in paths]
         for state in running("healthy", 1, 2.0, scenario="other"), state_after([result()]):
@@ -84,13 +84,13 @@ def test_only_the_operator_with_the_password_sees_it():
     wrong = [login(password="guess"), login(password=""), login("detector")]
     wrong += [{"Authorization": "Basic ?"}, {"Authorization": "Basic /w=="}]
     with plant() as (_, url):
-        assert b"424242" in request(url, "/state.json?machine=Exam", **login())[1]
+        assert b"424242" in request(url, "/state.json?machine=Pump", **login())[1]
         assert b"overload" in request(url, "/state.json?machine=Fan")[1]
         assert {request(url, path, **each)[0] for path in PATHS[2:] for each in wrong} == {401}
         assert [request(url, "/login", **each)[0] for each in ({}, login())] == [401, 303]
         assert request(url, "/state.json?machine=Nobody")[0] == 404
     with plant(password=None) as (_, url):
-        assert b"hidden" in request(url, "/state.json?machine=Exam", **login(password=""))[1]
+        assert b"hidden" in request(url, "/state.json?machine=Pump", **login(password=""))[1]
         assert request(url, "/login")[0] == 403
 
 
@@ -136,5 +136,5 @@ def test_the_overview_fits_a_phone_and_the_keyboard_leads_to_a_machine_and_back(
         browser.wait_for_text("#machines", "hidden")
         assert not browser.errors
 
-        browser.open(url.replace("//", f"//operator:{PASSWORD}@") + "/login?machine=Exam")
+        browser.open(url.replace("//", f"//operator:{PASSWORD}@") + "/login?machine=Pump")
         browser.wait_for_text("#about", "424242")
