@@ -18,7 +18,6 @@ from rotortwin.hil.link.messages import (
     Identity,
     Log,
     Message,
-    Samples,
     Source,
     Stop,
     VerdictMessage,
@@ -229,8 +228,8 @@ class Doctor:
             link.connection.check()
             while sent < (up_to := samples_before(step + steps_per_frame, identity.rate)):
                 first, sent = sent, min(up_to, sent + max_rows)
-                samples = Samples(first, False, _test_signal(identity, first, sent))
-                link.send_samples([link.protocol.encode(samples)])
+                words = _test_signal(identity, first, sent)
+                link.send_samples([link.protocol.encode_samples(first, False, words)])
         link.streaming = False
         return (sent - identity.window) // identity.period + 1, begin
 

@@ -52,7 +52,7 @@ class RunOptions:
     keep: Callable[[JournalChunk], None] | None = None
     """Takes the run's journal, and must return at once."""
     steer: Callable[[Player], bool] | None = None
-    """Called before each step of a run that an operator steers, which may have no end in sight.
+    """Called before each block of steps of a run that an operator steers, which may have no end in sight.
 
     It returns whether it has more for the next step, which a longer advance would pass by.
     Such a run goes on after a stall beyond `max_stall`, though it can then no longer pass.
@@ -79,7 +79,7 @@ def run(
 
 
 def plan_run(scenario: Scenario, board: Board, options: RunOptions) -> RunInfo:
-    """Choose the seed, and check the scenario. Raises InputError if it is no fair exam."""
+    """Choose the seed, and check the scenario. Raises InputError if it is no fair test."""
     info = describe(scenario, board, options.clock, scenario.choose_seed(options.seed))
     cautions = check_passable(_for_board(scenario, board), info.seed, board.latches)
     if options.clock == "realtime":

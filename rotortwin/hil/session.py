@@ -90,7 +90,7 @@ class Session:
         self._is_ours = info.board.is_ours
         self._journal = publisher.journal
         self._journal.chunk.format = config.format
-        self.stream = SampleStream(config, player, link.protocol.encode, self._journal.sent)
+        self.stream = SampleStream(config, player, link.protocol.encode_samples, self._journal.sent)
         self.total_samples = samples_before(scenario.steps, config.format.rate)
         self.scorer = new_scorer(info, player.truth, self.total_samples)
         self.grid = self.scorer.grid

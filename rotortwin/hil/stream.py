@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 
-from rotortwin.hil.link.messages import WRAP, Samples
+from rotortwin.hil.link.messages import WRAP
 from rotortwin.hil.link.negotiation import StreamConfig
 from rotortwin.scenarios.player import Player
 from rotortwin.scenarios.tap import Tap
@@ -20,7 +20,7 @@ class SampleStream:
         self,
         config: StreamConfig,
         player: Player,
-        encode: Callable[[Samples], bytes],
+        encode: Callable[[int, bool, bytes], bytes],
         on_words: Callable[[bytes], None],
     ) -> None:
         self.adc = Adc(config.format)
@@ -66,7 +66,7 @@ class SampleStream:
                 size = rows * self.row_size
                 taken = bytes(words[:size])
                 # A plain board's packet may not be full yet.
-                if frame := self._encode(Samples(self._cut % WRAP, commissioning, taken)):
+                if frame := self._encode(self._cut % WRAP, commissioning, taken):
                     frames.append(frame)
                 all_words += taken
                 del words[:size]

@@ -147,10 +147,9 @@ class Player:
             until = min(self.timeline.next_change, self._site.next_change)
             steps = 1 if watches.levels else int(min(most, until - self.step))
             signals = self.twin.advance(steps)
-        self._check(signals, steps)
+        signals = self._measure(signals, steps)
         self.step += steps
         self.timeline.follow_touchdowns(self.twin, self.step)
-        signals = self._sensors[0].measure(signals)
         watches.see(signals)
         self.recent_signals.add(signals)
         if self.vibration is not None:
@@ -172,19 +171,19 @@ class Player:
         while self.step < end:
             yield self.advance(min(BLOCK_STEPS, end - self.step))
 
-    def _check(self, signals: Floats, steps: int) -> None:
+    def _measure(self, signals: Floats, steps: int) -> Floats:
         """The ADC would turn what is no number into counts, and a missing row into a shift."""
-        rate = self.machine.rate
+        rate, sensors = self.machine.rate, self._sensors[0]
         due = (
             samples_before(self.step + steps, rate) - samples_before(self.step, rate),
             self._columns,
         )
         if np.shape(signals) != due:
             cause = f"{np.shape(signals)} rows and columns for {steps} ms, where {due} were due"
-        elif not np.isfinite(signals).all():
-            cause = "a value that is not finite"
         else:
-            return
+            signals, cause = sensors.measure(signals), "a value that is not finite"
+            if sensors.is_finite:
+                return signals
         raise BenchError(f"after {self.step / STEPS_PER_SECOND:g} s the machine gave {cause}.")
 
     def skip_to(self, step: int) -> None:

@@ -50,16 +50,19 @@ class Resampler:
         first_in = samples_before(self._step, self._machine_rate)
         first_out = samples_before(self._step, self._rate)
         self._step += steps
-        return _resample(
+        # An array that a kernel returns costs more than the filter of a short block.
+        values = np.empty((samples_before(self._step, self._rate) - first_out, signals.shape[1]))
+        _resample(
             np.ascontiguousarray(signals, np.float64),
             first_in,
             first_out,
-            samples_before(self._step, self._rate) - first_out,
+            values,
             self._machine_rate / self._rate,
             self._sections,
             self._filter_state,
             self._history,
         )
+        return values
 
 
 @njit(cache=True)
@@ -99,17 +102,16 @@ def _resample(
     signals: Floats,
     first_in: int,
     first_out: int,
-    length: int,
+    values: Floats,
     stride: float,
     sections: Floats,
     state: Floats,
     history: Floats,
-) -> Floats:
+) -> None:
     stream = _filter(signals, first_in == 0, sections, state, history)
-    values = np.empty((length, signals.shape[1]))
     interpolate = stride != math.floor(stride)
     weights = np.ones(_POINTS if interpolate else 1)
-    for out in range(length):
+    for out in range(len(values)):
         position = (first_out + out) * stride
         whole = math.floor(position)
         row = whole - first_in + _POINTS - len(weights) + 1
@@ -125,4 +127,3 @@ def _resample(
             for j in range(len(weights)):
                 value += weights[j] * stream[min(row + j, len(stream) - 1), channel]
             values[out, channel] = value
-    return values

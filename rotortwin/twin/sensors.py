@@ -42,25 +42,34 @@ class Sensors:
         self._counters = random.integers(2**64, size=len(channels), dtype=np.uint64)
         self._tolerances = np.array([(c.flaws.gain, c.flaws.offset * c.rated) for c in channels]).T
         self._flaws = np.tile([float(c.flaws.noise * c.rated) for c in channels], (3, 1))
+        self.is_finite = True
+        """Whether every value of the last `measure` was."""
         self.drift(np.zeros_like(self._errors))
         self.measure(np.empty((0, len(channels))))  # compiles, before any clock runs
 
     def drift(self, shares: Floats) -> None:
         """Move the gains and the offsets, a row each, by shares of their tolerance, within it."""
-        shares = shares[:, : self._errors.shape[1]]
-        self._flaws[:2] = np.minimum(np.maximum(self._errors + shares, -1), 1) * self._tolerances
-        self._flaws[0] += 1
+        _drift(self._flaws, self._errors, np.ascontiguousarray(shares), self._tolerances)
 
     def measure(self, signals: Floats) -> Floats:
         # Any other type or layout would be compiled for in the middle of a run.
         measured = np.array(signals, np.float64, order="C")
-        _add_flaws(measured, self._flaws, self._counters)
+        self.is_finite = _add_flaws(measured, self._flaws, self._counters)
         return measured
 
 
 @njit(cache=True)
-def _add_flaws(signals: Floats, flaws: Floats, counters: NDArray[np.uint64]) -> None:
-    """NumPy's normal deviates took a tenth of a motor's whole simulation."""
+def _drift(flaws: Floats, errors: Floats, shares: Floats, tolerances: Floats) -> None:
+    for c in range(flaws.shape[1]):
+        gain, offset = shares[:, c % shares.shape[1]]
+        flaws[0, c] = min(max(errors[0, c] + gain, -1), 1) * tolerances[0, c] + 1
+        flaws[1, c] = min(max(errors[1, c] + offset, -1), 1) * tolerances[1, c]
+
+
+@njit(cache=True)
+def _add_flaws(signals: Floats, flaws: Floats, counters: NDArray[np.uint64]) -> bool:
+    """Return whether all is finite. NumPy's deviates would take a tenth of a motor's simulation."""
+    is_finite = True
     for c in range(len(counters)):
         gain, offset, deviation, counter = flaws[0, c], flaws[1, c], flaws[2, c], counters[c]
         for row in range(len(signals)):
@@ -69,8 +78,10 @@ def _add_flaws(signals: Floats, flaws: Floats, counters: NDArray[np.uint64]) -> 
             layer, noise = _point(word)
             if abs(noise) >= _WIDTHS[layer + 1]:
                 noise = _redrawn(word)
+            is_finite &= math.isfinite(signals[row, c])
             signals[row, c] = signals[row, c] * gain + offset + noise * deviation
         counters[c] = counter
+    return is_finite
 
 
 @njit(cache=True, inline="always")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from rotortwin.errors import BenchError
 from rotortwin.hil.link.connection import Connection
-from rotortwin.hil.link.messages import Identity, Log, Message, Ready, Samples, Start
+from rotortwin.hil.link.messages import Identity, Log, Message, Ready, Start
 from rotortwin.hil.link.plain_formats import pattern
 from rotortwin.hil.link.plain_section import Plain
 from rotortwin.hil.link.port_errors import SLOW_BOOT, second_reader
@@ -114,15 +114,15 @@ class PlainProtocol(LinkProtocol):
         if isinstance(message, Start):
             self._commissioning = False
             return self._command(self.plain.start)
-        return self._pack(message) if isinstance(message, Samples) else b""
+        return b""
 
-    def _pack(self, samples: Samples) -> bytes:
+    def encode_samples(self, first: int, commissioning: bool, words: bytes) -> bytes:
         data = b""
-        if samples.commissioning != self._commissioning and (words := self.plain.commission):
-            data = self._command(words.begin if samples.commissioning else words.end)
-        self._commissioning = samples.commissioning
-        self._samples_sent += len(samples.words) // (2 * len(self.plain.channels))
-        self._unsent += samples.words
+        if commissioning != self._commissioning and (commands := self.plain.commission):
+            data = self._command(commands.begin if commissioning else commands.end)
+        self._commissioning = commissioning
+        self._samples_sent += len(words) // (2 * len(self.plain.channels))
+        self._unsent += words
         whole = len(self._unsent) // self._packet_size * self._packet_size
         packets, self._unsent = self.plain.pack(self._unsent[:whole]), self._unsent[whole:]
         for packet in packets:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from rotortwin.errors import BenchError
 from rotortwin.hil.link.connection import Connection
-from rotortwin.hil.link.framing import DELIMITER, VERSION
+from rotortwin.hil.link.framing import DELIMITER, VERSION, frame
 from rotortwin.hil.link.messages import Decoder, Hello, Identity, Message, Samples
 from rotortwin.hil.link.port_errors import cause_of_silence
 from rotortwin.scoring.progress import LinkCounts
@@ -25,6 +25,9 @@ class LinkProtocol(Protocol):
 
     def encode(self, message: Message) -> bytes:
         """Return no bytes for a message that this protocol lacks."""
+
+    def encode_samples(self, first: int, commissioning: bool, words: bytes) -> bytes:
+        """Take the fields of `Samples`, since a run makes a thousand of them a second."""
 
     def decode(self, data: bytes) -> Iterator[Message]: ...
 
@@ -46,7 +49,10 @@ class FramedProtocol(LinkProtocol):
 
     def encode(self, message: Message) -> bytes:
         # The zero byte ends whatever noise the board has in its buffer.
-        return message.encode() if isinstance(message, Samples) else DELIMITER + message.encode()
+        return DELIMITER + message.encode()
+
+    def encode_samples(self, first: int, commissioning: bool, words: bytes) -> bytes:
+        return frame(Samples.TYPE, Samples.HEAD.pack(first, commissioning) + words)
 
     def decode(self, data: bytes) -> Iterator[Message]:
         return self._decoder.messages(data)

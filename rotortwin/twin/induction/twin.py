@@ -141,8 +141,10 @@ class InductionTwin(ThreePhaseTwin):
             dynamic=(new.dynamic.real, new.dynamic.imag),
         )
         moved = was != self._around
-        if old is None or moved or old.broken_bars != new.broken_bars:
-            self._set_cage(new)
+        if broke := old is None or old.broken_bars != new.broken_bars:
+            self._conductance = self._conductance_left(new.broken_bars)
+        if broke or moved:
+            self._set_cage()
         arc = self._poles.arc * plate.voltage / (math.sqrt(3) * plate.current)
         if old is None or moved or old.stator != new.stator or arc != self._state["arc_resistance"]:
             self._state.put(arc_resistance=arc)
@@ -155,14 +157,16 @@ class InductionTwin(ThreePhaseTwin):
         if not self._drive:
             self._state["mesh_flux"][1] -= self._state["step"] * (self._state["lines"] @ jump)
 
-    def _set_cage(self, now: Condition) -> None:
+    def _conductance_left(self, broken_bars: float) -> Floats:
         """A broken bar keeps its loops and gets a large resistance, so the state keeps its size."""
         bars = self._motor.bars
         turn_to_break = (np.arange(bars) - int(self._specimen.weak_spot * bars)) % bars
-        left = 1 - (1 - _BROKEN_CONDUCTANCE) * (now.broken_bars - turn_to_break).clip(0, 1)
+        return 1 - (1 - _BROKEN_CONDUCTANCE) * (broken_bars - turn_to_break).clip(0, 1)
+
+    def _set_cage(self) -> None:
         windings, warmth = self._motor.windings, self._around.aluminium
         unbroken = warmth * windings.bar_resistance * self._bar_resistance
-        self._state["bar_resistance"][:bars] = unbroken / left
+        self._state["bar_resistance"][: self._motor.bars] = unbroken / self._conductance
         self._state.put(ring_resistance=warmth * windings.ring_resistance)
 
     def _set_stator(self, now: Condition, earlier_shorts: list[Mesh]) -> None:
