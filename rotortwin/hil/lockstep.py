@@ -46,9 +46,14 @@ class Lockstep:
     async def _exchange(self, rows: int, verdict_is_due: bool) -> bool:
         """Return whether the board is still there."""
         session, timeout = self._session, self._ack_timeout + rows * self._seconds_per_row
-        work_ahead = partial(session.work_ahead, rows * STEPS_PER_SECOND // session.grid.rate)
+        work_ahead = partial(self._work_ahead, rows * STEPS_PER_SECOND // session.grid.rate)
         synchronise = partial(session.link.synchronise, meanwhile=work_ahead)
         return await session.starvation.wait(synchronise, timeout)
+
+    def _work_ahead(self, steps: int) -> None:
+        # An exchange may not fit into the port at once, and the board would wait for the rest.
+        self._session.link.connection.flush()
+        self._session.work_ahead(steps)
 
     async def _close(self) -> None:
         await self._exchange(0, False)

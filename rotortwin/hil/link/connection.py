@@ -89,6 +89,10 @@ class Connection:
         """Queue all of `data` or none, and return which."""
         return self._errand is None and self._transport.write(data)
 
+    def flush(self) -> None:
+        if self._errand is None:
+            self._transport.flush()
+
     def check(self) -> None:
         """Take the port back if it is ready. Raise BenchError if the work cannot go on."""
         self._check_stop()

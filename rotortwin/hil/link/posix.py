@@ -13,6 +13,8 @@ from serial.urlhandler import protocol_socket
 
 from rotortwin.hil.link.transport import READ_SIZE, OnBytes, Transport
 
+_FLUSH_WAIT = 0.5e-3
+
 
 class DescriptorTransport(Transport):
     """Uses the port's non-blocking descriptor, which spares each step a switch of threads."""
@@ -32,6 +34,10 @@ class DescriptorTransport(Transport):
     @property
     def backlog(self) -> int:
         return len(self._outbox)
+
+    def flush(self) -> None:
+        if self._outbox and select.select([], [self._descriptor], [], _FLUSH_WAIT)[1]:
+            self._drain()
 
     def rest(self, seconds: float) -> None:
         self._loop.remove_reader(self._descriptor)

@@ -39,6 +39,10 @@ class Transport(ABC):
     def _send(self, data: bytes) -> None: ...
 
     @abstractmethod
+    def flush(self) -> None:
+        """Give the port more of the backlog if it has room very soon, with no turn of the loop."""
+
+    @abstractmethod
     def rest(self, seconds: float) -> None:
         """From `on_bytes`: deliver nothing more for this long. It waits in the port."""
 
@@ -71,6 +75,9 @@ class ThreadTransport(Transport):
     @property
     def backlog(self) -> int:
         return self._queued - self._written
+
+    def flush(self) -> None:
+        """Its thread does not wait for the loop."""
 
     def rest(self, seconds: float) -> None:
         self._rest = seconds
