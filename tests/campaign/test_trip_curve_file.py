@@ -45,7 +45,7 @@ def test_a_class_lies_at_multiples_of_the_set_current():
         (MOTOR + "healthy: 1 min\nexpect: {protects: all}", "needs a 'trip_curve'"),
         (MOTOR + "trip_curve: {from: cold}\nexpect: {protects: all}", "timer"),
         (MOTOR + "trip_curve: {}\nexpect: {protects: 900..1000 %}", "no current in"),
-        (MOTOR + "trip_curve: {longest_wait: 1 s}\nexpect: {protects: all}", "examine nothing"),
+        (MOTOR + "trip_curve: {longest_wait: 1 s}\nexpect: {protects: all}", "would test nothing"),
         (MOTOR + "trip_curve: {}\nexpect: {protects: false}", "Give 'all'"),
         (MOTOR + "faults: [{inject: locked_rotor, trip_after: 2 s}]", "give 'trip_within'"),
         (MOTOR + "settings: {temperature: 60 °C}\nfaults: [{inject: locked_rotor}]", "the losses"),

@@ -44,7 +44,7 @@ def test_several_scenarios_get_a_folder_each_and_one_failure_exits_1(tmp_path):
     write(tmp_path, "port: builtin:som\nbaud: 230400", "board.yaml")
     files = ("scenario.yaml", "other/scenario.yaml")
     done = rotortwin(tmp_path, "run", *files, "--board", "board.yaml", *LOCKSTEP, "--seed", 1)
-    results = [result_in(folder) for folder in sorted(tmp_path.glob("runs/*/*"))]
+    results = [result_in(folder) for folder in sorted(tmp_path.glob("runs/*/*/"))]
     assert done.returncode == 1
     assert [result["outcome"] for result in results] == ["pass", "fail"]
     assert results[0]["board"]["baud"] == 230_400

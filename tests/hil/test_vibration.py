@@ -123,7 +123,7 @@ def test_the_pages_envelope_peaks_on_the_mark_of_the_outer_race(updates, browser
     assert np.linspace(*plot["x"], len(levels))[levels.argmax()] / turns == approx(3.585, rel=0.02)
     with serving(updates) as (_, url):
         browser.open(url)
-        browser.wait_for("document.querySelectorAll('#plots canvas').length == 7")
+        browser.wait_for_text("#plots", "Envelope spectrum of accel_v")
         assert "accel_v, velocity" in browser.texts("dt") and not browser.errors
 
 

@@ -47,8 +47,8 @@ def five_days_in(monkeypatch):
 
     def skip_and_start(session):
         if not session.player.step:
-            session.player.step = SKIPPED_STEPS
-            session.stream.sent = session.stream.converted = 10 * SKIPPED_STEPS
+            session.step = session.player.step = SKIPPED_STEPS
+            session.stream.sent = session.stream._cut = 10 * SKIPPED_STEPS
             session.scorer.answers.closed = session.grid.count(session.stream.sent)
         return start_message(session)
 
