@@ -36,7 +36,7 @@ class Lockstep:
             session.send(up_to)
             if not await self._exchange(rows, up_to == due):
                 return session.give_up()
-            session.score(up_to, up_to / rate)
+            session.scorer.advance(up_to, up_to / rate)
             session.publish()
         session.play(session.scenario.steps - session.step)
         session.link.send(Stop())

@@ -32,7 +32,6 @@ class RealTime:
         )
         self._last_heard = self._busy_until = self._on_the_line = 0.0
         self._ticks = 0
-        self._sync_at = _SYNC_STEPS
         self._step_cost = STEP / 10
         self._prepared: deque[list[bytes]] = deque()
         """The frames of each coming step."""
@@ -63,14 +62,16 @@ class RealTime:
     async def _stream(self) -> None:
         session, pacer = self._session, self._pacer
         while session.step < session.scenario.steps:
-            late = 0.0 if pacer.sleep_for(session.step) else await pacer.wait_for(session.step)
-            if pacer.too_long and not session.steer:
-                raise pacer.too_long
-            self._take_a_step(late)
+            if not self._send_prepared():
+                late = 0.0 if pacer.sleep_for(session.step) else await pacer.wait_for(session.step)
+                if pacer.too_long and not session.steer:
+                    raise pacer.too_long
+                self._take_a_step(late)
+            if session.step % _SYNC_STEPS == 0:
+                session.link.send(session.link.next_sync())
             if session.player.step == session.step:
                 self._keep_books()
                 self._work_ahead()
-            self._send_prepared()
 
     def _take_a_step(self, late: float) -> None:
         session = self._session
@@ -85,27 +86,23 @@ class RealTime:
             self._prepared.popleft()
         self._on_the_line = max(perf_counter(), self._on_the_line + self._line_time)
         self._sent_at[step % _REMEMBERED_STEPS] = self._on_the_line
-        if step >= self._sync_at:
-            self._sync_at += _SYNC_STEPS
-            session.link.send(session.link.next_sync())
 
     def _work_ahead(self) -> None:
         """Simulate as many steps as fit before the next one is due, and cut their frames."""
         session, began = self._session, perf_counter()
         spare = _SHARE_FOR_WORK * (self._pacer.deadline(session.step) - began)
-        session.work_ahead(min(_MOST_AHEAD, int(spare / self._step_cost)))
+        until_sync = _SYNC_STEPS - session.step % _SYNC_STEPS
+        session.work_ahead(min(_MOST_AHEAD, until_sync, max(1, int(spare / self._step_cost))))
         # A plain protocol takes the making of a packet for its sending.
         if session.config.steps_per_frame == 1 and session.link.protocol.acknowledges:
-            for step in range(session.step + 1, session.player.step):
+            for step in range(session.step + 1, session.player.step + 1):
                 up_to = samples_before(step, session.grid.rate)
                 self._prepared.append(session.stream.prepare(up_to))
         if steps := session.player.step - session.step:
             self._step_cost = (perf_counter() - began) / steps
-        else:  # so that one slow block does not end the working ahead for good
-            self._step_cost = max(0.9 * self._step_cost, STEP / 1000)
 
-    def _send_prepared(self) -> None:
-        """Do no more in a step than send its frames, for as long as nothing else happens.
+    def _send_prepared(self) -> bool:
+        """Only send each step's frames, until something else happens. Return whether any passed.
 
         After each sleep the processor's caches are cold, and Python is several times slower.
         """
@@ -115,10 +112,12 @@ class RealTime:
             step += 1
             self._on_the_line = max(now, self._on_the_line + self._line_time)
             self._sent_at[step % _REMEMBERED_STEPS] = self._on_the_line
-        if step > self._ticks:
-            session.play(step - self._ticks)
-            session.stream.frames(session.samples_taken)  # to count them as sent
-            self._ticks = step
+        if step == self._ticks:
+            return False
+        session.play(step - self._ticks)
+        session.stream.frames(session.samples_taken)  # to count them as sent
+        self._ticks = step
+        return True
 
     def _hear(self, message: Message) -> None:
         self._score()
@@ -136,7 +135,7 @@ class RealTime:
         with_whole_truth = self._ticks * session.grid.rate // STEPS_PER_SECOND
         # A window is kept open a little longer, in case its lateness turns out to be the bench's.
         now = self._ticks * STEP - HOST_SLACK
-        session.score(min(session.stream.sent, with_whole_truth), now)
+        session.scorer.advance(min(session.stream.sent, with_whole_truth), now)
 
     def _arrival(self, end: int) -> Arrived:
         """Return the machine time now, less what the host ran ahead to catch up."""

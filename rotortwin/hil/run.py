@@ -52,7 +52,7 @@ class RunOptions:
     keep: Callable[[JournalChunk], None] | None = None
     """Takes the run's journal, and must return at once."""
     steer: Callable[[Player], bool] | None = None
-    """Called before each block of steps of a run that an operator steers, which may have no end in sight.
+    """Called before each block of steps, if an operator steers the run. It may then have no end.
 
     It returns whether it has more for the next step, which a longer advance would pass by.
     Such a run goes on after a stall beyond `max_stall`, though it can then no longer pass.

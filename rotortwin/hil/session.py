@@ -145,6 +145,7 @@ class Session:
         self.step += steps
         while self.player.step < self.step:
             self._simulate(self.step - self.player.step)
+        self.player.timeline.catch_up(self.step - 1)  # with a trip in steps that were worked ahead
         self._protection.after_steps(self.step)
         if self.scenario.ends_at_a_trip and self._protection.is_played_out:
             self._end_now()
@@ -158,20 +159,17 @@ class Session:
         """
         timeline = self.player.timeline
         end = min(self.step + min(most, self._longest_lead), self.scenario.steps)
-        if (
-            steps := int(min(end, timeline.next_change)) - self.player.step
-        ) > 0 and not timeline.watches.verdicts:
-            self._simulate(steps)
+        if self._is_timed and end > self.step:
+            # Always one step, or a late frame would tell the board that the timeline is busy.
+            self.player.make_changes()
+            self._simulate(1 if timeline.watches else end - self.step)
+        elif not timeline.watches and (end := min(end, timeline.next_change)) > self.player.step:
+            self._simulate(int(end) - self.player.step)
 
     def _simulate(self, most: int) -> None:
         has_more = self.steer and self.steer(self.player)
         self.stream.advance(1 if has_more else most)
         self._publisher.follow(self.player)
-
-    def score(self, samples: int, now: float) -> None:
-        if self.player.step > self.step:  # a trip since then is not yet in the truth
-            self.player.timeline.run_to(self.step - 1)
-        self.scorer.advance(samples, now)
 
     def _end_now(self) -> None:
         self.scenario = replace(self.scenario, duration=self.now, ends_at_a_trip=False)

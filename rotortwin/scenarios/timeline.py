@@ -133,6 +133,10 @@ class Timeline:
     def run_to(self, step: int) -> None:
         """Carry out all that happens up to the start of `step`."""
         self.watches.wake(step)
+        self.catch_up(step)
+
+    def catch_up(self, step: int) -> None:
+        """Like `run_to`, but wake no script: the twin may be past `step` already."""
         while (due := self.env.peek()) <= step:
             while self.env.peek() == due:
                 self.env.step()

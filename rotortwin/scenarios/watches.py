@@ -24,6 +24,9 @@ class Watches:
         self._env = env
         self._met: dict[simpy.Event, str | float] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self.verdicts or self.levels)
+
     def watch(self, what: str | Threshold, steps: int | None) -> simpy.Event:
         """Return an event whose value is the label or signal that met it, or None after `steps`."""
         event = self._env.event()
