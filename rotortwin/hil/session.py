@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rotortwin.errors import BenchError
+from rotortwin.hil import floods
 from rotortwin.hil.conclusion import new_scorer
 from rotortwin.hil.journal import ReceivedVerdict
 from rotortwin.hil.link.link import Link
@@ -52,12 +53,6 @@ class Arrived(NamedTuple):
 Arrival = Callable[[int], Arrived]
 """Returns the machine time at which a verdict arrives, given where its samples end."""
 
-# What a board may say before it floods the journal: some at once, and more as the run goes.
-_SPARE_VERDICTS = 10_000
-_VERDICTS_A_WINDOW = 10
-_VERDICTS_A_SECOND = 100
-_SPARE_RESETS = 100
-_RESETS_A_SECOND = 1
 _USUAL_JITTER = 0.01
 """A board must have room for this many seconds of extra samples: USB bunches them as much."""
 
@@ -158,13 +153,13 @@ class Session:
         A block costs far less than its steps one by one, and the samples are the same.
         """
         timeline = self.player.timeline
-        end = min(self.step + min(most, self._longest_lead), self.scenario.steps)
+        end = min(self.step + int(min(most, self._longest_lead)), self.scenario.steps)
         if self._is_timed and end > self.step:
             # Always one step, or a late frame would tell the board that the timeline is busy.
             self.player.make_changes()
             self._simulate(1 if timeline.watches else end - self.step)
-        elif not timeline.watches and (end := min(end, timeline.next_change)) > self.player.step:
-            self._simulate(int(end) - self.player.step)
+        elif not timeline.watches and self.player.step < min(end, timeline.next_change):
+            self._simulate(end - self.player.step)
 
     def _simulate(self, most: int) -> None:
         has_more = self.steer and self.steer(self.player)
@@ -361,7 +356,8 @@ class Session:
 
     def _count(self, verdict: Verdict, compute_us: int = 0) -> None:
         self._protection.hear(verdict.label, min(verdict.arrival, self.now), verdict.paused)
-        if self._floods() and self._can_drop(verdict):
+        allowed = floods.most_verdicts(self.grid.count(self.stream.sent), self.now)
+        if self._verdicts_kept > allowed and self._can_drop(verdict):
             self._verdicts_dropped += 1
             return
         self._verdicts_kept += 1
@@ -373,10 +369,6 @@ class Session:
             self._latest = verdict
             if compute_us:
                 self._longest_compute = max(self._longest_compute or 0, compute_us / 1e6)
-
-    def _floods(self) -> bool:
-        earned = _VERDICTS_A_WINDOW * self.grid.count(self.stream.sent)
-        return self._verdicts_kept > _SPARE_VERDICTS + earned + _VERDICTS_A_SECOND * self.now
 
     def _can_drop(self, verdict: Verdict) -> bool:
         """Return whether the outcome is the same without this verdict."""
@@ -397,7 +389,7 @@ class Session:
                 Code.PROTOCOL, "The board reset, and came back with another identity."
             )
             return
-        if self._resets > _SPARE_RESETS + _RESETS_A_SECOND * self.now:
+        if self._resets > floods.most_resets(self.now):
             self.violations.add(Code.PROTOCOL, "The board kept resetting.")
         elif not self._restarting:
             self._restarting = True
