@@ -31,6 +31,11 @@ def conclude(info: RunInfo, scorer: Scorer, progress: RunProgress) -> Result:
     if control := info.control:
         notes.append(f"A control run with no faults came first, and raised {_alarms(control)}.")
     notes.extend(_protection(scorer, progress))
+    if count := scorer.alarms_in_starts:
+        notes.append(
+            f"Alarms while the healthy machine ran up: {count}. That time is not scored. If an "
+            "alarm stops your machine, list its label under 'trips' in a board file."
+        )
     if stalls := progress.timing.stalls:
         notes.append(
             f"The host stalled {'once' if stalls == 1 else f'{stalls} times'}, and machine time "

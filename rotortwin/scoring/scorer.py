@@ -68,6 +68,8 @@ class Scorer:
         """The unanswered windows that hold a stall of the host, or the catching up after it."""
         self.has_abstained = False
         """An `unknown` that was free took the place of a judged window."""
+        self.alarms_in_starts = 0
+        """Those that began while a healthy machine ran up, which is not scored."""
         self.resets_after_stalls = 0
         self.timely_by_pauses = 0
         """The verdicts that might have missed their deadline, had machine time never paused."""
@@ -169,6 +171,8 @@ class Scorer:
             if episode.masked and episode.unmasked <= span.start and episode not in self.unmasked:
                 self.unmasked[episode] = EpisodeTracker(episode, self.expect, episode.unmasked)
         self._follow_alarm(verdict, spans)
+        if "start-up" in unscored and not any(each.faults for each in spans):
+            self.alarms_in_starts += self._begins_an_alarm(verdict)
 
         if self._harmed["link"].reached(window.end):  # harm between windows can wedge a board too
             self.recovery.interrupt()
@@ -203,6 +207,10 @@ class Scorer:
         self._follow_trips(window.end, verdict)
         if verdict:
             self._last_answered = window
+
+    def _begins_an_alarm(self, verdict: Verdict | None) -> bool:
+        last = self._last_answered.verdict if self._last_answered else None
+        return bool(verdict and is_alarm(verdict.label) and not (last and is_alarm(last.label)))
 
     def _follow_trips(self, until: float, verdict: Verdict | None) -> None:
         while self._fresh_trips and self._fresh_trips[0].time <= until + TICK:

@@ -63,6 +63,13 @@ def test_the_current_stops_within_the_delay_half_a_cycle_and_five_milliseconds(t
     assert result.score.trips[0].time <= arrival
 
 
+@pytest.mark.parametrize(("says", "notes"), [("overload", 1), ("healthy", 0)])
+def test_an_alarm_on_the_inrush_is_not_scored_but_is_told(tmp_path, says, notes):
+    result = run_against(tmp_path, ByTheClock(plan=((1.1, says), (1.3, "healthy"))), START)
+    assert result.outcome == "pass", result.reasons
+    assert sum("healthy machine ran up: 1." in note for note in result.notes) == notes
+
+
 def test_a_motor_restarts_with_its_inrush_after_a_reclose(tmp_path):
     board = Relay(limit=6, off_time=2.5)
     result = run_against(tmp_path, board, JAM)
