@@ -158,7 +158,9 @@ def _unconfirmed(answer: StudyResult) -> Json | None:
     """Return how far a search got in its time. These runs chose nothing, so they have a bound."""
     if answer.limit or not answer.is_cut_short:
         return None
-    return {"at": answer.candidate, "failed_at": answer.failed_at, **_recall(answer.confirmation)}
+    found = {"at": answer.candidate, "failed_at": answer.failed_at}
+    found_no_failure = all(run.succeeded for run in answer.results)
+    return {**found, "found_no_failure": found_no_failure, **_recall(answer.confirmation)}
 
 
 def _immunity(study: Immunity, answer: StudyResult) -> Json:

@@ -38,7 +38,7 @@ def immunity_row(row: Json) -> tuple[str, ...]:
     name, plant = row["disturbance"], row["in_a_plant"] or "-"
     name += f" at {row['rate']}" if row["rate"] else ""
     if row["unconfirmed"]:
-        size, runs = _so_far(row["unconfirmed"])
+        size, runs = _so_far(row["unconfirmed"], "more")
         return name, size, plant, runs
     if not row["bears"]:
         return name, f"not even {row['searched'][0]}", plant, "-"
@@ -75,13 +75,15 @@ def cause_rows(summary: Json) -> list[tuple[str, ...]]:
     return [(cause, str(n), ", ".join(sorted(labels[cause]))) for cause, n in counts.most_common()]
 
 
-def _so_far(unconfirmed: Json) -> tuple[str, str]:
+def _so_far(unconfirmed: Json, harder: str) -> tuple[str, str]:
     if not unconfirmed["at"]:
         failed = unconfirmed["failed_at"]
         return f"not {failed}" if failed else "not reached", "-"
     runs = f"{unconfirmed['caught']} of {unconfirmed['runs']}"
     proved = f"{runs}, which proves {percent(unconfirmed['recall_at_least'])}"
-    return f"perhaps {unconfirmed['at']}", proved if unconfirmed["runs"] else "not confirmed"
+    size = f"perhaps {unconfirmed['at']}"
+    size += f" or {harder}" if unconfirmed["found_no_failure"] else ""
+    return size, proved if unconfirmed["runs"] else "no proof yet"
 
 
 def _sample(row: Json, expect: Json) -> Iterator[tuple[str, ...]]:
@@ -98,7 +100,7 @@ def _sample(row: Json, expect: Json) -> Iterator[tuple[str, ...]]:
 def limit_row(row: Json) -> tuple[str, ...]:
     searched = show_range(row["searched"][0], row["searched"][1], row["unit"])
     if so_far := row["unconfirmed"]:
-        return row["fault"], searched, *_so_far(so_far), seconds(so_far["median_delay_s"])
+        return row["fault"], searched, *_so_far(so_far, "less"), seconds(so_far["median_delay_s"])
     if not (runs := row["confirmation"]):
         caught, tried = caught_in(row)
         found = "not reliable at any size" if caught else "never caught"

@@ -38,16 +38,17 @@ def fault_table(figures: Json) -> TextTable:
         runs = f"{row['caught']} of {row['runs']}, which proves {percent(row['recall_at_least'])}"
         delays = seconds(row["median_delay_s"]), seconds(row["max_delay_s"])
         rows.append(
-            (row["fault"], "-", "it has no size", runs if row["runs"] else "not reached", *delays)
+            (row["fault"], "-", "(no severity)", runs if row["runs"] else "not reached", *delays)
         )
     return TextTable("Faults", header, rows)
 
 
 def fault_note(figures: Json) -> str:
     return (
-        f"{catching_rule(figures['expect'])} At the smallest size, at least 90 % are caught, and "
-        "as many within the longest delay. A size with 'perhaps' was not proved within the budget. "
-        "The blue bar is the part of the searched range that is caught."
+        f"{catching_rule(figures['expect'])} At a proved size, at least 90 % of the faults are "
+        "caught within the longest delay, and a blue bar shows the sizes from there up. A size "
+        "with 'perhaps' passed its first runs, but the budget ended before its proof. 'Proves' "
+        "gives the lowest likely share of successes."
     )
 
 
@@ -57,9 +58,9 @@ def immunity_table(figures: Json) -> TextTable:
 
 
 IMMUNITY_NOTE = (
-    "Each disturbance is tested alone, in the lab. It changes as far as its band allows after the "
-    "commissioning. At least 90 % of such runs have verdicts and no alarm. The bar is what the "
-    "board tolerates, and the black line is what a plant has."
+    "Each disturbance is tested alone, in the lab. After the commissioning, it makes the largest "
+    "change that its range allows. At a proved figure, at least 90 % of such runs have verdicts "
+    "and no alarm. A bar then shows that figure, and a black line shows what a plant has."
 )
 
 
@@ -121,6 +122,7 @@ def warnings(figures: Json) -> Iterator[str]:
 
 
 def source(figures: Json) -> Iterator[str]:
-    yield "A datasheet demands no figure, so it is no approval of the board."
+    yield "A datasheet only measures. It has no pass mark, so it is no approval of the board."
+    yield "Starts, stops, other loads and several faults at once were not tested."
     yield from trust(figures)
     yield f"The clock was {figures['clock']}, and the seed {figures['seed']}."
