@@ -67,6 +67,8 @@ def _charts(title: str, points: list[Json], expect: Json) -> Iterator[Chart]:
         keys.append(("detection limit", _RED, "line"))
     yield Chart(f"Caught: {title}", recall, keys, is_half=True)
 
+    if not any(caught):
+        return
     allowed = allowed_delay(points[0], expect)
     top = 1.1 * max(allowed, *(point["max_delay_s"] or 0 for point in points))
     delay = _figure(x, label, "delay (s)", (0, top))

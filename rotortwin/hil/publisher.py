@@ -1,6 +1,7 @@
 """Tells a run's observers what happens, no faster than they can take it."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -30,8 +31,9 @@ class RunPublisher:
         self._blocks = blocks
         self._cutter: BlockCutter | None = None
         self.journal = journal or Journal(None)
-        self.machine_events: dict[str, Event] = {}
-        """The first of each name."""
+        self._first_events: dict[str, Event] = {}
+        """The machine's first of each name."""
+        self._event_counts: Counter[str] = Counter()
         self.log_lines = 0
         self.last_log = ""
         self._observers = observers
@@ -68,7 +70,8 @@ class RunPublisher:
             self.emit_event(span.start, "truth", span.label, span.unscored or "")
         for happened in player.twin.take_events():
             event = self.emit_event(happened.time, "machine", happened.name, happened.detail)
-            self.machine_events.setdefault(happened.name, event)
+            self._first_events.setdefault(happened.name, event)
+            self._event_counts[happened.name] += 1
 
     def board_log(self, machine_time: float, text: str) -> None:
         self.log_lines, self.last_log = self.log_lines + 1, text
@@ -77,10 +80,11 @@ class RunPublisher:
 
     def notes(self) -> list[str]:
         """Return what happened that the reader of the result should know."""
-        notes = [
-            f"The machine had a {event.text} at {event.time:g} s: {event.detail.removesuffix('.')}."
-            for event in self.machine_events.values()
-        ]
+        notes = []
+        for name, event in self._first_events.items():
+            first = f"The machine had a {event.text} at {event.time:g} s"
+            more = f" It had {count - 1} more." if (count := self._event_counts[name]) > 1 else ""
+            notes.append(f"{first}: {event.detail.removesuffix('.')}.{more}")
         if (dropped := self.log_lines - MAX_LOG_LINES) > 0:
             notes.append(f"The board's log was cut: {dropped} more lines came.")
         if self.journal.board_bytes > MAX_BOARD_BYTES:

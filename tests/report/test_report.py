@@ -60,12 +60,13 @@ def facts(browser):
 
 
 def red_pixels(browser):
-    """Count them among the timeline's lanes, once these are drawn afresh."""
+    """Count even faint ones among the timeline's lanes, once these are drawn afresh."""
     return browser.evaluate("""(() => {
       const view = Bokeh.index.find_one(model("lanes")), layer = view.canvas_view.primary;
       view.request_repaint(), view.paint();
       const dots = layer.ctx.getImageData(0, 0, layer.canvas.width, layer.canvas.height).data;
-      return dots.filter((red, n) => n % 4 == 0 && red > 180 && dots[n + 1] < 100).length;
+      const isRed = (red, green, blue) => red > green + 25 && green < blue + 25;
+      return dots.filter((red, n) => n % 4 == 0 && isRed(red, dots[n + 1], dots[n + 2])).length;
     })()""")
 
 
@@ -75,6 +76,8 @@ def test_the_page_says_why_a_board_failed_and_draws_its_mistakes(browser, run):
     assert browser.texts("#reasons li") == result_in(run)["reasons"]
     assert browser.texts("#kinds span")[:3] == ["board on a port", "simulated signals", "lockstep"]
     assert browser.texts("#confusion .wrong") == ["1", "1"]
+    broken = browser.texts("#tiles section:has(.bad) h2")
+    assert [title.partition(" at most")[0] for title in broken] == ["False alarms", "No answer"]
     assert column(browser, "model('wrong').data_source", "end") == approx([1.3, 3.5])
     # Two of two prove the square root of 5 %.
     assert f"at least {100 * math.sqrt(0.05):.1f} %" in browser.text("#tiles")
@@ -110,8 +113,9 @@ def test_a_zoom_shows_no_verdict_from_elsewhere_and_marks_the_chosen_window(brow
     assert column(browser, "model('chosen')", "x") == approx([3.4, 3.5])
     assert browser.text("#chosen-key") == "the chosen window, 3.400 to 3.500 s"
     assert red_pixels(browser) > 100
-    browser.evaluate("model('time').setv({start: 2, end: 3})")  # between the two mistakes
-    assert red_pixels(browser) == 0
+    for end in (2.8, 2.9, 3.0, 3.1):  # between the two mistakes
+        browser.evaluate(f"model('time').setv({{start: 2, end: {end}}})")
+        assert red_pixels(browser) == 0
     browser.evaluate("document.querySelector('#zoom button:last-child').click()")
     assert browser.evaluate("[model('time').start, model('time').end]") == [0, 8]
 

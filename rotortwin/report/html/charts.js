@@ -43,13 +43,16 @@ function lanesPanel({ labels, truth, verdicts, protection }, shared, colours, la
     const looks = { text_font_size: "11px", text_color: INK, x_units: "screen" };
     panel.add_layout(new Bokeh.Label({ x: 3, y: lane + 0.26, text, ...looks }));
   }
-  // Bokeh would draw the outline of a bar that is out of view on the frame's edge. So a bar has
-  // none, and a mark of some pixels at its start keeps it in sight at any zoom.
+  // An `hbar` that is out of view leaves a line on the frame's edge, and a `rect` does not.
+  // A mark of some pixels at a bar's start keeps it in sight at any zoom.
   const draw = (name, bars, share, pixels = 1) => {
-    const looks = { source: table(bars), fill_color: colours[name], line_color: null };
+    const seconds = bars.start.map((start, n) => bars.end[n] - start);
+    const middle = bars.start.map((start, n) => start + seconds[n] / 2);
+    const source = table({ ...bars, middle, seconds });
+    const looks = { source, fill_color: colours[name], line_color: null };
     const place = { y: field("lane"), height: share * scale };
     panel.rect({ ...place, ...looks, x: field("start"), width: { value: pixels, units: "screen" } });
-    return panel.hbar({ ...place, ...looks, left: field("start"), right: field("end"), name });
+    return panel.rect({ ...place, ...looks, x: field("middle"), width: field("seconds"), name });
   };
 
   draw("truth", truth, 0.9);
