@@ -72,7 +72,9 @@ def check_limits(low: float, high: float, parameter: Parameter) -> None:
     unit = parameter.unit
     given = show_range(low, high, unit)
     slack = 1e-9 * max(abs(low), abs(high))
-    if low < parameter.low - slack or high > parameter.high + slack:
+    if low < parameter.low - slack and parameter.high == math.inf:
+        cause = f"{given} is less than {show(parameter.low, unit)}."
+    elif low < parameter.low - slack or high > parameter.high + slack:
         cause = f"{given} is outside {show(parameter.low, unit)} to {show(parameter.high, unit)}."
     elif (band := parameter.healthy) and low <= band[1] + slack and high >= band[0] - slack:
         healthy = f"{show(band[0], unit)} to {show(band[1], unit)}"

@@ -29,7 +29,7 @@ from rotortwin.scoring.reasons import STOPPED, Reason
 from rotortwin.service.messages import Command, Play, Played, Steerable, Switch
 from rotortwin.service.scratch import fits
 from rotortwin.twin.machine import MAX_DURATION, STEPS_PER_SECOND, Machine
-from rotortwin.twin.motors import TEMPERATURE, temperature_of
+from rotortwin.twin.motors import RUNNING, TEMPERATURE, temperature_of
 
 FREE_RUN = "free-run"
 COMMISSIONING = 2.0
@@ -150,6 +150,7 @@ class ServeLoop:
             chosen = chosen and replace(chosen, site=config.site)
             for setting in config.machine.site_settings:  # nothing else can release a pin
                 self._settings.pop(setting.name, None)
+            self._settings.pop(RUNNING.name, None)  # a board learns nothing from a stopped motor
             scenario = chosen or (scenario if recorded else None)
         return scenario or self._free_run()
 

@@ -77,7 +77,7 @@ def load_setting(rated_torque: float, service_factor: float) -> Parameter:
         high=service_factor,
         default=1.0,
         whole=(rated_torque, "N m"),
-        advice="A load above the service factor is a fault: write it as 'inject: overload'.",
+        advice="For a load above the service factor, inject the fault 'overload'.",
     )
 
 

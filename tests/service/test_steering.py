@@ -144,13 +144,13 @@ async def test_a_bad_call_is_refused_with_its_cause_and_changes_nothing():
             (it.inject_fault("winding_short/a", math.nan, 0, 0), "expected a share"),
             (it.inject_fault("winding_short/a", 0.05, math.inf, 0), "expected a number"),
             (it.inject_fault("winding_short/a", 0.05, 2, 1), "'ramp' lies inside 'for'"),
-            (it.inject_fault("winding_short/a", 0.05, 0, -1), "outside"),
+            (it.inject_fault("winding_short/a", 0.05, 0, -1), "less than 0.001 s"),
             (it.inject_fault("broken_bar", 1.5, 0, 0), "whole number"),
             (it.inject_fault("overload", 1.1, 0, 0), "is no fault"),
             (it.inject_fault("open_phase/b", 1, 0, 0), "takes no 'severity'"),
             (it.inject_fault("open_phase/a", 0, 0, 0), "still on"),
             (it.clear_fault("broken_bar"), "not on"),
-            (it.set("load", 2.0), "write it as 'inject: overload'"),
+            (it.set("load", 2.0), "inject the fault 'overload'"),
             (it.commission(1), "would learn it as healthy"),
             (it.play_entry("load: [1"), "write keys and values"),
             (it.play_entry("load: {a: b}"), "write keys and values"),
@@ -214,6 +214,17 @@ async def test_a_worn_free_run_begins_anew_when_healthy_and_keeps_its_settings(m
     first, second = twin.all(RunInfo)
     assert first.seed == second.seed
     assert twin.all(Snapshot)[-1].settings["load"] == 0.25
+
+
+async def test_a_new_run_keeps_the_load_and_starts_a_stopped_motor():
+    async with steered(machine="dc-motor") as twin:
+        await twin.operator.set("load", 0.25)
+        await twin.operator.set("running", 0)
+        await twin.operator.stop_scenario()
+        seen = len(twin.all(Snapshot))
+        await until(lambda: len(twin.all(Snapshot)) > seen + 1)
+        settings = twin.all(Snapshot)[-1].settings
+    assert (settings["load"], settings["running"]) == (0.25, 1)
 
 
 async def test_a_free_run_begins_as_hot_as_the_last_one_ended():

@@ -87,7 +87,7 @@ class TunedDrive:
             high=self.top_speed,
             default=1.0,
             whole=(self.motor.speed, "rad/s"),
-            advice="To stop the motor, write 'running: false'.",
+            advice="For a speed of zero, set 'running' to false.",
         )
 
     def channel(self, flaws: SensorFlaws) -> Channel:

@@ -57,7 +57,7 @@ class CurrentSource(Machine):
             _MOST_HEALTHY,
             1.0,
             whole=(self.set_current, "A"),
-            advice="More than that is a fault: write it as 'inject: overload'.",
+            advice="For a greater current, inject the fault 'overload'.",
         )
         lower = Parameter("imbalance", SHARE, "by which line c carries less", 0.0, 0.1, 0.0)
         return current, lower, RUNNING

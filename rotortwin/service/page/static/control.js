@@ -113,7 +113,9 @@ function machinePart({ switch: name, settings, site }) {
   const fresh = () => send("fresh", { fresh: true }, answer, "A new run has begun, with a healthy machine.");
   buttons.append(button("New run", fresh));
   const surroundings = make("details", { hidden: !site.length }, element("summary", "", "Supply and surroundings"));
-  surroundings.append(...site.map(setting));
+  const caution = "With any of these values the truth stays healthy, so an alarm counts as false. " +
+    "To test an alarm for a bad supply, inject a fault.";
+  surroundings.append(element("small", "", caution), ...site.map(setting));
   return element("div", "", buttons, answer, ...settings.map(setting), surroundings);
 }
 
