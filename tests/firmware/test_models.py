@@ -14,6 +14,7 @@ from rotortwin.models import c_source
 from rotortwin.models.catalogue import detector_class, load_model, make_detector
 from rotortwin.models.envelope import spectrum as envelope_spectrum
 from rotortwin.models.inverter.plans import Stretch
+from rotortwin.models.signals import hann
 from rotortwin.models.spectral import features, spectrum
 from rotortwin.models.spectral.detector import Preprocessing
 from rotortwin.models.stages import Stage, staged
@@ -115,10 +116,11 @@ def test_each_method_gives_pythons_verdicts_with_a_16_bit_int(name, monkeypatch)
     if name == "envelope":
         monkeypatch.setattr(envelope_spectrum, "WINDOW", 4000)
         monkeypatch.setattr(envelope_spectrum, "POINTS", 1024)
+        monkeypatch.setattr(envelope_spectrum, "_TAPER", hann(1024))
         model = changed(model, window=4000, period=4000)
     if name == "spectral":
         monkeypatch.setattr(spectrum, "POINTS", 512)
-        monkeypatch.setattr(spectrum, "_HANN", (1 - np.cos(np.arange(512) * math.tau / 512)) / 512)
+        monkeypatch.setattr(spectrum, "_HANN", hann(512))
         settings = Preprocessing(orders=7, votes=1, alarm_below=1)
         arrays = random_network(features.feature_count(settings), 9, len(model.spec.labels))
         model = changed(
