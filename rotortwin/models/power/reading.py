@@ -18,6 +18,8 @@ WINDOW = 800
 PERIOD = 400
 BLOCK = 160
 HOP = 40
+BLOCKS = (WINDOW - BLOCK) // HOP + 1
+"""For the C, which gets every constant here."""
 HARMONICS = np.array([-5, 7])
 """Orders of the space vector. Higher ones meet the rotor's slot harmonics."""
 EXTRAS = np.array([3, -11, 13, -17])
