@@ -18,8 +18,7 @@ _LAST_SYNC_TIMEOUT = 0.5
 _REMEMBERED_STEPS = 1 << 14
 _MOST_AHEAD = 25
 """Steps. An operator's command waits for their end."""
-_SHARE_FOR_WORK = 0.8
-"""Of the time that is left until the next deadline."""
+_TIME_FOR_A_BLOCK = 0.7 * STEP
 
 
 class RealTime:
@@ -32,7 +31,7 @@ class RealTime:
         )
         self._last_heard = self._busy_until = self._on_the_line = 0.0
         self._ticks = 0
-        self._step_cost = STEP / 10
+        self._block_steps = 1
         self._prepared: deque[list[bytes]] = deque()
         """The frames of each coming step."""
         self._sent_at = [0.0] * _REMEMBERED_STEPS
@@ -90,16 +89,15 @@ class RealTime:
     def _work_ahead(self) -> None:
         """Simulate as many steps as fit before the next one is due, and cut their frames."""
         session, began = self._session, perf_counter()
-        spare = _SHARE_FOR_WORK * (self._pacer.deadline(session.step) - began)
         until_sync = _SYNC_STEPS - session.step % _SYNC_STEPS
-        session.work_ahead(min(_MOST_AHEAD, until_sync, max(1, int(spare / self._step_cost))))
+        session.work_ahead(min(self._block_steps, until_sync))
         # A plain protocol takes the making of a packet for its sending.
         if session.config.steps_per_frame == 1 and session.link.protocol.acknowledges:
             for step in range(session.step + 1, session.player.step + 1):
                 up_to = samples_before(step, session.grid.rate)
                 self._prepared.append(session.stream.prepare(up_to))
-        if steps := session.player.step - session.step:
-            self._step_cost = (perf_counter() - began) / steps
+        fitted = perf_counter() - began < _TIME_FOR_A_BLOCK
+        self._block_steps = min(max(1, self._block_steps + (1 if fitted else -2)), _MOST_AHEAD)
 
     def _send_prepared(self) -> bool:
         """Only send each step's frames, until something else happens. Return whether any passed.
