@@ -3,6 +3,7 @@
 HEAD = """
 machine: induction-1.1kw
 duration: {seconds} s
+expect: {{control: false}}
 timeline:
   - {{at: 0 s, commission: 2 s}}
 """
