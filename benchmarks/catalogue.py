@@ -49,7 +49,7 @@ QEMU = _programs("arm-none-eabi-gcc", "qemu-system-arm")
 
 GROUPS = {
     "timing": [
-        Benchmark("realtime", "evidence/performance.md", (LINUX,)),
+        Benchmark("realtime --seconds 240", "evidence/performance.md", (LINUX,)),
         Benchmark("serve timing", "evidence/performance.md", (LINUX,)),
         Benchmark("plant timing", "evidence/performance.md", (LINUX,)),
         Benchmark("firmware_boards realtime", "evidence/performance.md", (LINUX, CC, QEMU)),
@@ -70,7 +70,7 @@ GROUPS = {
         Benchmark("link_faults", "evidence/link-faults.md", (LINUX, CC)),
         Benchmark("long_recordings", "evidence/performance.md", (LINUX,)),
         Benchmark("long_runs", "evidence/performance.md", (LINUX, CC)),
-        Benchmark("serve memory", "evidence/performance.md", (LINUX,)),
+        Benchmark("serve memory --seconds 360", "evidence/performance.md", (LINUX,)),
         Benchmark("plant memory", "evidence/performance.md", (LINUX,)),
     ],
     "measured": [

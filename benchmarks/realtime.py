@@ -27,6 +27,8 @@ from rotortwin.hil.pacing import STEP, run_on_fine_loop, wait_until
 from rotortwin.scoring.timing import Lateness
 from rotortwin.system.scheduling import realtime_scheduling
 
+TIMING = ("steps", "late_steps", "lateness_p99_s", "lateness_max_s")
+
 
 def bare_loop(seconds):
     async def tick():
@@ -90,7 +92,8 @@ def both_loops(seconds, model, folder, other):
         f"Outcome {result['outcome']}; {link['frames_lost']} of {link['frames_sent']} frames lost; "
         f"the run loop took {share:.0%} of a core."
     )
-    return {"twin, board and services": result["timing"].values(), "bare timer loop": bare.result()}
+    own = [result["timing"][key] for key in TIMING]
+    return {"twin, board and services": own, "bare timer loop": bare.result()}
 
 
 def main():
