@@ -70,7 +70,7 @@ class Pacer:
         finally:
             gc.unfreeze()
 
-    def deadline(self, step: int) -> float:
+    def _deadline(self, step: int) -> float:
         return self._begin + (step + 1) * STEP
 
     def sleep_for(self, step: int) -> float | None:
@@ -79,7 +79,7 @@ class Pacer:
         It costs a fraction of `wait_for`. If the loop has work or the step is late, it returns
         None, and `wait_for` must take over.
         """
-        deadline = self._begin + (step + 1) * STEP
+        deadline = self._deadline(step)
         if not self._loop.idle_until(deadline - SPIN):
             return None
         while (now := perf_counter()) < deadline:
@@ -91,7 +91,7 @@ class Pacer:
 
     async def wait_for(self, step: int) -> float:
         """Wait until this step's samples would exist, and return the lateness left to catch up."""
-        lateness = await wait_until(self.deadline(step))
+        lateness = await wait_until(self._deadline(step))
         if step < self._scenario.steps:
             self._lateness.add(lateness)
             self._lateness.sort_in()
