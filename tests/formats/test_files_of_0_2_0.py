@@ -174,6 +174,8 @@ def test_an_onnx_board_still_judges():
     ],
 )
 def test_a_model_tells_a_fault_of_its_machine_from_health(name, subject, fault):
+    if name == "amb-cnn":
+        pytest.importorskip("torch", reason="needs the train extra")
     model = api.load_model(OF_0_2_0 / "models" / f"{name}.safetensors")
     stages = [Stage(2, commission=True), Stage(2), Stage(3, fault=fault)]
     scenario = staged(api.load_machine(subject), stages, site=LAB)
