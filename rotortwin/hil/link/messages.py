@@ -94,7 +94,11 @@ class Samples(Message):
     """A 16-bit count per channel, sample after sample."""
 
     def payload(self) -> bytes:
-        return self.HEAD.pack(self.first, self.commissioning) + self.words
+        return self.payload_of(self.first, self.commissioning, self.words)
+
+    @classmethod
+    def payload_of(cls, first: int, commissioning: bool, words: bytes) -> bytes:
+        return cls.HEAD.pack(first, commissioning) + words
 
     @classmethod
     def parse(cls, payload: bytes) -> Self:

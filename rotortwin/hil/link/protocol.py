@@ -52,7 +52,7 @@ class FramedProtocol(LinkProtocol):
         return DELIMITER + message.encode()
 
     def encode_samples(self, first: int, commissioning: bool, words: bytes) -> bytes:
-        return frame(Samples.TYPE, Samples.HEAD.pack(first, commissioning) + words)
+        return frame(Samples.TYPE, Samples.payload_of(first, commissioning, words))
 
     def decode(self, data: bytes) -> Iterator[Message]:
         return self._decoder.messages(data)
