@@ -49,7 +49,7 @@ QEMU = _programs("arm-none-eabi-gcc", "qemu-system-arm")
 
 GROUPS = {
     "timing": [
-        Benchmark("realtime --seconds 240", "evidence/performance.md", (LINUX,)),
+        Benchmark("realtime", "evidence/performance.md", (LINUX,)),
         Benchmark("serve timing", "evidence/performance.md", (LINUX,)),
         Benchmark("plant timing", "evidence/performance.md", (LINUX,)),
         Benchmark("firmware_boards realtime", "evidence/performance.md", (LINUX, CC, QEMU)),
@@ -70,7 +70,7 @@ GROUPS = {
         Benchmark("link_faults", "evidence/link-faults.md", (LINUX, CC)),
         Benchmark("long_recordings", "evidence/performance.md", (LINUX,)),
         Benchmark("long_runs", "evidence/performance.md", (LINUX, CC)),
-        Benchmark("serve memory --seconds 360", "evidence/performance.md", (LINUX,)),
+        Benchmark("serve memory", "evidence/performance.md", (LINUX,)),
         Benchmark("plant memory", "evidence/performance.md", (LINUX,)),
     ],
     "measured": [
@@ -93,16 +93,16 @@ GROUPS = {
         Benchmark("som_faults", "evidence/models/som.md"),
         Benchmark("amb_link", "evidence/magnetic-bearing.md"),
         Benchmark("amb_link --site lab", "evidence/magnetic-bearing.md"),
-        Benchmark("identify --motors 6", "evidence/identify.md"),
-        Benchmark("identify_intervals --count 40 --first-seed 8000", "evidence/identify.md"),
+        Benchmark("identify", "evidence/identify.md"),
+        Benchmark("identify_intervals", "evidence/identify.md"),
         Benchmark("identify_bars", "evidence/identify.md"),
-        Benchmark("scenarios som-tour --seeds 15", "evidence/models/som.md"),
-        Benchmark("scenarios --model som-dc --seeds 5", "evidence/models/som.md"),
-        Benchmark("scenarios --model power --seeds 5", "evidence/models/power.md"),
-        Benchmark("scenarios --model spectral --seeds 10", "evidence/models/spectral.md"),
+        Benchmark("scenarios som-tour --seeds 50", "evidence/models/som.md"),
+        Benchmark("scenarios --model som-dc --seeds 15", "evidence/models/som.md"),
+        Benchmark("scenarios --model power --seeds 10", "evidence/models/power.md"),
+        Benchmark("scenarios --model spectral --seeds 15", "evidence/models/spectral.md"),
         Benchmark("scenarios --model envelope --seeds 20", "evidence/models/envelope.md"),
         Benchmark("scenarios --model inverter --seeds 20", "evidence/models/inverter.md"),
-        Benchmark("scenarios --model amb --seeds 5", "evidence/magnetic-bearing.md"),
+        Benchmark("scenarios --model amb --seeds 15", "evidence/magnetic-bearing.md"),
     ],
     "firmware": [
         Benchmark("firmware_boards sizes", "evidence/firmware.md", (QEMU,)),
