@@ -142,6 +142,30 @@ def test_a_phone_steers_and_breaks_one_machine_of_a_plant_by_touch_and_keys(page
     until(lambda: fan(page).get("values", {}).get("speed") and "StopScenario()" in commands(page))
 
 
+def test_no_button_moves_under_a_finger_when_the_picture_or_an_answer_changes(page, browser):
+    browser.open(page.link(FAN), width=390, height=1200)
+    browser.wait_for("document.querySelector('#control form')?.checkVisibility()")
+    browser.wait_for("document.querySelector('#plots canvas')")
+    browser.evaluate("scrollTo(0, 100)")  # the tiles and the buttons are both in sight
+
+    def places():
+        return browser.evaluate("""[...document.querySelectorAll('#control .buttons button')]
+            .map(button => button.getBoundingClientRect().y)""")
+
+    before, faults = places(), {"winding_short/a": "4 %", "broken_bar": "2"}
+    for fault, severity in faults.items():
+        assert page.order({"entry": {"inject": fault, "severity": severity}}, FAN)[0] == 204
+        browser.wait_for_text("#tiles > :nth-child(2)", fault)
+    broken = places()
+    for fault in faults:
+        assert page.order({"entry": {"clear": fault}}, FAN)[0] == 204
+    browser.wait_for_text("#tiles > :nth-child(2)", "healthy")
+    type_into(browser, "load", "90")
+    browser.wait_for_text("#control", "Set the load to 90 %.")
+    assert broken == pytest.approx(before, abs=2)
+    assert places() == pytest.approx(before, abs=2)
+
+
 def test_without_the_secret_or_from_another_origin_no_request_changes_anything(page):
     before, own = commands(page), {HEADER: page.secret}
     port = page.url.rpartition(":")[2]
