@@ -47,6 +47,17 @@ def test_the_example_that_knows_nothing_of_the_bench_is_scored_through_its_file(
     assert "normal current 2." in (tmp_path / "out" / "run.log").read_text("utf-8")
 
 
+@pytest.mark.parametrize("clock", ["lockstep", "realtime"])
+def test_what_a_board_says_while_the_bench_prepares_is_no_verdict(tmp_path, clock):
+    def hold_the_bench_up(update):
+        if isinstance(update, RunInfo) and update.identity:
+            time.sleep(0.2)  # the board repeats its boot text, which has a 1 in it
+
+    options = {"clock": clock, "observers": [hold_the_bench_up]}
+    result = run_plain(tmp_path, Sketch(), options, top="baud: 115200\ntrips: [overload]")
+    assert [trip.fault for trip in result.score.trips] == ["overload"], result.reasons
+
+
 @pytest.mark.realtime
 def test_a_text_board_passes_and_neither_its_boot_text_nor_its_echo_is_a_verdict(tmp_path):
     seen, sketch = [], Sketch(echo=True)
