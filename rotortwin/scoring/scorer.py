@@ -27,6 +27,9 @@ from rotortwin.scoring.truth import TICK, Episode, Span, Truth
 from rotortwin.scoring.windows import Answers, Grid, Verdict, Window
 
 Mark = Literal["right", "wrong", "transitional", "unscored", "excused"]
+_AFTERMATH = {"stopped", "overheated", "touchdown"}
+"""Unscored time in which a run may end. Any verdict will do there, but the board must live."""
+
 OnWindow = Callable[[Window, Span, Mark], None]
 """Told of each window as it is scored, with the span that it ends in."""
 
@@ -180,6 +183,8 @@ class Scorer:
         mark: Mark = "unscored"
         if unscored or latched:
             self._windows.unscored += 1
+            if unscored <= _AFTERMATH and not self.latches and (verdict or not (harmed or stalled)):
+                self.silence.follow(window, verdict is not None)
         else:
             mark = self._mark(window, span, said, harmed)
             if not harmed:

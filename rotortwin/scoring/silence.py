@@ -8,7 +8,7 @@ from rotortwin.scoring.windows import Grid, Verdict, Window
 
 
 class Silence:
-    """Follows the windows whose verdict is due."""
+    """Follows the windows in which a living board would answer."""
 
     def __init__(self, grid: Grid, deadline: float) -> None:
         self._grid = grid

@@ -169,6 +169,13 @@ def test_a_plain_boards_word_trips(tmp_path, clock):
     assert [(trip.fault, trip.label) for trip in result.score.trips] == [("overload", "overload")]
 
 
+def test_a_plain_board_that_hangs_after_its_trip_fails(tmp_path):
+    top, options = "baud: 115200\ntrips: [overload]", {"clock": "lockstep", "ack_timeout": 2}
+    result = run_plain(tmp_path, Sketch(dies_after=900), options, top=top)
+    assert len(result.score.trips) == 1
+    assert [reason.code.value for reason in result.reasons] == ["stopped_answering"]
+
+
 def test_labels_that_the_board_never_says_cannot_be_its_only_trips(tmp_path):
     with listening(Honest()) as url:
         file = board_file(tmp_path, url, "trips: [overlaod]")

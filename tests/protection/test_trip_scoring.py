@@ -39,6 +39,32 @@ def test_a_trip_must_come_between_its_two_times(tmp_path, time, code):
     assert (result, codes - {"untested"}) == (("fail", {code}) if code else PASS)
 
 
+class Mute(ByTheClock):
+    def say(self, first, label):
+        if label != "nothing":
+            super().say(first, label)
+
+
+@pytest.mark.parametrize(
+    "keys", ["expect: {control: false}", "until: trip\nexpect: {control: false}"]
+)
+@pytest.mark.parametrize(
+    "after, latches, codes",
+    [
+        ([(4.1, "nothing")], False, {"stopped_answering"}),
+        ([(4.1, "nothing")], True, set()),
+        ([(4.1, "unknown")], False, set()),
+        ([(4.1, "nothing"), (5.5, "healthy")], False, set()),
+    ],
+)
+def test_only_a_latching_board_may_fall_silent_for_good_after_its_trip(
+    tmp_path, keys, after, latches, codes
+):
+    board = Mute(plan=[(4, "trip"), *after], labels=["healthy", "unknown"])
+    result = run_against(tmp_path, board, on_the_test_set(WINDOW, keys=keys), latches)
+    assert {reason.code.value for reason in result.reasons} == codes
+
+
 def test_a_trip_in_time_identifies_the_fault_and_the_stop_is_not_scored(tmp_path):
     result = run_against(tmp_path, Relay(limit=5, delay=2.0), on_the_test_set(WINDOW))
     (episode,), (trip,) = result.score.episodes, result.score.trips
