@@ -1,12 +1,10 @@
 """The lockstep clock: as fast as the board acknowledges, with the same score on every run."""
 
-import asyncio
 from functools import partial
 
 from rotortwin.errors import BenchError
 from rotortwin.hil.link.messages import Message, Stop
 from rotortwin.hil.link.plain_protocol import PlainReply
-from rotortwin.hil.pacing import STEP
 from rotortwin.hil.session import Arrived, Session
 from rotortwin.twin.machine import STEPS_PER_SECOND
 
@@ -35,8 +33,8 @@ class Lockstep:
             # To the window's end, and not just to its last sample: its truth must be whole.
             steps = min(-(-up_to * STEPS_PER_SECOND // rate), session.scenario.steps)
             session.play(steps - session.step)
-            if not stream.sent:  # read what waits, or it would count as a plain board's answer
-                await asyncio.sleep(STEP)
+            if not stream.sent:
+                await session.link.read_what_waits()
             session.send(up_to)
             if not await self._exchange(rows, up_to == due):
                 return session.give_up()

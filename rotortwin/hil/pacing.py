@@ -65,10 +65,14 @@ class Pacer:
         gc.freeze()
         try:
             with realtime_scheduling():
-                self._begin = perf_counter()
+                self.begin()
                 yield
         finally:
             gc.unfreeze()
+
+    def begin(self) -> None:
+        """Count the steps from now."""
+        self._begin = perf_counter()
 
     def _deadline(self, step: int) -> float:
         return self._begin + (step + 1) * STEP

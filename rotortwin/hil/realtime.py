@@ -42,6 +42,8 @@ class RealTime:
         link.on_message, link.streaming = self._hear, True
         try:
             with self._pacer.running():
+                await link.read_what_waits()
+                self._pacer.begin()
                 await self._stream()
                 heard = link.connection.bytes_read
                 for frames in session.closing_steps():

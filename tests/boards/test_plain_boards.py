@@ -54,7 +54,9 @@ def test_what_a_board_says_while_the_bench_prepares_is_no_verdict(tmp_path, cloc
             time.sleep(0.2)  # the board repeats its boot text, which has a 1 in it
 
     options = {"clock": clock, "observers": [hold_the_bench_up]}
-    result = run_plain(tmp_path, Sketch(), options, top="baud: 115200\ntrips: [overload]")
+    sketch = Sketch(banner=b"calibrating\r\n" * 60 + Sketch.banner)  # more than one read
+    result = run_plain(tmp_path, sketch, options, top="baud: 115200\ntrips: [overload]")
+    assert not result.link.resets
     assert [trip.fault for trip in result.score.trips] == ["overload"], result.reasons
 
 

@@ -26,6 +26,9 @@ from rotortwin.scoring.progress import LinkCounts
 
 _REPEAT = 0.25
 _POLL = 0.05
+_QUIET = 0.01
+"""Seconds with no byte, after which the port is taken to be empty."""
+_LONGEST_READING = 0.5
 
 
 def _nothing() -> None:
@@ -90,6 +93,14 @@ class Link:
             return False
         self.connection.expects_reset, self.connection.time_away = False, 0.0
         return True
+
+    async def read_what_waits(self) -> None:
+        """Before the first samples: a plain board's older words would count as its answers."""
+        for _ in range(0 if self.protocol.acknowledges else round(_LONGEST_READING / _QUIET)):
+            before = self.connection.bytes_read
+            await asyncio.sleep(_QUIET)
+            if self.connection.bytes_read == before:
+                return
 
     def new_session(self, next_end: int, full_scales: tuple[float, ...]) -> Start:
         # Not from the seed, which the board must not learn. A reset board gets the same one.
