@@ -52,6 +52,7 @@ SLOW = (
     "opcua/test_nodeset.py",
     "opcua/test_secure_profile.py",
     "opcua/test_setpoints.py",
+    "protection/test_closed_loop.py::test_after_its_trip",
     "protection/test_relay_suites.py",
     "report/test_whole_page.py",
     "scenarios/test_builtin.py",

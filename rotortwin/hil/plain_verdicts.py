@@ -29,7 +29,7 @@ class PlainVerdicts:
     def __init__(self, info: RunInfo, link: Link, scorer: Scorer, lateness: Lateness) -> None:
         assert info.board.plain
         self.locked_up_at: float | None = None
-        """When the board last spoke, if it was then shown to have hung in its alarm."""
+        """When the board last spoke, if it was then shown to have hung."""
         self.untested: Reason | None = None
         self._plain, self._link, self._lateness = info.board.plain, link, lateness
         self._grid, self._answers, self._zero = scorer.grid, scorer.answers, scorer.truth.zero
@@ -90,6 +90,8 @@ class PlainVerdicts:
         if self._answers.in_doubt:
             steps = self._repeated(self._alarming or self._recent) if alive else self._alarming
             yield from self._probe(steps, lambda: self._answers.in_doubt)
+            if alive and self._answers.in_doubt:
+                self.locked_up_at = self._heard_at - self._zero
         elif self._plain.on_change and is_alarm(self._label) and self._words == words:
             yield from self._probe_an_alarm()
 
@@ -140,7 +142,7 @@ class PlainVerdicts:
                 "After its last word its silence was no answer, since nothing showed that it "
                 "still ran. That takes an alarm that it will raise again, or an 'alive' word."
             )
-        if self.locked_up_at is not None:
+        if self.locked_up_at is not None and is_alarm(self._label):
             yield (
                 f"After the run the board got {self._least_probe * STEP:g} s of healthy samples, "
                 "and its alarm did not end. If it is meant to hold an alarm, lengthen 'settle', "

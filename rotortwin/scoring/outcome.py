@@ -72,10 +72,12 @@ def certain_so_far(
 
 def _stopped(scorer: Scorer, progress: RunProgress, finished: bool) -> list[Reason]:
     at, silent = progress.gave_up_at, scorer.silence.for_good
+    abstains = at is None and silent is not None and scorer.silence.abstains
+    silent = scorer.halt.for_good if silent is None else silent
     if at is None and finished and silent is not None and not scorer.recovery.missed:
         at = silent - scorer.truth.zero
     cause = f"The board stopped answering at {at or 0:g} s."
-    if progress.gave_up_at is None and scorer.silence.abstains:
+    if abstains:
         cause = f"The board said 'unknown' from {at or 0:g} s to the end, and gave no verdict."
     return [] if at is None else [Reason(Code.STOPPED_ANSWERING, cause)]
 

@@ -135,6 +135,8 @@ class StandingAnswers(PeriodicAnswers):
     once the board has been heard from again, with no reset between.
     """
 
+    may_be_silent = True
+
     def __init__(self, grid: Grid, truth: Truth, expect: Expect, latency: float, total: int):
         super().__init__(grid, truth, expect, latency, total)
         self._standing = _Word(0.0, None)

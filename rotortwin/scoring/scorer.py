@@ -28,7 +28,7 @@ from rotortwin.scoring.windows import Answers, Grid, Verdict, Window
 
 Mark = Literal["right", "wrong", "transitional", "unscored", "excused"]
 _AFTERMATH = {"stopped", "overheated", "touchdown"}
-"""Unscored time in which a run may end. Any verdict will do there, but the board must live."""
+"""Unscored time in which a run may end, and in which the board must still run."""
 
 OnWindow = Callable[[Window, Span, Mark], None]
 """Told of each window as it is scored, with the span that it ends in."""
@@ -65,6 +65,8 @@ class Scorer:
         """Those whose window has not been scored yet."""
         self.recovery = Recovery()
         self.silence = Silence(grid, expect.deadline)
+        self.halt = Silence(grid, expect.deadline)
+        """As `silence`, but it goes on after a trip, and takes any verdict for an answer."""
         self.excused_healthy_windows = 0
         """Those that would have been judged on a healthy link."""
         self.after_stalls = Windows()
@@ -93,6 +95,7 @@ class Scorer:
         """Take a verdict, and return whether it counts."""
         if verdict.label:  # a plain board's sign of life may come from its link code alone
             self.silence.hear(verdict, samples_sent)
+            self.halt.hear(verdict, samples_sent)
         return self.answers.add(verdict, samples_sent)
 
     def trip(self, trip: Trip) -> TripScore:
@@ -183,8 +186,6 @@ class Scorer:
         mark: Mark = "unscored"
         if unscored or latched:
             self._windows.unscored += 1
-            if unscored <= _AFTERMATH and not self.latches and (verdict or not (harmed or stalled)):
-                self.silence.follow(window, verdict is not None)
         else:
             mark = self._mark(window, span, said, harmed)
             if not harmed:
@@ -193,6 +194,9 @@ class Scorer:
                 self._doubt(mark)
             elif verdict or not harmed:
                 self.silence.follow(window, self._is_answered(window, span))
+        must_live = unscored <= _AFTERMATH and not (self.latches or self.answers.may_be_silent)
+        if must_live and (verdict or not (harmed or stalled)):
+            self.halt.follow(window, verdict is not None)
         if self.on_window:
             self.on_window(window, span, mark)
 

@@ -57,6 +57,8 @@ class Answers:
 
     latency = 0.0
     """As declared for a board whose verdicts do not name their samples."""
+    may_be_silent = False
+    """Whether a board that works may say nothing for many windows."""
     most_at_once = math.inf
     """One such word can settle an hour of silence, and scoring that must not stall a step."""
     total: int

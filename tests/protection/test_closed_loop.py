@@ -176,6 +176,40 @@ def test_a_plain_board_that_hangs_after_its_trip_fails(tmp_path):
     assert [reason.code.value for reason in result.reasons] == ["stopped_answering"]
 
 
+class SlowRelay(Sketch):
+    """Speaks on change, and trips after 1 s of overload, which is longer than `within`."""
+
+    over, told, alive = 0, None, None
+
+    def say(self, state):
+        self.over = state and self.over + 1
+        if (trips := int(self.over >= 20)) != self.told:
+            super().say(trips)
+        elif self.alive:
+            self.write(b"up\r\n")
+        self.told = trips
+
+
+@pytest.mark.realtime
+@pytest.mark.parametrize(
+    "alive, dies_after, codes",
+    [(None, np.inf, []), ("up", np.inf, []), ("up", 2500, ["stopped_answering"])],
+)
+def test_after_its_trip_a_board_that_reports_on_change_owes_only_its_alive_word(
+    tmp_path, alive, dies_after, codes
+):
+    text = JAM.replace("6 s", "3.5 s").replace("false", "false, within: 0.3 s")
+    keys = {
+        "reports": "on change",
+        "alive": alive,
+        "top": "baud: 115200\ntrips: [overload]",
+    }
+    relay = SlowRelay(alive=alive, dies_after=dies_after)
+    result = run_plain(tmp_path, relay, {"scenario": text}, **keys)
+    assert [trip.finding for trip in result.score.trips] == ["in time"]
+    assert [reason.code.value for reason in result.reasons] == codes
+
+
 def test_labels_that_the_board_never_says_cannot_be_its_only_trips(tmp_path):
     with listening(Honest()) as url:
         file = board_file(tmp_path, url, "trips: [overlaod]")

@@ -65,6 +65,20 @@ def test_only_a_latching_board_may_fall_silent_for_good_after_its_trip(
     assert {reason.code.value for reason in result.reasons} == codes
 
 
+@pytest.mark.parametrize(
+    "restart, plan",
+    [
+        (["{at: 12 s, running: 1}"], [(4.1, "nothing"), (8, "healthy"), (19.2, "nothing")]),
+        ([], [(1.5, "unknown")]),
+    ],
+)
+def test_the_time_after_a_trip_excuses_no_other_silence(tmp_path, restart, plan):
+    board = Mute(plan=[(4, "trip"), *plan], labels=["healthy", "unknown"])
+    text = on_the_test_set(WINDOW, *restart, keys="expect: {control: false, no_answer: 90 %}")
+    reasons = run_against(tmp_path, board, text).reasons
+    assert "stopped_answering" in {reason.code.value for reason in reasons}
+
+
 def test_a_trip_in_time_identifies_the_fault_and_the_stop_is_not_scored(tmp_path):
     result = run_against(tmp_path, Relay(limit=5, delay=2.0), on_the_test_set(WINDOW))
     (episode,), (trip,) = result.score.episodes, result.score.trips
