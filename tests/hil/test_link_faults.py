@@ -205,7 +205,9 @@ def test_a_real_time_run_scores_the_same_again(tmp_path):
 
 @posix
 @pytest.mark.parametrize(
-    "seed, clock", [*((seed, "lockstep") for seed in range(24)), (1, "realtime"), (2, "realtime")]
+    "seed, clock",
+    # With seed 352, a frame loses nothing but its delimiter.
+    [*((seed, "lockstep") for seed in (*range(24), 352)), (1, "realtime"), (2, "realtime")],
 )
 def test_on_a_pty_the_benchs_account_is_that_of_a_tap_on_the_cable(seed, clock):
     need("cc")

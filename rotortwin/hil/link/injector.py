@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Sequence
+from copy import copy
 
 from rotortwin.errors import BenchError
 from rotortwin.hil.link.board import Board
@@ -71,6 +72,9 @@ class FaultInjector:
             for frame, (_, payload) in zip(data.split(DELIMITER), decoded, strict=False):
                 self.counts.frames_destroyed += 1
                 arrived = [] if away else self._put(self.to_board.damage(frame + DELIMITER))
+                if self.lockstep and payload is decoded[-1][1]:
+                    # A SYNC follows at once, and its first byte makes up for a lost delimiter.
+                    arrived += [each for _, each in copy(self._at_board).feed(DELIMITER)]
                 if payload not in arrived or self.to_board.holding:
                     self.impaired.append(Samples.parse(payload))
         elif self.lockstep or code == Start.TYPE:
