@@ -96,7 +96,9 @@ class Link:
 
     async def read_what_waits(self) -> None:
         """Before the first samples: a plain board's older words would count as its answers."""
-        for _ in range(0 if self.protocol.acknowledges else round(_LONGEST_READING / _QUIET)):
+        if self.protocol.acknowledges:
+            return
+        for _ in range(round(_LONGEST_READING / _QUIET)):
             before = self.connection.bytes_read
             await asyncio.sleep(_QUIET)
             if self.connection.bytes_read == before:
